@@ -1,0 +1,124 @@
+package schema
+
+import "math"
+
+// The conversions around products keep processors from fusing them with the
+// next sum, so that every machine gets the same lanes.
+
+// PackRotation writes the index of the largest component and the other three,
+// as steps of which top make 1/√2. It returns false if q is not finite.
+func PackRotation(lanes *[4]int64, q *[4]float64, top int64, real int) bool {
+	x, y, z, w := float64(q[0]*q[0]), float64(q[1]*q[1]), float64(q[2]*q[2]), float64(q[3]*q[3])
+	squared := x + y + z + w
+	if !(squared > 1e-24 && squared < math.MaxFloat64) {
+		*lanes = [4]int64{int64(real)}
+		return squared <= 1e-24
+	}
+	largest, a, b, c, most := 3, q[0], q[1], q[2], w
+	if z > most {
+		largest, c, most = 2, q[3], z
+	}
+	if y > most {
+		largest, b, c, most = 1, q[2], q[3], y
+	}
+	if x > most {
+		largest, a, b, c = 0, q[1], q[2], q[3]
+	}
+	scale := math.Copysign(float64(top)*math.Sqrt(2/squared), q[largest])
+	*lanes = [4]int64{int64(largest), round(a * scale), round(b * scale), round(c * scale)}
+
+	// Rounding can leave the dropped component no longer the largest, and
+	// then packing the result again would give other lanes.
+	for {
+		i, j, k := lanes[1]*lanes[1], lanes[2]*lanes[2], lanes[3]*lanes[3]
+		rival := max(i, j, k)
+		if 2*top*top-i-j-k > rival+rival>>20 {
+			return true
+		}
+		lane := &lanes[3]
+		switch rival {
+		case i:
+			lane = &lanes[1]
+		case j:
+			lane = &lanes[2]
+		}
+		*lane -= *lane>>63 | 1
+	}
+}
+
+func round(v float64) int64 { return int64(math.RoundToEven(v)) }
+
+// expand returns all four components, in steps.
+func expand(lanes *[4]int64, top int64) [4]float64 {
+	a, b, c := lanes[1], lanes[2], lanes[3]
+	dropped := math.Sqrt(float64(max(0, 2*top*top-a*a-b*b-c*c)))
+	switch lanes[0] {
+	case 0:
+		return [4]float64{dropped, float64(a), float64(b), float64(c)}
+	case 1:
+		return [4]float64{float64(a), dropped, float64(b), float64(c)}
+	case 2:
+		return [4]float64{float64(a), float64(b), dropped, float64(c)}
+	}
+	return [4]float64{float64(a), float64(b), float64(c), dropped}
+}
+
+// UnpackRotation undoes PackRotation.
+func UnpackRotation(lanes *[4]int64, top int64) [4]float64 {
+	q, unit := expand(lanes, top), math.Sqrt(float64(2*top*top))
+	return [4]float64{q[0] / unit, q[1] / unit, q[2] / unit, q[3] / unit}
+}
+
+// Reframe returns the lanes that a rotation would have with another component dropped.
+func Reframe(lanes [4]int64, dropped, top int64) [4]int64 {
+	for i := 1; i < 4; i++ {
+		lanes[i] = min(max(lanes[i], -2*top), 2*top)
+	}
+	q := expand(&lanes, top)
+	sign, next := math.Copysign(1, q[dropped&3]), 1
+	for i, v := range q {
+		if int64(i) != dropped&3 {
+			lanes[next] = round(sign * v)
+			next++
+		}
+	}
+	lanes[0] = dropped
+	return lanes
+}
+
+func dot(a, b [4]float64) float64 { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3] }
+
+func combine(a [4]float64, s float64, b [4]float64, t float64) [4]float64 {
+	return [4]float64{a[0]*s + b[0]*t, a[1]*s + b[1]*t, a[2]*s + b[2]*t, a[3]*s + b[3]*t}
+}
+
+// unit normalizes q, and takes zero for no rotation.
+func unit(q [4]float64, real int) [4]float64 {
+	length := math.Sqrt(dot(q, q))
+	if length == 0 {
+		q[real], length = 1, 1
+	}
+	return combine(q, 1/length, q, 0)
+}
+
+// arc returns b on a's side of the sphere, and the angle between them there,
+// which is half the angle between the rotations.
+func arc(a, b [4]float64) ([4]float64, float64) {
+	if dot(a, b) < 0 {
+		b = combine(b, -1, b, 0)
+	}
+	apart, together := combine(a, 1, b, -1), combine(a, 1, b, 1)
+	return b, 2 * math.Atan2(math.Sqrt(dot(apart, apart)), math.Sqrt(dot(together, together)))
+}
+
+func slerp(a, b [4]float64, t float64, real int) [4]float64 {
+	if a == b {
+		return a
+	}
+	a = unit(a, real)
+	b, angle := arc(a, unit(b, real))
+	if angle < 1e-6 {
+		return unit(combine(a, 1-t, b, t), real)
+	}
+	return unit(combine(a, math.Sin((1-t)*angle), b, math.Sin(t*angle)), real)
+}

@@ -1,0 +1,172 @@
+package replication
+
+import (
+	"time"
+
+	"github.com/aethernet-go/aether/internal/deque"
+	"github.com/aethernet-go/aether/netid"
+)
+
+const (
+	// ackSpan is how many snapshots one acknowledgement covers.
+	ackSpan = 64
+	// maxInFlight and maxFlightTime bound the snapshots that are remembered unacknowledged.
+	maxInFlight   = 2048
+	maxFlightTime = 3 * time.Second
+	// reorderTime is how much later a snapshot must have been sent for its arrival to show this one lost.
+	reorderTime = 100 * time.Millisecond
+)
+
+// Ack names the snapshots that a client has stored: the newest, and a bit for it and each before it.
+type Ack struct {
+	Newest  uint16
+	Earlier uint64
+}
+
+type fate uint8
+
+const (
+	flying fate = iota
+	arrived
+	applied
+	lost
+)
+
+type sentSnapshot struct {
+	tick       netid.Tick
+	at         time.Duration
+	size, runs int32
+	fate       fate
+}
+
+// flight remembers what each unacknowledged snapshot held.
+type flight struct {
+	next      uint64 // the sequence number to send
+	snapshots deque.Deque[sentSnapshot]
+	runs      deque.Deque[run]
+	// heard is the sequence number after the newest that arrived, and heardAt when that one was sent.
+	heard   uint64
+	heardAt time.Duration
+}
+
+func (f *flight) add(tick netid.Tick, now time.Duration, size int, runs []run) {
+	for f.snapshots.Len() > 0 && (f.snapshots.Len() >= maxInFlight || now-f.snapshots.At(0).at > maxFlightTime) {
+		f.runs.Skip(int(f.snapshots.Pop().runs))
+	}
+	f.snapshots.Push(sentSnapshot{tick: tick, at: now, size: int32(size), runs: int32(len(runs))})
+	for _, r := range runs {
+		f.runs.Push(r)
+	}
+	f.next++
+}
+
+func (f *flight) abandon() {
+	f.snapshots.Clear()
+	f.runs.Clear()
+}
+
+// Acknowledge takes a client's acknowledgement. One of a snapshot that was never sent does nothing.
+func (v *View) Acknowledge(ack Ack, now time.Duration) {
+	f := &v.flight
+	back := int(uint16(f.next-1) - ack.Newest)
+	newest := f.snapshots.Len() - 1 - back
+	for i, earlier := newest, ack.Earlier; i >= 0 && earlier != 0; i, earlier = i-1, earlier>>1 {
+		snapshot := f.snapshots.At(i)
+		if earlier&1 == 0 || snapshot.fate == arrived || snapshot.fate == applied {
+			continue
+		}
+		v.link.delivered(now, snapshot.at, int(snapshot.size), i == newest)
+		snapshot.fate = arrived
+		if i == newest && f.next-uint64(back) > f.heard {
+			f.heard, f.heardAt = f.next-uint64(back), snapshot.at
+		}
+	}
+}
+
+// Resume forgets the snapshots and the link of a connection that ended. What the client acknowledged stands.
+func (v *View) Resume() {
+	v.applyAcks()
+	v.flight.abandon()
+	v.link.init(v.ViewConfig)
+}
+
+// applyAcks updates pairs here rather than on arrival, so that the work is parallel and the pairs are in cache.
+func (v *View) applyAcks() {
+	f := &v.flight
+	first, firstRun := f.next-uint64(f.snapshots.Len()), 0
+	for i := 0; i < f.snapshots.Len() && first+uint64(i) < f.heard; i++ {
+		snapshot := f.snapshots.At(i)
+		if snapshot.fate == arrived {
+			snapshot.fate = applied
+			for r := range int(snapshot.runs) {
+				v.acknowledge(*f.runs.At(firstRun + r), snapshot.tick)
+			}
+		} else if snapshot.fate == flying && f.heardAt-snapshot.at >= reorderTime {
+			snapshot.fate = lost
+			v.link.lost()
+		}
+		firstRun += int(snapshot.runs)
+	}
+	for ; f.snapshots.Len() > 0; first++ {
+		if fate := f.snapshots.At(0).fate; fate != applied && (fate != lost || first+ackSpan >= f.heard) {
+			break
+		}
+		f.runs.Skip(int(f.snapshots.Pop().runs))
+	}
+}
+
+func (v *View) acknowledge(r run, tick netid.Tick) {
+	pairs := v.pairs[r.first : r.first+r.length]
+	for i := range pairs {
+		p := &pairs[i]
+		if p.flags&(vacant|leaving|unknown) != 0 {
+			handle := r.first + uint32(i)
+			if p.flags&leaving != 0 && tick >= p.bound {
+				v.free(handle)
+			}
+			if p.flags&unknown == 0 || tick < v.details[handle].shown {
+				continue
+			}
+			v.settle(p)
+		}
+		switch {
+		case tick < p.bound:
+		case tick > p.acked:
+			p.earlier = p.earlier<<min(tick-p.acked, baselineSpan) | 1
+			p.acked, p.unacked = tick, uint8(min(p.sent-tick, netid.Tick(p.unacked)))
+		case p.acked-tick < baselineSpan:
+			p.earlier |= 1 << (p.acked - tick)
+		}
+	}
+}
+
+// Drawn returns the two ticks that the client blended to draw an entity at a
+// render time, and how far between them it was. It returns false if the client
+// does not see the entity.
+func (v *View) Drawn(id netid.ID, render float64) (from, to netid.Tick, fraction float64, ok bool) {
+	handle, p := v.find(id)
+	if p == nil {
+		return 0, 0, 0, false
+	}
+	at := max(1, render-v.details[handle].delay.At(render))
+	if p.flags&frozen != 0 {
+		at = min(at, float64(v.details[handle].frozenAt))
+	}
+	for back := range netid.Tick(baselineSpan) {
+		if tick := p.acked - back; p.earlier>>back&1 == 0 {
+			continue
+		} else if float64(tick) <= at {
+			from = tick
+			break
+		} else {
+			to = tick
+		}
+	}
+	if from == 0 || to == 0 || to-from > netid.Tick(v.Interval)<<(max(p.pace, p.lag)+2) {
+		// At rest, or outside what is remembered of acknowledgements.
+		interval := netid.Tick(v.Interval)
+		from = netid.Tick(at) / interval * interval
+		to = from + interval
+	}
+	return from, to, (at - float64(from)) / float64(to-from), true
+}

@@ -1,0 +1,142 @@
+package replication
+
+import "math"
+
+// Point is a position. A flat world leaves one axis at zero.
+type Point struct{ X, Y, Z float64 }
+
+func (p *Point) squaredDistance(o *Point) float64 {
+	x, y, z := p.X-o.X, p.Y-o.Y, p.Z-o.Z
+	return float64(x*x) + float64(y*y) + float64(z*z)
+}
+
+type cellKey struct{ x, y, z int32 }
+
+type occupant struct {
+	position Point
+	slot     Slot
+}
+
+type cell struct {
+	key       cellKey
+	occupants []occupant
+}
+
+type residence struct {
+	cell  *cell
+	index int
+}
+
+// grid is a spatial hash that follows each entity as it moves.
+type grid struct {
+	perCell     float64
+	cells       map[cellKey]*cell
+	spare       []*cell
+	residences  []residence
+	least, most cellKey // of all cells so far, which spares a flat world the third axis
+}
+
+func (g *grid) init(size float64) {
+	const far = math.MaxInt32
+	*g = grid{perCell: 1 / size, cells: map[cellKey]*cell{}, least: cellKey{far, far, far}, most: cellKey{-far, -far, -far}}
+}
+
+func (g *grid) coordinate(v float64) int32 {
+	const edge = 1 << 30
+	if v *= g.perCell; v > -edge && v < edge {
+		return int32(math.Floor(v))
+	} else if v < 0 {
+		return -edge
+	}
+	return edge
+}
+
+func (g *grid) keyOf(p Point, offset float64) cellKey {
+	return cellKey{g.coordinate(p.X + offset), g.coordinate(p.Y + offset), g.coordinate(p.Z + offset)}
+}
+
+func (k cellKey) min(o cellKey) cellKey { return cellKey{min(k.x, o.x), min(k.y, o.y), min(k.z, o.z)} }
+func (k cellKey) max(o cellKey) cellKey { return cellKey{max(k.x, o.x), max(k.y, o.y), max(k.z, o.z)} }
+
+// Place records an entity's position. One that is not a number leaves it where it was.
+func (s *Store) Place(slot Slot, p Point) {
+	summary, g := &s.summaries[slot], &s.grid
+	if math.IsNaN(p.X + p.Y + p.Z) {
+		if summary.flags&placed != 0 {
+			return
+		}
+		p = Point{X: math.Inf(1)}
+	}
+	summary.position = p
+	key := g.keyOf(p, 0)
+	if summary.flags&placed == 0 {
+		summary.flags |= placed
+		s.touch(slot)
+		for len(g.residences) <= int(slot) {
+			g.residences = append(g.residences, residence{})
+		}
+	} else if home := g.residences[slot]; home.cell.key == key {
+		home.cell.occupants[home.index].position = p
+		return
+	} else {
+		g.evict(slot)
+	}
+	c := g.cellAt(key)
+	g.residences[slot] = residence{c, len(c.occupants)}
+	c.occupants = append(c.occupants, occupant{p, slot})
+}
+
+// Unplace records that an entity has no position.
+func (s *Store) Unplace(slot Slot) {
+	if flags := &s.summaries[slot].flags; *flags&placed != 0 {
+		*flags &^= placed
+		s.grid.evict(slot)
+		s.touch(slot)
+	}
+}
+
+// Position returns where an entity is, if it is anywhere.
+func (s *Store) Position(slot Slot) (Point, bool) {
+	return s.summaries[slot].position, s.summaries[slot].flags&placed != 0
+}
+
+func (g *grid) cellAt(key cellKey) *cell {
+	c := g.cells[key]
+	if c != nil {
+		return c
+	}
+	if n := len(g.spare); n > 0 {
+		c, g.spare = g.spare[n-1], g.spare[:n-1]
+	} else {
+		c = new(cell)
+	}
+	c.key, g.cells[key] = key, c
+	g.least, g.most = g.least.min(key), g.most.max(key)
+	return c
+}
+
+func (g *grid) evict(slot Slot) {
+	home := g.residences[slot]
+	c, last := home.cell, len(home.cell.occupants)-1
+	c.occupants[home.index] = c.occupants[last]
+	g.residences[c.occupants[last].slot].index = home.index
+	if c.occupants = c.occupants[:last]; last == 0 {
+		delete(g.cells, c.key)
+		g.spare = append(g.spare, c)
+	}
+}
+
+// around appends the cells that reach within radius of p.
+func (g *grid) around(cells []*cell, p Point, radius float64) []*cell {
+	from, to := g.keyOf(p, -radius).max(g.least), g.keyOf(p, radius).min(g.most)
+	for x := from.x; x <= to.x; x++ {
+		for y := from.y; y <= to.y; y++ {
+			for z := from.z; z <= to.z; z++ {
+				if c := g.cells[cellKey{x, y, z}]; c != nil {
+					cells = append(cells, c)
+				}
+			}
+		}
+	}
+	return cells
+}

@@ -1,0 +1,91 @@
+package replication
+
+import (
+	"github.com/aethernet-go/aether/internal/deque"
+	"github.com/aethernet-go/aether/netid"
+)
+
+// record is one series of rows: the current one, and a chain of those it replaced.
+type record struct {
+	shape    *Shape
+	lanes    []int64
+	since    netid.Tick
+	previous uint64 // a position in the log, or zero
+}
+
+// past is a row and the ticks in which it held: from since to before until, which is zero for the current row.
+type past struct {
+	record
+	until netid.Tick
+}
+
+// logHeader is the words before a logged row: since, previous and shape.
+const logHeader = 3
+
+// history is a ring of replaced rows. A row is logged when it ends, so an
+// entity that rested for an hour still has its baseline when it moves.
+type history struct {
+	ring       []int64
+	head, tail uint64 // positions only grow; those from tail on can be read
+	limit      int
+	marks      deque.Deque[mark]
+	shapes     []*Shape
+}
+
+type mark struct {
+	tick netid.Tick
+	head uint64
+}
+
+// forget drops the rows that ended before oldest, and notes where those of tick begin.
+func (h *history) forget(oldest, tick netid.Tick) {
+	h.marks.Push(mark{tick, h.head})
+	for h.marks.At(0).tick < oldest {
+		h.marks.Skip(1)
+	}
+	h.tail = max(h.tail, h.marks.At(0).head)
+}
+
+func (h *history) log(r *record) {
+	size := uint64(logHeader + len(r.lanes))
+	for h.head+2*size-h.tail > uint64(len(h.ring)) && (2*len(h.ring) <= h.limit || 2*size > uint64(len(h.ring))) {
+		// With the old ring in both halves, every position still finds its row.
+		grown := make([]int64, max(1024, 2*len(h.ring)))
+		copy(grown[copy(grown, h.ring):], h.ring)
+		h.ring = grown
+	}
+	capacity := uint64(len(h.ring))
+	if at := h.head & (capacity - 1); at+size > capacity {
+		h.head += capacity - at
+	}
+	if r.shape.index == 0 {
+		h.shapes = append(h.shapes, r.shape)
+		r.shape.index = len(h.shapes)
+	}
+	row := h.ring[h.head&(capacity-1):][:size]
+	row[0], row[1], row[2] = int64(r.since), int64(r.previous), int64(r.shape.index-1)
+	copy(row[logHeader:], r.lanes)
+	r.previous = h.head + 1
+	if h.head += size; h.head-h.tail > capacity {
+		h.tail = h.head - capacity
+	}
+}
+
+// rewind moves p back to the row that held at tick, and reports whether it is still known.
+func (h *history) rewind(p *past, tick netid.Tick) bool {
+	if p.since <= tick {
+		return true
+	}
+	since, until, previous := p.since, p.until, p.previous
+	var row []int64
+	for since > tick {
+		if previous <= h.tail {
+			return false
+		}
+		row = h.ring[(previous-1)&uint64(len(h.ring)-1):]
+		until, since, previous = since, netid.Tick(row[0]), uint64(row[1])
+	}
+	p.since, p.until, p.previous, p.shape = since, until, previous, h.shapes[row[2]]
+	p.lanes = row[logHeader : logHeader+p.shape.Lanes]
+	return true
+}

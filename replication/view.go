@@ -1,0 +1,306 @@
+package replication
+
+import (
+	"time"
+
+	"github.com/aethernet-go/aether/netid"
+)
+
+// MaxVisible bounds the entities that one client holds.
+const MaxVisible = 1 << 20
+
+type pairFlags uint16
+
+const (
+	vacant   pairFlags = 1 << iota
+	leaving            // the despawn is not yet acknowledged
+	unknown            // the spawn is not yet acknowledged
+	initial            // it belongs to the state that a joiner waits for
+	personal           // it reads the private record
+	excepted           // this client has a rule or a pin for it
+	frozen
+	waiting  // it was due and did not fit
+	inFlight // a large snapshot of it is on its way
+	revived  // it was shown again before its despawn was acknowledged
+	owned
+)
+
+// pair is what one client has of one entity. Its index is the handle that names the entity on the wire.
+type pair struct {
+	acked, sent netid.Tick
+	// bound is the visibility epoch: acknowledgements of earlier ticks are of something else.
+	bound    netid.Tick
+	slot     Slot
+	earlier  uint32 // a bit for acked and for each tick before it
+	flags    pairFlags
+	strategy Strategy
+	pace     uint8 // updates come every 2^pace sends
+	lag      uint8 // the pace that the budget has allowed lately
+	told     uint8 // one more than the pace last sent
+	unacked  uint8
+}
+
+// detail is the part of a pair that most ticks never read.
+type detail struct {
+	id          netid.ID
+	shown       netid.Tick
+	dueSince    netid.Tick
+	frozenAt    netid.Tick
+	accumulator float32
+	hidden      uint32 // conditional components
+	delay       Delay
+	projection  *projection
+}
+
+// Visibility overrides the rules for one client and entity.
+type Visibility uint8
+
+// The overrides.
+const (
+	ByRules Visibility = iota
+	Shown
+	Hidden
+)
+
+type exception struct {
+	visibility Visibility
+	strategy   Strategy
+	pins       int
+}
+
+// ViewConfig sets up a View.
+type ViewConfig struct {
+	Client netid.ClientID
+	// Step is the length of a tick, and Interval the ticks between sends.
+	Step     time.Duration
+	Interval int
+	// Budget is in bytes a second. A negative one is no limit.
+	Budget int
+}
+
+// View is one client's side of a Store: what it sees, what it has
+// acknowledged, and what it is sent next. Views of one store work in parallel.
+type View struct {
+	ViewConfig
+	store *Store
+
+	// Viewpoints are where the client looks from.
+	Viewpoints []Point
+	rooms      map[uint32]bool
+	exceptions map[netid.ID]exception
+	pending    []netid.ID // to consider at the next choice
+	rescan     bool
+	started    bool
+
+	pairs   []pair
+	details []detail
+	handles map[netid.ID]uint32
+	vacant  []uint32
+	// epoch counts changes to the set of visible entities.
+	epoch    uint32
+	visible  int
+	awaited  int
+	overhead int // bits of run headers per update, when the budget last bound
+
+	flight flight
+	link   link
+	large  largeQueue
+	stats  ViewStats
+	tally  []uint64
+}
+
+// ViewStats is what a view has measured.
+type ViewStats struct {
+	RTT, Queueing time.Duration
+	Loss          float64
+	// Rate is the bytes a second that the link is allowed now, or zero for no limit.
+	Rate              int
+	Visible, Deferred int
+	StateBytes        uint64
+	// TalliedBytes is the part of StateBytes that was sent while fields were counted.
+	TalliedBytes uint64
+	// Oversized counts updates above MaxLarge, which were not sent.
+	Oversized uint64
+}
+
+// NewView returns a view that sees nothing until its first Choose.
+func NewView(store *Store, config ViewConfig) *View {
+	v := &View{ViewConfig: config, store: store, handles: map[netid.ID]uint32{}, overhead: 12}
+	v.link.init(config)
+	v.Reset()
+	return v
+}
+
+// Reset forgets what the client has, for one that starts from an empty world.
+func (v *View) Reset() {
+	clear(v.handles)
+	v.pairs, v.details, v.vacant = v.pairs[:0], v.details[:0], v.vacant[:0]
+	v.rescan, v.started, v.awaited, v.visible = true, false, 0, 0
+	v.large = largeQueue{serial: v.large.serial}
+	v.flight.abandon()
+}
+
+// Stats returns the current figures.
+func (v *View) Stats() ViewStats {
+	stats := v.stats
+	stats.RTT, stats.Queueing, stats.Loss, stats.Visible = v.link.rtt, v.link.queueing, v.link.loss, v.visible
+	if v.Budget > 0 {
+		stats.Rate = int(v.link.rate)
+	}
+	return stats
+}
+
+// CountFields starts or stops counting bits by field, which costs a second encoding of each update.
+func (v *View) CountFields(on bool) {
+	if !on {
+		v.tally, v.stats.TalliedBytes = nil, 0
+	} else if v.tally == nil {
+		v.tally = make([]uint64, v.store.Schema.Fields)
+	}
+}
+
+// FieldBits returns the bits counted, by Component.Stat.
+func (v *View) FieldBits() []uint64 { return v.tally }
+
+// Synced reports whether the client has all that it saw when it joined.
+func (v *View) Synced() bool { return v.started && v.awaited == 0 }
+
+// SetRoom puts the client in a room or takes it out.
+func (v *View) SetRoom(room uint32, in bool) {
+	if v.rooms[room] == in {
+		return
+	}
+	if v.rooms == nil {
+		v.rooms = map[uint32]bool{}
+	}
+	if v.rooms[room], v.rescan = true, true; !in {
+		delete(v.rooms, room)
+	}
+}
+
+// InRoom reports whether the client is in a room. Everyone is in room zero.
+func (v *View) InRoom(room uint32) bool { return room == 0 || v.rooms[room] }
+
+// SetVisibility overrides the rules for one entity.
+func (v *View) SetVisibility(id netid.ID, visibility Visibility) {
+	e := v.exceptions[id]
+	e.visibility = visibility
+	v.except(id, e)
+}
+
+// SetStrategy overrides how the client shows one entity.
+func (v *View) SetStrategy(id netid.ID, strategy Strategy) {
+	e := v.exceptions[id]
+	e.strategy = strategy
+	v.except(id, e)
+}
+
+// Pin keeps an entity on the client, however far away and even once dead, until as many calls of Unpin.
+func (v *View) Pin(id netid.ID) { v.pin(id, 1) }
+
+// Unpin undoes a Pin.
+func (v *View) Unpin(id netid.ID) { v.pin(id, -1) }
+
+func (v *View) pin(id netid.ID, change int) {
+	e := v.exceptions[id]
+	e.pins += change
+	v.store.entities[id.Index()].pins += int32(change)
+	v.except(id, e)
+}
+
+func (v *View) except(id netid.ID, e exception) {
+	if v.exceptions[id] == e {
+		return
+	}
+	if v.exceptions == nil {
+		v.exceptions = map[netid.ID]exception{}
+	}
+	if v.exceptions[id] = e; e == (exception{}) || e.pins == 0 && !v.store.Alive(id) {
+		delete(v.exceptions, id)
+	}
+	if v.started {
+		v.pending = append(v.pending, id)
+	}
+}
+
+func (v *View) find(id netid.ID) (uint32, *pair) {
+	handle, ok := v.handles[id]
+	if !ok || v.pairs[handle].flags&leaving != 0 {
+		return 0, nil
+	}
+	return handle, &v.pairs[handle]
+}
+
+// Sees reports whether the client is being sent an entity.
+func (v *View) Sees(id netid.ID) bool {
+	_, p := v.find(id)
+	return p != nil
+}
+
+// Knows reports whether the client has acknowledged an entity that it sees.
+func (v *View) Knows(id netid.ID) bool {
+	_, p := v.find(id)
+	return p != nil && p.flags&unknown == 0
+}
+
+// bind starts to send an entity. One whose despawn is still on its way keeps its handle.
+func (v *View) bind(slot Slot) (uint32, *pair) {
+	id, tick := v.store.entities[slot].id, v.store.tick
+	handle, ok := v.handles[id]
+	switch n := len(v.vacant); {
+	case ok:
+	case n > 0:
+		handle, v.vacant = v.vacant[n-1], v.vacant[:n-1]
+	case len(v.pairs) == MaxVisible:
+		v.rescan = true
+		return 0, nil
+	default:
+		handle = uint32(len(v.pairs))
+		v.pairs, v.details = append(v.pairs, pair{}), append(v.details, detail{})
+	}
+	v.handles[id] = handle
+	v.pairs[handle], v.details[handle] = pair{slot: slot, bound: tick, flags: unknown}, detail{id: id, shown: tick}
+	if ok {
+		v.pairs[handle].flags |= revived
+	}
+	if !v.started {
+		v.pairs[handle].flags |= initial
+		v.awaited++
+	}
+	v.epoch++
+	v.visible++
+	return handle, &v.pairs[handle]
+}
+
+func (v *View) unbind(handle uint32) {
+	p := &v.pairs[handle]
+	v.settle(p)
+	v.epoch++
+	v.visible--
+	if p.told == 0 && p.flags&revived == 0 {
+		// The client has never heard of it.
+		v.free(handle)
+		return
+	}
+	*p = pair{bound: v.store.tick, flags: leaving}
+	v.details[handle].accumulator = 0
+}
+
+// settle stops a joiner from waiting for a pair.
+func (v *View) settle(p *pair) {
+	if p.flags&initial != 0 {
+		v.awaited--
+	}
+	p.flags &^= initial | unknown
+}
+
+func (v *View) free(handle uint32) {
+	delete(v.handles, v.details[handle].id)
+	v.pairs[handle], v.details[handle] = pair{flags: vacant}, detail{}
+	v.vacant = append(v.vacant, handle)
+}
+
+// restart makes the next update stand alone, because earlier ones held something else.
+func (v *View) restart(p *pair) {
+	p.acked, p.sent, p.earlier, p.bound = 0, 0, 0, v.store.tick
+}

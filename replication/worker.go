@@ -1,0 +1,186 @@
+package replication
+
+import (
+	"github.com/aethernet-go/aether/netid"
+)
+
+// block is an encoded update: the bits themselves if they fit a word, or else their place in the worker's arena.
+type block struct {
+	bits uint64
+	size uint32
+}
+
+const wordBits = 63
+
+// variant is all but the baselines that two clients must share to share a block.
+type variant uint32
+
+const (
+	ofPrivate variant = 1 << (MaxConditional + iota)
+	noSecrets
+	narrowed
+	standAlone // the baseline gives blobs only
+)
+
+type cached struct {
+	key     basis
+	bits    uint64
+	size    uint32
+	send    uint32
+	variant variant
+	next    uint32 // in Worker.overflow, from one
+}
+
+// maxShared is how many encodings of one entity a worker remembers in a tick.
+const maxShared = 8
+
+// Worker is the scratch memory of one goroutine that serves views, and its
+// cache of this tick's encodings, which all of those views share.
+type Worker struct {
+	store    *Store
+	send     uint32
+	cache    []cached // by slot
+	overflow []cached
+	arena    []byte
+	encoder  encoder
+
+	rows      [4]Row
+	projected [4][]int64
+	refs      []netid.ID
+
+	edges edges
+	marks []uint32
+	stamp uint32
+	cells []*cell
+
+	items, chosen, kin []item
+	units              []unit
+	overdue            []*unit
+	packer             packer
+}
+
+// NewWorker returns a worker for the views of one store.
+func NewWorker(store *Store) *Worker {
+	return &Worker{store: store, encoder: encoder{server: store.Server}}
+}
+
+func (w *Worker) freshMarks() ([]uint32, uint32) {
+	w.marks = grow(w.marks, len(w.store.entities))
+	if w.stamp++; w.stamp == 0 {
+		clear(w.marks)
+		w.stamp++
+	}
+	return w.marks, w.stamp
+}
+
+func grow[T any](s []T, length int) []T {
+	if len(s) < length {
+		return append(s, make([]T, length-len(s))...)
+	}
+	return s
+}
+
+func (w *Worker) begin() {
+	if w.send == w.store.sends {
+		return
+	}
+	if w.send > w.store.sends {
+		clear(w.cache)
+	}
+	w.send, w.overflow, w.arena = w.store.sends, w.overflow[:0], w.arena[:0]
+	w.cache = grow(w.cache, len(w.store.entities))
+}
+
+// block returns a pair's update, which is encoded only if no other client has needed the same.
+func (w *Worker) block(v *View, handle uint32, b basis, kind variant) block {
+	p := &v.pairs[handle]
+	if kind != 0 && v.details[handle].projection != nil && v.details[handle].projection.to.hasRefs {
+		return w.encode(v, handle, b, kind)
+	}
+	b = b.baselines()
+	first, depth := &w.cache[p.slot], 0
+	for c := first; c.send == w.send; c = &w.overflow[c.next-1] {
+		if c.key == b && c.variant == kind {
+			return block{c.bits, c.size}
+		}
+		if depth++; c.next == 0 {
+			break
+		}
+	}
+	made := w.encode(v, handle, b, kind)
+	entry := cached{key: b, bits: made.bits, size: made.size, send: w.send, variant: kind}
+	if depth == 0 {
+		*first = entry
+	} else if depth < maxShared {
+		entry.next = first.next
+		w.overflow = append(w.overflow, entry)
+		first.next = uint32(len(w.overflow))
+	}
+	return made
+}
+
+func (w *Worker) encode(v *View, handle uint32, b basis, kind variant) block {
+	w.write(v, handle, b, kind)
+	out := &w.encoder.out
+	if out.Len() <= wordBits {
+		return block{out.Word(), uint32(out.Len())}
+	}
+	at := len(w.arena)
+	w.arena = append(w.arena, out.Bytes()...)
+	return block{uint64(at), uint32(out.Len())}
+}
+
+// write encodes a pair's update in the cheapest form that history allows.
+func (w *Worker) write(v *View, handle uint32, b basis, kind variant) {
+	s, e, p := w.store, &w.encoder, &v.pairs[handle]
+	current := v.recordOf(p)
+	var j *projection
+	if kind != 0 {
+		j = v.details[handle].projection
+	}
+	row := w.row(v, 0, j, current)
+	e.out.Reset()
+	if b.age() == 0 {
+		e.whole(s.entities[p.slot].id, row, 0)
+		return
+	}
+	tick, old := s.tick-b.age(), past{record: *current}
+	if kind&standAlone != 0 || !s.history.rewind(&old, tick) || old.shape != current.shape {
+		e.form(whole)
+		e.whole(s.entities[p.slot].id, row, tick)
+		return
+	}
+	b0 := w.row(v, 1, j, &old.record)
+	if j != nil {
+		for _, lane := range j.to.refs {
+			b0.Lanes[lane] = row.Lanes[lane]
+		}
+	}
+	if old.until > tick+1 && (old.since < tick || b.gap1() == 0) {
+		e.delta(row, b0, nil, nil, b, old.until-1-tick)
+		return
+	}
+	lanes := [2][]int64{b0.Lanes, b0.Lanes}
+	for i, gap := range [2]netid.Tick{b.gap1(), b.gap2()} {
+		if gap == 0 {
+			break
+		}
+		if tick -= gap; !s.history.rewind(&old, tick) || old.shape != current.shape {
+			e.delta(row, b0, nil, nil, b, 0)
+			return
+		}
+		if lanes[i] = old.lanes; j != nil {
+			lanes[i] = v.projectRow(w, 2+i, j, &old.record).Lanes
+		}
+		lanes[1] = lanes[i]
+	}
+	e.delta(row, b0, lanes[0], lanes[1], b, 0)
+}
+
+func (w *Worker) row(v *View, scratch int, j *projection, r *record) *Row {
+	if j != nil {
+		return v.projectRow(w, scratch, j, r)
+	}
+	w.store.fill(&w.rows[scratch], r)
+	return &w.rows[scratch]
+}
