@@ -85,3 +85,17 @@ func Clip(text string, size int) string {
 func violation(text string) transport.Reason {
 	return transport.Reason{Cause: transport.CauseProtocol, Text: text}
 }
+
+// codeBase puts causes among the close codes that WebSocket leaves to applications.
+const codeBase = 4000
+
+// CloseCode returns the code under which a protocol's own close carries a cause.
+func CloseCode(cause transport.Cause) int { return codeBase + int(cause) }
+
+// FromCloseCode returns the reason in a protocol's own close, if it holds one.
+func FromCloseCode(code uint64, text string) (transport.Reason, bool) {
+	if code <= codeBase || code > codeBase+0xff {
+		return transport.Reason{}, false
+	}
+	return Tidy(transport.Reason{Cause: transport.Cause(code - codeBase), Text: text}), true
+}

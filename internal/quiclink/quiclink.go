@@ -12,9 +12,6 @@ import (
 	"github.com/aethernet-go/aether/transport"
 )
 
-// causeBase is added to a cause to make an application error code, clear of HTTP/3's.
-const causeBase = 0x4100
-
 // Config returns the settings of either side.
 func Config(handshake, idle time.Duration, datagrams bool) *quic.Config {
 	return &quic.Config{
@@ -39,7 +36,7 @@ func Config(handshake, idle time.Duration, datagrams bool) *quic.Config {
 
 // Close ends a connection, and carries the reason in its last packet.
 func Close(conn *quic.Conn, reason transport.Reason) {
-	_ = conn.CloseWithError(causeBase+quic.ApplicationErrorCode(reason.Cause), reason.Text)
+	_ = conn.CloseWithError(quic.ApplicationErrorCode(conduit.CloseCode(reason.Cause)), reason.Text)
 }
 
 // Explain turns an error of quic-go into a reason.
@@ -47,8 +44,10 @@ func Explain(err error) transport.Reason {
 	if reason, ok := errors.AsType[transport.Reason](err); ok {
 		return reason
 	}
-	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok && closed.ErrorCode > causeBase && closed.ErrorCode <= causeBase+0xff {
-		return conduit.Tidy(transport.Reason{Cause: transport.Cause(closed.ErrorCode - causeBase), Text: closed.ErrorMessage})
+	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok {
+		if reason, ok := conduit.FromCloseCode(uint64(closed.ErrorCode), closed.ErrorMessage); ok {
+			return reason
+		}
 	}
 	if failed, ok := errors.AsType[*quic.TransportError](err); ok && failed.ErrorCode == quic.ConnectionRefused {
 		return transport.Reason{Cause: transport.CauseFull, Text: "the server takes no more handshakes now; try again shortly"}

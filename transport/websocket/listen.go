@@ -1,0 +1,108 @@
+//go:build !js
+
+package websocket
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+
+	ws "github.com/coder/websocket"
+
+	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/origin"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// mount holds the listener that ServeHTTP feeds.
+type mount struct{ mounted atomic.Pointer[listener] }
+
+type listener struct {
+	*conduit.Listener
+	origins []string
+	addr    func() string
+	release func() error
+}
+
+// Listen starts to accept clients, on a TCP port of its own unless the
+// transport is mounted. A mounted transport has one listener at a time.
+func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, error) {
+	cfg.Addr = cmp.Or(t.cfg.Addr, cfg.Addr)
+	core, err := conduit.NewListener(name, cfg)
+	if err = errors.Join(err, origin.Validate(t.cfg.Origins)); err != nil {
+		return nil, err
+	}
+	l := &listener{Listener: core, origins: t.cfg.Origins}
+	if t.cfg.MountedAt == "" {
+		err = l.bind(t.cfg)
+	} else {
+		err = t.attach(l)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (t *Transport) attach(l *listener) error {
+	at, err := address.Parse(t.cfg.MountedAt, t.Schemes()...)
+	if err != nil {
+		return fmt.Errorf("%w (in MountedAt)", err)
+	}
+	l.addr = at.String
+	l.release = func() error {
+		t.mounted.CompareAndSwap(l, nil)
+		return nil
+	}
+	if !t.mounted.CompareAndSwap(nil, l) {
+		return errors.New("aether: this mounted WebSocket transport has a listener already; give each server its own transport and path")
+	}
+	return nil
+}
+
+// ServeHTTP takes a client for the listener of a transport that has MountedAt.
+// Behind a proxy, set r.RemoteAddr to the client's address first, for MaxPerAddress.
+func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if l := t.mounted.Load(); l != nil {
+		l.ServeHTTP(w, r)
+	} else {
+		refuse(w, http.StatusServiceUnavailable, transport.Reason{Cause: transport.CauseLost,
+			Text: "no game listens here; start the server, with MountedAt set in its websocket.Config"})
+	}
+}
+
+func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !origin.Allowed(r, l.origins) {
+		l.Config().Logger.Debug(origin.Refusal, "origin", r.Header.Get("Origin"))
+		refuse(w, http.StatusForbidden, transport.Reason{Cause: transport.CauseRejected, Text: origin.Refusal})
+		return
+	}
+	upgraded := make(chan struct{})
+	err := l.Serve(r.RemoteAddr, func(context.Context) (conduit.Link, error) {
+		defer close(upgraded)
+		// The library's own check of the origin is skipped, since ours is done.
+		socket, err := ws.Accept(w, r, &ws.AcceptOptions{Subprotocols: []string{transport.ALPN}, InsecureSkipVerify: true})
+		if err != nil {
+			return conduit.Link{}, err
+		}
+		return newLink(socket), nil
+	})
+	if err != nil {
+		refuse(w, http.StatusServiceUnavailable, conduit.Explain(err))
+		return
+	}
+	<-upgraded
+}
+
+func refuse(w http.ResponseWriter, status int, reason transport.Reason) {
+	w.Header().Set(causeHeader, strconv.Itoa(conduit.CloseCode(reason.Cause)))
+	http.Error(w, reason.Text, status)
+}
+
+func (l *listener) Addr() string { return l.addr() }
+func (l *listener) Close() error { return errors.Join(l.release(), l.Listener.Close()) }

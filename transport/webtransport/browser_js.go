@@ -1,0 +1,140 @@
+package webtransport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"syscall/js"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/jscall"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Listen fails in a browser.
+func (*Transport) Listen(transport.ListenConfig) (transport.Listener, error) {
+	return nil, errors.New("aether: a browser cannot listen for WebTransport; host with the webrtc transport")
+}
+
+func (*Transport) opener(server address.Address, _ transport.DialConfig) (conduit.Opener, error) {
+	class := js.Global().Get("WebTransport")
+	if !class.Truthy() {
+		return nil, errors.New("aether: this browser has no WebTransport, or the page is not secure; serve it over https or from 127.0.0.1, or add the websocket transport")
+	}
+	options := map[string]any{"congestionControl": "low-latency"}
+	if server.Pin != nil {
+		options["serverCertificateHashes"] = []any{map[string]any{"algorithm": "sha-256", "value": jscall.Array(server.Pin)}}
+	}
+	return func(ctx context.Context) (conduit.Link, error) {
+		s := &session{closed: make(chan struct{})}
+		if err := jscall.Try(func() { s.value = class.New(server.URL(), options) }); err != nil {
+			return conduit.Link{}, err
+		}
+		go s.watch()
+		context.AfterFunc(ctx, func() { s.close(transport.Reason{Cause: transport.CauseLeft}) })
+		if _, err := jscall.Await(s.value.Get("ready")); err != nil {
+			return conduit.Link{}, fmt.Errorf("%w (a browser hides the cause, which may be the certificate, its #sha256= fingerprint or the server's Origins)", err)
+		}
+		stream, err := jscall.Await(s.value.Call("createBidirectionalStream"))
+		if err == nil {
+			err = jscall.Try(func() { s.attach(stream) })
+		}
+		// A browser keeps a session alive on its own terms, so our own pings keep IdleTimeout.
+		return conduit.Link{Stream: s, Datagrams: s, Close: s.close, Explain: s.explain}, err
+	}, nil
+}
+
+// session is a browser's WebTransport as a blocking stream and datagrams.
+type session struct {
+	value                     js.Value
+	streamIn, streamOut       js.Value
+	datagramsIn, datagramsOut js.Value
+	chunk, unread, datagram   []byte
+
+	closed chan struct{}
+	reason transport.Reason // the server's, once closed
+}
+
+func (s *session) attach(stream js.Value) {
+	s.streamIn, s.streamOut = stream.Get("readable").Call("getReader"), stream.Get("writable").Call("getWriter")
+	datagrams := s.value.Get("datagrams")
+	// The default is so small that most of a burst would be dropped.
+	for _, limit := range []string{"incomingHighWaterMark", "incomingMaxBufferedDatagrams"} {
+		datagrams.Set(limit, transport.MaxQueuedDatagrams)
+	}
+	writable := datagrams.Get("writable")
+	if !writable.Truthy() {
+		writable = datagrams.Call("createWritable")
+	}
+	s.datagramsIn, s.datagramsOut = datagrams.Get("readable").Call("getReader"), writable.Call("getWriter")
+}
+
+func (s *session) watch() {
+	defer close(s.closed)
+	if info, err := jscall.Await(s.value.Get("closed")); err == nil && info.Truthy() && info.Get("closeCode").Truthy() {
+		s.reason, _ = conduit.FromCloseCode(uint64(info.Get("closeCode").Float()), info.Get("reason").String())
+	}
+}
+
+func (s *session) explain(err error) transport.Reason {
+	select {
+	case <-s.closed:
+		if s.reason.Cause != transport.CauseNone {
+			return s.reason
+		}
+	case <-time.After(200 * time.Millisecond):
+	}
+	return conduit.Explain(err)
+}
+
+func (s *session) close(reason transport.Reason) {
+	// It may throw for a session that has failed already.
+	_ = jscall.Try(func() {
+		s.value.Call("close", map[string]any{"closeCode": conduit.CloseCode(reason.Cause), "reason": reason.Text})
+	})
+}
+
+func (s *session) Read(p []byte) (n int, err error) {
+	for len(s.unread) == 0 {
+		if s.chunk, err = read(s.streamIn, s.chunk); err != nil {
+			return 0, err
+		}
+		s.unread = s.chunk
+	}
+	n = copy(p, s.unread)
+	s.unread = s.unread[n:]
+	return n, nil
+}
+
+func (s *session) Write(p []byte) (int, error) {
+	if _, err := jscall.Await(s.streamOut.Call("write", jscall.Array(p))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (s *session) ReceiveDatagram() (_ []byte, err error) {
+	s.datagram, err = read(s.datagramsIn, s.datagram)
+	return s.datagram, err
+}
+
+func (s *session) SendDatagram(b []byte) error {
+	_, err := jscall.Await(s.datagramsOut.Call("write", jscall.Array(b)))
+	return err
+}
+
+func (s *session) MaxDatagram() int { return s.value.Get("datagrams").Get("maxDatagramSize").Int() }
+
+func read(reader js.Value, buffer []byte) ([]byte, error) {
+	result, err := jscall.Await(reader.Call("read"))
+	if err != nil {
+		return nil, err
+	}
+	if result.Get("done").Bool() {
+		return nil, io.EOF
+	}
+	return jscall.Append(buffer[:0], result.Get("value")), nil
+}
