@@ -1,0 +1,128 @@
+package udp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/pion/dtls/v3"
+
+	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/certs"
+	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Dial connects to udp://host:port, with or without a fingerprint, from a socket of its own.
+func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
+	if err := checkPlatform(); err != nil {
+		return nil, err
+	}
+	cfg, err := cfg.WithDefaults()
+	if err != nil {
+		return nil, err
+	}
+	server, err := address.Parse(cfg.Addr, scheme)
+	if err != nil {
+		return nil, err
+	}
+	trust, err := certs.NewTrust(server, cfg.CertPath, t.cfg.InsecureSkipVerify)
+	if err != nil {
+		return nil, err
+	}
+	return conduit.Dial(scheme, cfg, func(ctx context.Context) (conduit.Link, error) {
+		ctx, refuse := context.WithCancelCause(ctx)
+		defer refuse(nil)
+		p, err := openPath(ctx, server, refuse)
+		if err != nil {
+			return conduit.Link{}, err
+		}
+		return establish(ctx, p, cfg.IdleTimeout, func() (*dtls.Conn, error) { return secureClient(p, server.Host, trust, cfg.Logger) })
+	})
+}
+
+func openPath(ctx context.Context, server address.Address, refuse func(error)) (*path, error) {
+	remote, err := resolve(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(remote))
+	if err != nil {
+		return nil, err
+	}
+	_ = socket.SetReadBuffer(socketBuffer)
+	c, err := fetchCookie(ctx, socket)
+	if err != nil {
+		_ = socket.Close()
+		return nil, err
+	}
+	p := newPath(c, socket.LocalAddr(), remote, func(packet []byte) { _, _ = socket.Write(packet) })
+	p.release = func() { _ = socket.Close() }
+	go readSocket(socket, p, refuse)
+	return p, nil
+}
+
+// resolve prefers IPv4, which a server on 0.0.0.0 or 127.0.0.1 always has.
+func resolve(ctx context.Context, server address.Address) (netip.AddrPort, error) {
+	if literal, err := netip.ParseAddrPort(server.HostPort()); err == nil {
+		return literal, nil
+	}
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", server.Host)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	best := max(0, slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }))
+	return netip.ParseAddrPort(net.JoinHostPort(ips[best].Unmap().String(), server.Port))
+}
+
+func fetchCookie(ctx context.Context, socket *net.UDPConn) (cookie, error) {
+	request := envelope{kind: kindRequest}
+	_, _ = rand.Read(request.cookie[:nonceSize])
+	buffer := make([]byte, maxPacket+1)
+	for ctx.Err() == nil {
+		_, _ = socket.Write(request.bytes())
+		// Errors are ignored until then: the server may be about to start.
+		resend := time.Now().Add(handshakeResend)
+		if err := socket.SetReadDeadline(resend); err != nil {
+			return cookie{}, err
+		}
+		for time.Now().Before(resend) {
+			n, _ := socket.Read(buffer)
+			if e, ok := parseEnvelope(buffer[:n]); ok && e.kind == kindCookie && e.cookie.nonce() == request.cookie.nonce() {
+				return e.cookie, socket.SetReadDeadline(time.Time{})
+			}
+		}
+	}
+	return cookie{}, ctx.Err()
+}
+
+func readSocket(socket *net.UDPConn, p *path, refuse func(error)) {
+	buffer := make([]byte, maxPacket+1)
+	for {
+		n, err := socket.Read(buffer)
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil || p.deliver(buffer[:n]) {
+			continue
+		}
+		if e, ok := parseEnvelope(buffer[:n]); ok && e.kind == kindRefusal && e.cookie.equal(p.cookie) {
+			refuse(refusal(parseReason(e.body).Cause))
+		}
+	}
+}
+
+// refusal uses our own words, as the server has not proved who it is yet.
+func refusal(cause transport.Cause) transport.Reason {
+	if cause == transport.CauseShutdown {
+		return transport.Reason{Cause: cause, Text: "the server has stopped"}
+	}
+	return transport.Reason{
+		Cause: transport.CauseFull,
+		Text:  "too many players are joining at once, or too many connections come from this address; try again shortly",
+	}
+}
