@@ -1,0 +1,46 @@
+package webrtc
+
+import (
+	"context"
+	"fmt"
+	"syscall/js"
+
+	"github.com/coder/websocket"
+
+	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// newPoster leaves certificates to the browser.
+func (*Transport) newPoster(server address.Address, _ transport.DialConfig) (poster, error) {
+	return func(ctx context.Context, body string) (int, string, error) {
+		abort := js.Global().Get("AbortController").New()
+		defer abort.Call("abort")
+		response, err := await(ctx, js.Global().Call("fetch", server.URL(),
+			object{"method": "POST", "body": body, "redirect": "error", "signal": abort.Get("signal")}))
+		if err != nil {
+			return 0, "", fmt.Errorf("the browser could not reach the signalling server (%w)", err)
+		}
+		reply, err := readBody(ctx, response.Get("body"))
+		return response.Get("status").Int(), string(reply), err
+	}, nil
+}
+
+// readBody stops once the body is too long.
+func readBody(ctx context.Context, stream js.Value) (body []byte, err error) {
+	if !stream.Truthy() {
+		return nil, nil
+	}
+	for reader := stream.Call("getReader"); len(body) <= maxDescription; {
+		result, err := await(ctx, reader.Call("read"))
+		if err != nil || result.Get("done").Bool() {
+			return body, err
+		}
+		chunk := make([]byte, min(result.Get("value").Length(), maxDescription+1))
+		js.CopyBytesToGo(chunk, result.Get("value"))
+		body = append(body, chunk...)
+	}
+	return body, nil
+}
+
+func (*Transport) brokerOptions(address.Address) (*websocket.DialOptions, error) { return nil, nil }

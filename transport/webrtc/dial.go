@@ -1,0 +1,86 @@
+package webrtc
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// A host may still be on its way to the broker when its invite is dialled.
+const (
+	absentTries = 10
+	absentPause = 200 * time.Millisecond
+)
+
+// poster sends an offer to the signalling server.
+type poster func(ctx context.Context, body string) (status int, reply string, err error)
+
+// Dial connects to webrtc://host/path, which signals over HTTPS, or to
+// webrtc+http://host:port/path, which needs a fingerprint except on loopback.
+func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
+	cfg, err := cfg.WithDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if err := t.checkICE(); err != nil {
+		return nil, err
+	}
+	server, err := parseAddress(cfg.Addr)
+	if err != nil {
+		return nil, err
+	}
+	if !t.vouchesFor(server) {
+		return nil, fmt.Errorf("aether: nothing vouches for %q; dial the host's invite address, which ends in #sha256=, "+
+			"or signal over HTTPS with webrtc://, or set InsecureSkipVerify", cfg.Addr)
+	}
+	post, err := t.newPoster(server, cfg)
+	if err != nil {
+		return nil, err
+	}
+	stack, err := t.clientStack(cfg, server)
+	if err != nil {
+		return nil, err
+	}
+	return conduit.Dial(name, cfg, func(ctx context.Context) (conduit.Link, error) {
+		l := newLink()
+		p, err := stack.newPeer(l)
+		if err != nil {
+			return conduit.Link{}, err
+		}
+		if err := call(ctx, p, post, server.Pin); err != nil {
+			p.close()
+			return conduit.Link{}, err
+		}
+		return l.established(ctx)
+	})
+}
+
+func call(ctx context.Context, p *peer, post poster, pin []byte) error {
+	local, err := p.describe(ctx, offer)
+	if err != nil {
+		return err
+	}
+	status, reply, err := post(ctx, local.String())
+	for try := 1; err == nil && status == http.StatusNotFound && try < absentTries; try++ {
+		time.Sleep(absentPause)
+		status, reply, err = post(ctx, local.String())
+	}
+	if err != nil {
+		return err
+	}
+	if status != http.StatusOK {
+		return reasonFor(status, reply)
+	}
+	remote, err := parseDescription(reply)
+	if err != nil {
+		return err
+	}
+	if err := remote.checkPin(pin); err != nil {
+		return err
+	}
+	return p.setRemote(ctx, answer, remote)
+}

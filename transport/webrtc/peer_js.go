@@ -1,0 +1,107 @@
+package webrtc
+
+import (
+	"context"
+	"sync"
+	"syscall/js"
+)
+
+// peer is the browser's RTCPeerConnection.
+type peer struct {
+	connection js.Value
+	channels   [channelCount]js.Value
+	unhook     []func()
+}
+
+func (s *stack) newPeer(l *link) (*peer, error) {
+	p := &peer{}
+	l.peer = p
+	if err := catch(func() { p.connection = js.Global().Get("RTCPeerConnection").New(s.configuration) }); err != nil {
+		return nil, err
+	}
+	p.on(p.connection, "datachannel", func(js.Value) {
+		l.onViolation(extraChannel)
+		p.connection.Call("close")
+	})
+	p.on(p.connection, "connectionstatechange", func(js.Value) {
+		if p.connection.Get("connectionState").String() == "failed" {
+			l.onEnd(lost(noRoute))
+		}
+	})
+	for c := range channelCount {
+		options := object{"negotiated": true, "id": int(c)}
+		if c == datagramChannel {
+			options["ordered"], options["maxRetransmits"] = false, 0
+		}
+		var data js.Value
+		if err := catch(func() { data = p.connection.Call("createDataChannel", "aether", options) }); err != nil {
+			p.close()
+			return nil, err
+		}
+		p.channels[c] = data
+		data.Set("binaryType", "arraybuffer")
+		data.Set("bufferedAmountLowThreshold", c.sendLimit())
+		p.on(data, "bufferedamountlow", func(js.Value) { l.onDrained() })
+		p.on(data, "open", func(js.Value) { l.onOpen() })
+		p.on(data, "message", func(event js.Value) { l.onMessage(c, messageBytes(event.Get("data"))) })
+	}
+	p.on(p.channels[streamChannel], "close", func(js.Value) { l.onEnd(lost(channelClosed)) })
+	return p, nil
+}
+
+// messageBytes copies no more than shows that a message is too long. Text counts as empty.
+func messageBytes(data js.Value) []byte {
+	if !data.InstanceOf(js.Global().Get("ArrayBuffer")) {
+		return nil
+	}
+	message := make([]byte, min(data.Get("byteLength").Int(), maxMessage+1))
+	js.CopyBytesToGo(message, js.Global().Get("Uint8Array").New(data))
+	return message
+}
+
+func (p *peer) on(target js.Value, event string, handle func(js.Value)) {
+	listener := js.FuncOf(func(_ js.Value, args []js.Value) any {
+		handle(args[0])
+		return nil
+	})
+	target.Call("addEventListener", event, listener)
+	p.unhook = append(p.unhook, func() {
+		target.Call("removeEventListener", event, listener)
+		listener.Release()
+	})
+}
+
+func (p *peer) gather(ctx context.Context, _ role) (<-chan struct{}, error) {
+	gathered := make(chan struct{})
+	finish := sync.OnceFunc(func() { close(gathered) })
+	p.on(p.connection, "icegatheringstatechange", func(js.Value) {
+		if p.connection.Get("iceGatheringState").String() == "complete" {
+			finish()
+		}
+	})
+	_, err := await(ctx, p.connection.Call("setLocalDescription"))
+	return gathered, err
+}
+
+func (p *peer) localSDP() string { return p.connection.Get("localDescription").Get("sdp").String() }
+
+func (p *peer) setRemote(ctx context.Context, r role, d description) error {
+	_, err := await(ctx, p.connection.Call("setRemoteDescription", object{"type": string(r), "sdp": d.String()}))
+	return err
+}
+
+func (p *peer) send(c channel, message []byte) error {
+	array := js.Global().Get("Uint8Array").New(len(message))
+	js.CopyBytesToJS(array, message)
+	return catch(func() { p.channels[c].Call("send", array) })
+}
+
+func (p *peer) buffered(c channel) int { return p.channels[c].Get("bufferedAmount").Int() }
+
+func (p *peer) close() {
+	for _, unhook := range p.unhook {
+		unhook()
+	}
+	p.unhook = nil
+	p.connection.Call("close")
+}
