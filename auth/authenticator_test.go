@@ -128,3 +128,16 @@ func TestMisuseIsAnErrorThatNamesTheField(t *testing.T) {
 	_, err := auth.Sign(nil, auth.Claims{Client: 1, Expires: noon})
 	assert.ErrorContains(t, err, "private key has 0 bytes")
 }
+
+func FuzzToken(f *testing.F) {
+	public, private := keyPair(1)
+	genuine := sign(f, private, 7, "")
+	signed := genuine[:bytes.LastIndexByte(genuine, '.')]
+	f.Add(genuine)
+	f.Add(append(slices.Clone(signed), '.'))
+	f.Fuzz(func(t *testing.T, token []byte) {
+		if check(t, auth.Config{Keys: public}, 7, token) == nil {
+			require.Contains(t, string(token), string(signed))
+		}
+	})
+}

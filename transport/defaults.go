@@ -16,8 +16,8 @@ func (c ListenConfig) WithDefaults() (ListenConfig, error) {
 	switch {
 	case c.HandshakeTimeout < 0 || c.IdleTimeout < 0:
 		return c, errors.New("aether: HandshakeTimeout and IdleTimeout cannot be negative; use zero for the default")
-	case c.MaxPending < 0 || c.MaxPerAddress < 0:
-		return c, errors.New("aether: MaxPending and MaxPerAddress cannot be negative; use zero for the default")
+	case c.MaxPending < 0 || c.MaxPerAddress < 0 || c.MaxConnections < 0:
+		return c, errors.New("aether: MaxPending, MaxPerAddress and MaxConnections cannot be negative; use zero for the default")
 	case (c.CertPath == "") != (c.KeyPath == ""):
 		return c, errors.New("aether: CertPath and KeyPath go together; set both, or neither for a self-signed certificate")
 	}
@@ -25,6 +25,7 @@ func (c ListenConfig) WithDefaults() (ListenConfig, error) {
 	c.HandshakeTimeout = cmp.Or(c.HandshakeTimeout, 10*time.Second)
 	c.IdleTimeout = cmp.Or(c.IdleTimeout, 30*time.Second)
 	c.MaxPending = cmp.Or(c.MaxPending, 256)
+	c.MaxConnections = cmp.Or(c.MaxConnections, 4096)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	if c.Authenticate == nil {
 		c.Authenticate = func(context.Context, Credentials) error { return nil }

@@ -17,6 +17,7 @@ const maxAddresses = 16
 // whose scheme no transport has are skipped. The next entry is tried when one
 // fails or has had no answer for 1.5 s, and the first to connect wins. An https
 // entry falls back to wss on the same port, unless the list names a WebSocket.
+// A refusal by the server ends the search. If all fail, the first one's cause stands.
 func Dial(transports []Transport, cfg DialConfig) (Conn, error) {
 	cfg, err := cfg.WithDefaults()
 	if err != nil {

@@ -14,14 +14,15 @@ const fallbackDelay = 1500 * time.Millisecond
 // and until then an attempt, which carries nothing yet.
 type fallback struct {
 	Conn
-	cfg      DialConfig
-	untried  []route
-	attempts []Conn
-	failures []error
-	next     time.Duration // when the next route starts
-	polled   bool
-	settled  bool
-	failed   Reason
+	cfg       DialConfig
+	preferred Conn // the first attempt, whose cause stands if all fail
+	untried   []route
+	attempts  []Conn
+	failures  []error
+	next      time.Duration // when the next route starts
+	polled    bool
+	settled   bool
+	failed    Reason
 }
 
 func startFallback(routes []route, cfg DialConfig) (Conn, error) {
@@ -30,6 +31,7 @@ func startFallback(routes []route, cfg DialConfig) (Conn, error) {
 	if !f.startNext() {
 		return nil, errors.Join(f.failures...)
 	}
+	f.preferred = f.Conn
 	return f, nil
 }
 
@@ -64,8 +66,8 @@ func (f *fallback) Poll(now time.Duration) State {
 		case state == Connecting:
 		case state == Handshaking:
 			progress = Handshaking
-		case state == Disconnected && conn.Reason().Cause.Retryable():
-			f.Conn, f.next = conn, now
+		case state == Disconnected && concernsOneRoute(conn.Reason().Cause):
+			f.next = now
 			f.failures = append(f.failures, conn.Reason())
 			f.attempts = slices.Delete(f.attempts, i, i+1)
 			i--
@@ -85,8 +87,14 @@ func (f *fallback) Poll(now time.Duration) State {
 	for i, err := range f.failures {
 		texts[i] = err.Error()
 	}
-	f.settled, f.failed = true, Reason{f.Conn.Reason().Cause, "every address failed: " + strings.Join(texts, "; ")}
+	f.settled, f.failed = true, Reason{f.preferred.Reason().Cause, "every address failed: " + strings.Join(texts, "; ")}
 	return Disconnected
+}
+
+// concernsOneRoute is true of a failure that may come from something other than
+// the server, such as a proxy or another service at that address.
+func concernsOneRoute(c Cause) bool {
+	return c.Retryable() || c == CauseUntrusted || c == CauseProtocol
 }
 
 func (f *fallback) settle(winner Conn) {

@@ -127,7 +127,9 @@ type ListenConfig struct {
 	// MaxPending bounds the handshakes in progress (256), and MaxPerAddress the
 	// connections from one IP address (64; loopback is exempt unless this is set).
 	MaxPending, MaxPerAddress int
-	Logger                    *slog.Logger
+	// MaxConnections bounds the listener's connections, pending ones included (4,096).
+	MaxConnections int
+	Logger         *slog.Logger
 }
 
 // DialConfig is what a client gives a transport. Zero fields take their defaults.

@@ -1,8 +1,7 @@
-// Package address reads and writes the addresses that transports dial, such as
-// quic://host:port#sha256=FINGERPRINT. It opens no sockets.
 package address
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/aethernet-go/aether/transport"
 )
 
 // Address is a place to dial.
@@ -82,6 +83,17 @@ func (a Address) String() string {
 		return a.URL()
 	}
 	return a.URL() + "#sha256=" + hex.EncodeToString(a.Pin)
+}
+
+// CheckPin returns a transport.Reason if the address pins another certificate than the one with this SHA-256.
+func (a Address) CheckPin(fingerprint []byte) error {
+	if a.Pin == nil || bytes.Equal(a.Pin, fingerprint) {
+		return nil
+	}
+	return transport.Reason{
+		Cause: transport.CauseUntrusted,
+		Text:  "the server's certificate does not match the fingerprint in the address; ask the host for a new invite",
+	}
 }
 
 // Loopback reports whether the host is this machine, without asking DNS.

@@ -1,7 +1,6 @@
 package certs
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
@@ -59,10 +58,8 @@ func (t *Trust) Verify(chain [][]byte) error {
 		return untrusted("the server sent no certificate")
 	}
 	if t.server.Pin != nil {
-		if sum := sha256.Sum256(chain[0]); !bytes.Equal(sum[:], t.server.Pin) {
-			return untrusted("the server's certificate does not match the fingerprint in the address; ask the host for a new invite")
-		}
-		return nil
+		sum := sha256.Sum256(chain[0])
+		return t.server.CheckPin(sum[:])
 	}
 	if t.insecure {
 		return nil

@@ -105,5 +105,5 @@ func (c *conn) drain(stream *bufio.Reader) {
 }
 
 func spokeEarly() transport.Reason {
-	return violation("the client sent data before the server's reply")
+	return Violation("the client sent data before the server's reply")
 }

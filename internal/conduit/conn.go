@@ -28,7 +28,7 @@ type conn struct {
 	reason transport.Reason
 	info   transport.Info
 	stats  transport.Stats
-	timer  *time.Timer // the handshake's deadline, then the keep-alive, then the linger
+	timer  *time.Timer // the handshake's deadline, then checkPeer, then the linger
 	inbound
 	outbound
 }
@@ -146,7 +146,7 @@ func (c *conn) sayGoodbye(reason transport.Reason, linger time.Duration) {
 	switch c.state {
 	case transport.Connected:
 		c.state, c.reason = transport.Disconnecting, reason
-		c.frames = appendClose(c.frames, reason)
+		c.frames = appendFrame(c.frames, kindClose, AppendReason(nil, reason))
 		c.setTimer(linger, func() { c.end(reason) })
 		c.room.Signal()
 		wake(c.wakeStream)
@@ -180,11 +180,8 @@ func (c *conn) attach(link Link) bool {
 // establish makes the connection Connected. The caller holds the lock.
 func (c *conn) establish() {
 	c.state, c.accepted, c.heard = transport.Connected, true, c.age()
-	c.timer.Stop()
-	if !c.link.KeepsAlive {
-		c.pingDue = true // for a first round-trip time
-		c.setTimer(c.idle/4, c.keepAlive)
-	}
+	c.pingDue = !c.link.KeepsAlive // for a first round-trip time
+	c.setTimer(c.idle/4, c.checkPeer)
 	if c.link.Datagrams != nil {
 		c.setDatagramLimit(c.link.Datagrams.MaxDatagram())
 		go c.writeDatagrams()
@@ -193,19 +190,24 @@ func (c *conn) establish() {
 	wake(c.wakeStream)
 }
 
-func (c *conn) keepAlive() {
+// checkPeer drops a peer that has stopped reading or sending, and keeps any other alive.
+func (c *conn) checkPeer() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.state != transport.Connected {
+	switch now := c.age(); {
+	case c.state != transport.Connected:
 		return
-	}
 	// While our own inbox is full, the silence is not the peer's.
-	if c.age()-c.heard > c.idle && !c.stalled {
+	case !c.link.KeepsAlive && now-c.heard > c.idle && !c.stalled:
 		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "nothing arrived for " + c.idle.String()})
 		return
+	case c.writing && now-c.progressed > c.idle:
+		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "the receiver has read nothing for " + c.idle.String()})
+		return
+	case !c.link.KeepsAlive:
+		c.pingDue = true
+		wake(c.wakeStream)
 	}
-	c.pingDue = true
-	wake(c.wakeStream)
 	c.timer.Reset(c.idle / 4)
 }
 

@@ -78,7 +78,7 @@ func (c *conn) greet(hello []byte) {
 func readRefusal(stream *bufio.Reader, status transport.Status) transport.Reason {
 	frames := frameReader{stream: stream}
 	if kind, body, err := frames.next(); err == nil && kind == kindClose {
-		return parseClose(body)
+		return ParseReason(body)
 	}
 	if status == transport.StatusVersionMismatch {
 		return transport.Reason{Cause: transport.CauseVersion, Text: "the server speaks another protocol version; update the older side"}

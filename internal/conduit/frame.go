@@ -29,14 +29,6 @@ func appendFrame(b []byte, kind byte, body []byte) []byte {
 	return append(append(b, kind), body...)
 }
 
-func appendClose(b []byte, r transport.Reason) []byte {
-	return appendFrame(b, kindClose, append([]byte{byte(r.Cause)}, r.Text...))
-}
-
-func parseClose(body []byte) transport.Reason {
-	return Tidy(transport.Reason{Cause: transport.Cause(body[0]), Text: string(body[1:])})
-}
-
 // validBody reports whether a body of that size suits the kind.
 func validBody(kind byte, size int) bool {
 	switch {
@@ -65,14 +57,14 @@ func (r *frameReader) next() (kind byte, body []byte, err error) {
 	}
 	length := binary.LittleEndian.Uint32(r.head[:])
 	if length == 0 || length > maxFrame {
-		return 0, nil, violation(fmt.Sprintf("a frame has %d bytes, outside 1 to %d", length, maxFrame))
+		return 0, nil, Violation(fmt.Sprintf("a frame has %d bytes, outside 1 to %d", length, maxFrame))
 	}
 	if _, err := io.ReadFull(r.stream, r.head[4:]); err != nil {
 		return 0, nil, err
 	}
 	kind, size := r.head[4], int(length-1)
 	if !validBody(kind, size) {
-		return 0, nil, violation(fmt.Sprintf("a frame of kind %d cannot have %d bytes", kind, length))
+		return 0, nil, Violation(fmt.Sprintf("a frame of kind %d cannot have %d bytes", kind, length))
 	}
 	if cap(r.body) > 4*MaxWrite {
 		r.body = nil

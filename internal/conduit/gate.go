@@ -10,18 +10,21 @@ import (
 
 const defaultMaxPerAddress = 64
 
-// Gate keeps MaxPending and MaxPerAddress.
+// Gate keeps MaxPending, MaxPerAddress and MaxConnections.
 type Gate struct {
-	maxPending, maxPerAddress int
+	maxPending, maxPerAddress, maxConnections int
 
-	mu        sync.Mutex
-	pending   int
-	byAddress map[netip.Addr]int
+	mu                   sync.Mutex
+	pending, connections int
+	byAddress            map[netip.Addr]int
 }
 
-// NewGate takes its limits from a config that has its defaults.
+// NewGate takes its limits from a config. A MaxConnections of zero is no limit.
 func NewGate(cfg transport.ListenConfig) *Gate {
-	return &Gate{maxPending: cfg.MaxPending, maxPerAddress: cfg.MaxPerAddress, byAddress: map[netip.Addr]int{}}
+	return &Gate{
+		maxPending: cfg.MaxPending, maxPerAddress: cfg.MaxPerAddress, maxConnections: cfg.MaxConnections,
+		byAddress: map[netip.Addr]int{},
+	}
 }
 
 // Pass is a place behind a Gate. Its functions may be called more than once.
@@ -38,6 +41,9 @@ func (g *Gate) Enter(remote string) (Pass, error) {
 	address, limit := g.limitFor(remote)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.maxConnections > 0 && g.connections >= g.maxConnections {
+		return Pass{}, transport.Reason{Cause: transport.CauseFull, Text: "the server takes no more connections; try again later"}
+	}
 	if g.pending >= g.maxPending {
 		return Pass{}, transport.Reason{Cause: transport.CauseFull, Text: "too many players are joining at once; try again shortly"}
 	}
@@ -45,10 +51,12 @@ func (g *Gate) Enter(remote string) (Pass, error) {
 		return Pass{}, transport.Reason{Cause: transport.CauseFull, Text: "too many connections come from this address; close one first"}
 	}
 	g.pending++
+	g.connections++
 	g.byAddress[address]++
 	return Pass{
 		Settle: g.once(func() { g.pending-- }),
 		Leave: g.once(func() {
+			g.connections--
 			if g.byAddress[address]--; g.byAddress[address] == 0 {
 				delete(g.byAddress, address)
 			}

@@ -2,9 +2,7 @@ package conduit
 
 import (
 	"context"
-	"errors"
 	"io"
-	"strings"
 
 	"github.com/aethernet-go/aether/transport"
 )
@@ -55,47 +53,3 @@ type Datagrams interface {
 // connection, which includes a handshake that takes too long. An error that
 // wraps a transport.Reason ends the connection with it; any other is CauseLost.
 type Opener func(context.Context) (Link, error)
-
-// Explain returns the reason that err wraps, or else CauseLost with its text.
-func Explain(err error) transport.Reason {
-	if reason, ok := errors.AsType[transport.Reason](err); ok {
-		return reason
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return transport.Reason{Cause: transport.CauseLost, Text: "the connection ended without a reason"}
-	}
-	return transport.Reason{Cause: transport.CauseLost, Text: err.Error()}
-}
-
-// Tidy makes a reason fit the wire: it has a cause, and its text is valid UTF-8
-// within transport.MaxReasonText.
-func Tidy(r transport.Reason) transport.Reason {
-	if r.Cause == transport.CauseNone {
-		r.Cause = transport.CauseLeft
-	}
-	r.Text = Clip(r.Text, transport.MaxReasonText)
-	return r
-}
-
-// Clip cuts text to at most size bytes of valid UTF-8.
-func Clip(text string, size int) string {
-	return strings.ToValidUTF8(text[:min(len(text), size)], "")
-}
-
-func violation(text string) transport.Reason {
-	return transport.Reason{Cause: transport.CauseProtocol, Text: text}
-}
-
-// codeBase puts causes among the close codes that WebSocket leaves to applications.
-const codeBase = 4000
-
-// CloseCode returns the code under which a protocol's own close carries a cause.
-func CloseCode(cause transport.Cause) int { return codeBase + int(cause) }
-
-// FromCloseCode returns the reason in a protocol's own close, if it holds one.
-func FromCloseCode(code uint64, text string) (transport.Reason, bool) {
-	if code <= codeBase || code > codeBase+0xff {
-		return transport.Reason{}, false
-	}
-	return Tidy(transport.Reason{Cause: transport.Cause(code - codeBase), Text: text}), true
-}

@@ -52,7 +52,7 @@ func (l *Listener) Serve(remote string, open Opener) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		return shutdown()
+		return Shutdown()
 	}
 	pass, err := l.gate.Enter(remote)
 	if err != nil {
@@ -112,11 +112,11 @@ func (l *Listener) Close() error {
 	l.closed, l.ready = true, nil
 	l.mu.Unlock()
 	for _, c := range conns {
-		c.Close(shutdown())
+		c.Close(Shutdown())
 	}
 	awaitFreed(conns)
 	for _, c := range conns {
-		c.end(shutdown())
+		c.end(Shutdown())
 	}
 	awaitFreed(conns)
 	return nil
@@ -131,8 +131,4 @@ func awaitFreed(conns []*conn) {
 			return
 		}
 	}
-}
-
-func shutdown() transport.Reason {
-	return transport.Reason{Cause: transport.CauseShutdown, Text: "the server has stopped"}
 }

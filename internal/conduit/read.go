@@ -59,7 +59,7 @@ func (c *conn) handleFrame(kind byte, body []byte) (more bool) {
 	defer c.mu.Unlock()
 	switch kind {
 	case kindClose:
-		c.endLocked(parseClose(body))
+		c.endLocked(ParseReason(body))
 	case kindPing:
 		// Only the latest is answered, so a flood of pings queues nothing.
 		c.pong, c.pongDue = [pingSize]byte(body), true

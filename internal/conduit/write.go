@@ -12,10 +12,12 @@ import (
 type outbound struct {
 	frames           []byte // reliable frames that the writer has not taken
 	framesCost       int
-	writingCost      int        // of the reliable frames that the writer still holds
-	datagrams        perishable // each is a kind and a body
-	streamed         perishable // likewise, but these go by stream
-	datagramLimit    int        // zero without datagrams
+	writingCost      int           // of the reliable frames that the writer still holds
+	writing          bool          // the writer holds bytes that the link has not taken
+	progressed       time.Duration // when it last took any, or was first offered them
+	datagrams        perishable    // each is a kind and a body
+	streamed         perishable    // likewise, but these go by stream
+	datagramLimit    int           // zero without datagrams
 	sequence         uint32
 	window           window
 	pingDue, pongDue bool
@@ -99,6 +101,7 @@ func (c *conn) writeStream() {
 			c.mu.Lock()
 			c.stats.BytesSent += uint64(len(chunk))
 			c.writingCost = min(c.writingCost, len(rest))
+			c.writing, c.progressed = len(rest) > 0, c.age()
 			c.mu.Unlock()
 		}
 		if cap(batch) > 4*MaxWrite {
@@ -140,6 +143,7 @@ func (c *conn) nextBatch(spare []byte) []byte {
 		batch = appendFrame(batch, kindPing, ping[:])
 	}
 	c.pingDue, c.pongDue = false, false
+	c.writing, c.progressed = len(batch) > 0, c.age()
 	return batch
 }
 

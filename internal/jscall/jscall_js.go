@@ -1,28 +1,50 @@
 package jscall
 
 import (
+	"context"
 	"errors"
+	"io"
 	"syscall/js"
 )
 
-// Await blocks until the promise settles. Never call it inside a js.Func.
-func Await(promise js.Value) (js.Value, error) {
+// Object is what syscall/js turns into a JavaScript object.
+type Object = map[string]any
+
+// Await blocks until the promise settles or ctx ends. Never call it inside a js.Func.
+func Await(ctx context.Context, promise js.Value) (js.Value, error) {
 	type outcome struct {
 		value js.Value
 		err   error
 	}
 	settled := make(chan outcome, 1)
-	resolve := Func(func(value js.Value) { settled <- outcome{value: value} })
-	defer resolve.Release()
-	reject := Func(func(cause js.Value) { settled <- outcome{err: errorOf(cause)} })
-	defer reject.Release()
+	var resolve, reject js.Func
+	settle := func(result outcome) { // It may outlast the caller.
+		resolve.Release()
+		reject.Release()
+		settled <- result
+	}
+	resolve = Func(func(value js.Value) { settle(outcome{value: value}) })
+	reject = Func(func(cause js.Value) { settle(outcome{err: errorOf(cause)}) })
 	promise.Call("then", resolve, reject)
-	result := <-settled
-	return result.value, result.err
+	select {
+	case result := <-settled:
+		return result.value, result.err
+	case <-ctx.Done():
+		return js.Value{}, ctx.Err()
+	}
 }
 
-// Ignore keeps a promise that fails from being reported as uncaught.
-func Ignore(promise js.Value) { promise.Call("catch", js.Global().Get("Boolean")) }
+// ReadChunk appends the next chunk from a ReadableStream's reader, or returns io.EOF.
+func ReadChunk(ctx context.Context, reader js.Value, b []byte) ([]byte, error) {
+	result, err := Await(ctx, reader.Call("read"))
+	if err != nil {
+		return b, err
+	}
+	if result.Get("done").Bool() {
+		return b, io.EOF
+	}
+	return Append(b, result.Get("value")), nil
+}
 
 // Func returns a callback of one argument, for the caller to release.
 func Func(f func(js.Value)) js.Func {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"strconv"
 	"sync"
 
 	"github.com/quic-go/quic-go"
@@ -42,7 +41,7 @@ type Client struct {
 
 // Dial connects from a socket of its own. Its error wraps a transport.Reason.
 func Dial(ctx context.Context, server address.Address, listen ListenPacket, tlsConfig *tls.Config, config *quic.Config) (*Client, error) {
-	remote, err := resolve(ctx, server)
+	remote, err := server.Resolve(ctx)
 	if err != nil {
 		return nil, Explain(err)
 	}
@@ -57,21 +56,6 @@ func Dial(ctx context.Context, server address.Address, listen ListenPacket, tlsC
 	}
 	context.AfterFunc(c.Conn.Context(), c.free)
 	return c, nil
-}
-
-// resolve prefers IPv4, which is what a server binds by default.
-func resolve(ctx context.Context, server address.Address) (netip.AddrPort, error) {
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", server.Host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	port, err := strconv.ParseUint(server.Port, 10, 16)
-	for _, ip := range ips {
-		if ip.Unmap().Is4() {
-			return netip.AddrPortFrom(ip.Unmap(), uint16(port)), err
-		}
-	}
-	return netip.AddrPortFrom(ips[0], uint16(port)), err
 }
 
 func (c *Client) openSocket() (*quic.Transport, error) {

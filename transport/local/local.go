@@ -28,8 +28,8 @@ func New() *Transport { return &Transport{} }
 // Schemes returns "local".
 func (*Transport) Schemes() []string { return []string{scheme} }
 
-// Listen takes the name in cfg.Addr. There are no IP addresses and no handshakes
-// in progress here, so MaxPerAddress and MaxPending do not apply.
+// Listen takes the name in cfg.Addr. Every peer is in this process, so
+// MaxPending, MaxPerAddress and MaxConnections do not apply.
 func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, error) {
 	cfg, err := cfg.WithDefaults()
 	if err != nil {
@@ -108,7 +108,7 @@ func (l *listener) add(c *conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		c.Close(shutdown())
+		c.Close(conduit.Shutdown())
 		return
 	}
 	if len(l.conns) == cap(l.conns) {
@@ -137,12 +137,8 @@ func (l *listener) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, c := range l.conns {
-		c.Close(shutdown())
+		c.Close(conduit.Shutdown())
 	}
 	l.closed, l.ready, l.conns = true, nil, nil
 	return nil
-}
-
-func shutdown() transport.Reason {
-	return transport.Reason{Cause: transport.CauseShutdown, Text: "the server has stopped"}
 }

@@ -90,7 +90,7 @@ func (e *endpoint) accept(ln *quicgo.Listener) {
 		if p := e.port(conn.ConnectionState().TLS.NegotiatedProtocol); p != nil {
 			go p.serve(conn)
 		} else {
-			go quiclink.Close(conn, transport.Reason{Cause: transport.CauseShutdown, Text: "the server has stopped"})
+			go quiclink.Close(conn, conduit.Shutdown())
 		}
 	}
 }

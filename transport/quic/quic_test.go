@@ -196,3 +196,16 @@ func TestAnotherALPNSharesThePort(t *testing.T) {
 	require.ErrorContains(t, err, "no application protocol")
 	r.Connect(plain(), transport.DialConfig{})
 }
+
+func TestMovesAreBoundedAndARefusedOneKeepsTheConnection(t *testing.T) {
+	t.Parallel()
+	network, r := plain(), listen(t, transport.ListenConfig{})
+	client, server := r.Connect(network, transport.DialConfig{})
+	expired, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 63 {
+		require.ErrorContains(t, network.Migrate(expired), "stays on the old one")
+	}
+	require.ErrorContains(t, network.Migrate(t.Context()), "64 sockets")
+	r.Deliver(client, server, transport.ReliableOrdered, []byte("still here"))
+}

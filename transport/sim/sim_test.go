@@ -81,7 +81,7 @@ func TestLatencyDelaysPayloadsAndTheClose(t *testing.T) {
 	assert.Equal(t, 100*ms, s.client.Stats().RTT)
 	start := s.Now
 	s.client.Close(transport.Reason{Cause: transport.CauseLeft})
-	s.Ended(s.server)
+	_ = s.Ended(s.server)
 	assert.InDelta(t, 55*ms, s.Now-start, float64(rig.VirtualStep))
 }
 

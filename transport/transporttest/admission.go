@@ -71,14 +71,16 @@ func pendingLimit(f *fixture) {
 	expectRoom(f)
 }
 
-func perAddressLimit(f *fixture) {
-	f.listen(transport.ListenConfig{MaxPerAddress: 2})
-	f.connect()
-	client, server := f.connect()
-	expectNoRoom(f)
-	client.Close(transport.Reason{Cause: transport.CauseLeft})
-	f.Ended(server)
-	expectRoom(f)
+func connectionLimit(roomForTwo transport.ListenConfig) func(*fixture) {
+	return func(f *fixture) {
+		f.listen(roomForTwo)
+		f.connect()
+		client, server := f.connect()
+		expectNoRoom(f)
+		client.Close(transport.Reason{Cause: transport.CauseLeft})
+		_ = f.Ended(server)
+		expectRoom(f)
+	}
 }
 
 // expectNoRoom allows silence as well as a reason, since answering may cost a server too much.

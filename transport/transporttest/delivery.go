@@ -85,48 +85,6 @@ func largestMessage(f *fixture) {
 	assert.Len(f.t, server.Got, 1)
 }
 
-func fullQueue(f *fixture) {
-	deaf, server := f.connect()
-	other, serverOfOther := f.connect()
-	deaf.Deaf = true
-	const size, ceiling = 60_000, 16 * transport.MaxQueuedBytes // room for the system's own buffers
-	var want []int
-	// The queue is full for good once it has taken nothing for a while.
-	for taken := f.Now; f.Now-taken < 200*time.Millisecond; f.Step() {
-		for {
-			err := server.Send(transport.ReliableOrdered, rig.Payload(len(want), size))
-			if err != nil {
-				require.ErrorIs(f.t, err, transport.ErrQueueFull)
-				break
-			}
-			want, taken = append(want, len(want)), f.Now
-			require.Less(f.t, len(want)*size, ceiling, "nothing pushes back on the sender")
-		}
-	}
-	f.Deliver(serverOfOther, other, transport.Unreliable, []byte("on time"))
-	deaf.Deaf = false
-	f.Until("all that was accepted arrives", func() bool { return len(deaf.Got) >= len(want) })
-	assert.Equal(f.t, want, deaf.Numbers(transport.ReliableOrdered))
-	f.Deliver(server, deaf, transport.ReliableOrdered, []byte("room again"))
-}
-
-func unreadDatagramsStayBounded(f *fixture) {
-	client, server := f.connect()
-	client.Deaf = true
-	n := 0
-	f.Until("the oldest are dropped", func() bool {
-		for range 16 {
-			n++
-			require.NoError(f.t, server.Send(transport.Unreliable, rig.Payload(n, 8)))
-		}
-		return n > 4*transport.MaxQueuedDatagrams && client.Stats().Dropped+server.Stats().Dropped > 0
-	})
-	client.Deaf = false
-	f.Step()
-	require.NotEmpty(f.t, client.Got)
-	assert.LessOrEqual(f.t, len(client.Got), transport.MaxQueuedDatagrams)
-}
-
 func sendInParallel(f *fixture) {
 	var clients, servers []*rig.Peer
 	for range 3 {

@@ -68,7 +68,7 @@ func reasonFollowsData(f *fixture) {
 		assert.InDelta(f.t, min(len(reason.Text), transport.MaxReasonText-2), len(got.Text), 2)
 		require.ErrorIs(f.t, peer.Send(transport.Unreliable, nil), transport.ErrNotConnected)
 		if !f.lossy { // There, the last packet may be lost, and the closer lingers.
-			f.Ended(closer)
+			_ = f.Ended(closer)
 		}
 	}
 	client, server := f.connect()
@@ -101,7 +101,7 @@ func listenerCloseTellsClients(f *fixture) {
 	assert.Equal(f.t, transport.CauseShutdown, f.Ended(first).Cause)
 	assert.Len(f.t, first.Got, 1)
 	assert.Equal(f.t, transport.CauseKicked, f.Ended(second).Cause)
-	f.Ended(server)
+	_ = f.Ended(server)
 	assert.Nil(f.t, f.Listener.Accept(f.Now))
 }
 

@@ -1,6 +1,7 @@
 package transporttest
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -19,7 +20,7 @@ type Subject struct {
 	New func(*testing.T) (server, client transport.Transport)
 	// InProcess says that there are no sockets: time is what Poll is told, and
 	// the authenticator runs inside Dial. The suite then uses a virtual clock, and
-	// leaves out the limits on handshakes and addresses.
+	// leaves out the limits on handshakes and connections.
 	InProcess bool
 	// UDP says that all traffic goes to the UDP port in the listener's Addr. The
 	// suite then also runs through a relay that loses, doubles and reorders packets.
@@ -34,16 +35,6 @@ type promise struct {
 // Run checks every promise, each as a subtest.
 func Run(t *testing.T, subject Subject) {
 	require.NotNil(t, subject.New, "Subject.New must return the transports to test")
-	run := func(prefix string, lossy bool, promises ...promise) {
-		for _, p := range promises {
-			t.Run(prefix+p.name, func(t *testing.T) {
-				t.Parallel()
-				f := &fixture{Rig: rig.New(t, subject.InProcess), t: t, lossy: lossy}
-				f.server, f.client = subject.New(t)
-				p.check(f)
-			})
-		}
-	}
 	anyNetwork := []promise{
 		{"HandshakeCarriesTheClaimAndTheTick", handshakeCarriesClaim},
 		{"RefusedClientLearnsWhy", refusedClientLearnsWhy},
@@ -53,29 +44,51 @@ func Run(t *testing.T, subject Subject) {
 		{"PayloadLargerThanADatagramArrives", largerThanDatagramArrives},
 		{"ReasonFollowsQueuedData", reasonFollowsData},
 	}
-	run("", false, anyNetwork...)
-	run("", false,
-		promise{"LargestMessageArrivesAndALargerOneIsRefused", largestMessage},
-		promise{"FullQueueIsAnErrorThatLosesNothingAndSparesOthers", fullQueue},
-		promise{"UnreadDatagramsStayBounded", unreadDatagramsStayBounded},
-		promise{"ConnectionsSendInParallel", sendInParallel},
-		promise{"QuietConnectionOutlivesTheIdleTimeout", quietConnectionLives},
-		promise{"ClosingTheListenerTellsEveryClient", listenerCloseTellsClients},
-		promise{"DialToNobodyEndsWithAdvice", dialToNobody},
-		promise{"BadSettingsAreErrors", badSettings},
-	)
+	busy := append([]promise{
+		{"LargestMessageArrivesAndALargerOneIsRefused", largestMessage},
+		{"FullQueueIsAnErrorThatLosesNothingAndSparesOthers", fullQueue},
+		{"UnreadDatagramsStayBounded", unreadDatagramsStayBounded},
+		{"FloodIsBoundedInEachFrameAndSparesOthers", flood},
+		{"ConnectionsSendInParallel", sendInParallel},
+		{"BadSettingsAreErrors", badSettings},
+	}, anyNetwork...)
+	timed := []promise{
+		{"QuietConnectionOutlivesTheIdleTimeout", quietConnectionLives},
+		{"ClosingTheListenerTellsEveryClient", listenerCloseTellsClients},
+		{"DialToNobodyEndsWithAdvice", dialToNobody},
+	}
 	if !subject.InProcess {
-		run("", false,
+		timed = append(timed,
 			promise{"SlowAuthenticatorHoldsUpNobodyElse", slowAuthenticator},
 			promise{"StalledHandshakeTimesOut", stalledHandshake},
 			promise{"PendingHandshakesAreLimited", pendingLimit},
-			promise{"ConnectionsPerAddressAreLimited", perAddressLimit},
+			promise{"ConnectionsAreLimited", connectionLimit(transport.ListenConfig{MaxConnections: 2})},
+			promise{"ConnectionsPerAddressAreLimited", connectionLimit(transport.ListenConfig{MaxPerAddress: 2})},
+			promise{"ClientThatStopsReadingIsDroppedWithAReason", deafClientIsDropped},
 		)
 	}
-	if subject.UDP {
-		run("Lossy", true, anyNetwork...)
-		run("Lossy", true, promise{"SilenceTimesOutBothEnds", silenceTimesOut})
+
+	// Most of a test is waiting, so each wave runs at once, whatever -parallel
+	// says. The busy ones go first, to leave the timed ones the processor.
+	var wave sync.WaitGroup
+	start := func(prefix string, lossy bool, promises ...promise) {
+		for _, p := range promises {
+			wave.Go(func() {
+				t.Run(prefix+p.name, func(t *testing.T) {
+					f := &fixture{Rig: rig.New(t, subject.InProcess), t: t, lossy: lossy}
+					f.server, f.client = subject.New(t)
+					p.check(f)
+				})
+			})
+		}
 	}
+	start("", false, busy...)
+	wave.Wait()
+	start("", false, timed...)
+	if subject.UDP {
+		start("Lossy", true, append(anyNetwork, promise{"SilenceTimesOutBothEnds", silenceTimesOut})...)
+	}
+	wave.Wait()
 }
 
 type fixture struct {

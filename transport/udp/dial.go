@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net"
-	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/pion/dtls/v3"
@@ -46,7 +44,7 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 }
 
 func openPath(ctx context.Context, server address.Address, refuse func(error)) (*path, error) {
-	remote, err := resolve(ctx, server)
+	remote, err := server.Resolve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,19 +62,6 @@ func openPath(ctx context.Context, server address.Address, refuse func(error)) (
 	p.release = func() { _ = socket.Close() }
 	go readSocket(socket, p, refuse)
 	return p, nil
-}
-
-// resolve prefers IPv4, which a server on 0.0.0.0 or 127.0.0.1 always has.
-func resolve(ctx context.Context, server address.Address) (netip.AddrPort, error) {
-	if literal, err := netip.ParseAddrPort(server.HostPort()); err == nil {
-		return literal, nil
-	}
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", server.Host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	best := max(0, slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }))
-	return netip.ParseAddrPort(net.JoinHostPort(ips[best].Unmap().String(), server.Port))
 }
 
 func fetchCookie(ctx context.Context, socket *net.UDPConn) (cookie, error) {
@@ -111,7 +96,7 @@ func readSocket(socket *net.UDPConn, p *path, refuse func(error)) {
 			continue
 		}
 		if e, ok := parseEnvelope(buffer[:n]); ok && e.kind == kindRefusal && e.cookie.equal(p.cookie) {
-			refuse(refusal(parseReason(e.body).Cause))
+			refuse(refusal(conduit.ParseReason(e.body).Cause))
 		}
 	}
 }
@@ -119,10 +104,10 @@ func readSocket(socket *net.UDPConn, p *path, refuse func(error)) {
 // refusal uses our own words, as the server has not proved who it is yet.
 func refusal(cause transport.Cause) transport.Reason {
 	if cause == transport.CauseShutdown {
-		return transport.Reason{Cause: cause, Text: "the server has stopped"}
+		return conduit.Shutdown()
 	}
 	return transport.Reason{
 		Cause: transport.CauseFull,
-		Text:  "too many players are joining at once, or too many connections come from this address; try again shortly",
+		Text:  "the server has too many connections, in all or from this address; try again shortly",
 	}
 }

@@ -4,31 +4,21 @@ package udp_test
 
 import (
 	"fmt"
-	"log"
-	"time"
+	"strings"
 
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/udp"
 )
 
-// A game passes the transport to its plugin, which runs this loop for it.
+// A home host forwards a port on the router, and sends friends the listener's address.
 func ExampleNew() {
-	over := udp.New(udp.Config{})
-	listener, err := over.Listen(transport.ListenConfig{Addr: "127.0.0.1:0"})
+	over := udp.New(udp.Config{Addr: "127.0.0.1:0", PublicHost: "home.example.com:4435"})
+	listener, err := over.Listen(transport.ListenConfig{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer func() { _ = listener.Close() }()
-
-	client, err := over.Dial(transport.DialConfig{Addr: listener.Addr(), Client: 7})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for start := time.Now(); client.Poll(time.Since(start)) != transport.Disconnected; time.Sleep(time.Millisecond) {
-		if player := listener.Accept(time.Since(start)); player != nil {
-			player.Close(transport.Reason{Cause: transport.CauseKicked, Text: fmt.Sprint("goodbye, player ", player.Info().Client)})
-		}
-	}
-	fmt.Println(client.Reason())
-	// Output: kicked: goodbye, player 7
+	where, fingerprint, _ := strings.Cut(listener.Addr(), "#sha256=")
+	fmt.Println(where, len(fingerprint))
+	// Output: udp://home.example.com:4435 64
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -134,7 +135,22 @@ func FuzzEnvelope(f *testing.F) {
 			require.Equal(t, packet, e.bytes())
 			require.False(t, key.accepts(0, netip.AddrPort{}, e.cookie))
 			require.False(t, isClientHello(e.body) && isData(e.body))
-			require.NotEqual(t, transport.CauseNone, parseReason(e.body).Cause)
+			require.NotEqual(t, transport.CauseNone, conduit.ParseReason(e.body).Cause)
 		}
+	})
+}
+
+func FuzzCookie(f *testing.F) {
+	f.Add([]byte{}, uint16(1000), uint32(0))
+	f.Add([]byte{0, 0, 0, 0, 0, 0, 0, 0, 0xff}, uint16(1000), uint32(10))
+	f.Add([]byte{0}, uint16(1001), uint32(30_001))
+	key, owner := newCookieKey(), netip.MustParseAddrPort("127.0.0.1:1000")
+	genuine := key.issue(time.Hour, owner, [nonceSize]byte{1})
+	f.Fuzz(func(t *testing.T, flips []byte, port uint16, millis uint32) {
+		c, age, from := genuine, time.Duration(millis)*time.Millisecond, netip.AddrPortFrom(owner.Addr(), port)
+		for i, flip := range flips {
+			c[i%cookieSize] ^= flip
+		}
+		require.Equal(t, c == genuine && from == owner && age <= cookieLifetime, key.accepts(time.Hour+age, from, c))
 	})
 }

@@ -99,9 +99,9 @@ func (s *session) handle(packet []byte, readErr error) []byte {
 	}
 	datagram, err := s.endpoint.Receive(s.now(), packet)
 	if err != nil {
-		s.err = cmp.Or[error](s.err, transport.Reason{Cause: transport.CauseProtocol, Text: err.Error()})
+		s.err = cmp.Or[error](s.err, conduit.Violation(err.Error()))
 	} else if note := s.endpoint.PeerNote(); note != nil {
-		s.err = cmp.Or[error](s.err, parseReason(note))
+		s.err = cmp.Or[error](s.err, conduit.ParseReason(note))
 	}
 	return datagram
 }
@@ -162,7 +162,7 @@ func (*session) MaxDatagram() int { return reliable.MaxDatagram }
 func (s *session) close(reason transport.Reason) {
 	s.mu.Lock()
 	s.err = cmp.Or(s.err, net.ErrClosed)
-	s.endpoint.Close(s.now(), formatReason(reason))
+	s.endpoint.Close(s.now(), conduit.AppendReason(nil, reason))
 	for s.pump(); !s.endpoint.Finished(); {
 		s.changed.Wait()
 	}
@@ -177,13 +177,4 @@ func (s *session) stats() transport.Stats {
 		RTT: s.measured.RTT, PacketsSent: s.measured.PacketsSent, PacketsLost: s.measured.PacketsLost,
 		BytesSent: s.path.sent.Load(), BytesReceived: s.path.received.Load(),
 	}
-}
-
-func formatReason(r transport.Reason) []byte { return append([]byte{byte(r.Cause)}, r.Text...) }
-
-func parseReason(b []byte) transport.Reason {
-	if len(b) == 0 {
-		return transport.Reason{Cause: transport.CauseLost, Text: "the connection ended without a reason"}
-	}
-	return conduit.Tidy(transport.Reason{Cause: transport.Cause(b[0]), Text: string(b[1:])})
 }

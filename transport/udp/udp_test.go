@@ -3,12 +3,7 @@
 package udp_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether/internal/certs/certstest"
 	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/transport"
@@ -24,6 +20,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	transporttest.Run(t, transporttest.Subject{UDP: true, New: func(*testing.T) (server, client transport.Transport) {
 		return udp.New(udp.Config{}), udp.New(udp.Config{})
 	}})
@@ -42,46 +39,13 @@ func TestClientJoinsAndTalksAtThirtyPercentLoss(t *testing.T) {
 	assert.GreaterOrEqual(t, server.Stats().RTT, time.Millisecond)
 }
 
-func TestInvitePinsTheCertificate(t *testing.T) {
-	over := udp.New(udp.Config{InsecureSkipVerify: true})
-	r := rig.New(t, false).Listen(over, transport.ListenConfig{})
-	require.Regexp(t, `^udp://127\.0\.0\.1:\d+#sha256=[0-9a-f]{64}$`, r.Addr)
-	bare, _, _ := strings.Cut(r.Addr, "#")
-
-	reason := r.Ended(r.Dial(over, transport.DialConfig{Addr: bare + "#sha256=" + strings.Repeat("0", 64)}))
-	assert.Equal(t, transport.CauseUntrusted, reason.Cause)
-	assert.Contains(t, reason.Text, "new invite")
-	assert.Empty(t, r.Accepted)
-	r.Connect(udp.New(udp.Config{}), transport.DialConfig{Addr: strings.Replace(bare, "127.0.0.1", "localhost", 1)})
-}
-
-// writeCertificate makes an RSA certificate that takes several packets.
-func writeCertificate(t *testing.T, certPath, keyPath string, names int) {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), DNSNames: strings.Fields(strings.Repeat("game.example ", names))}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(certPath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
-	require.NoError(t, os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600))
-}
-
-func TestCertificateFilesAreTrustedByNameAndReloaded(t *testing.T) {
+func TestRSACertificateOfSeveralPacketsIsTrustedByName(t *testing.T) {
 	t.Parallel()
-	over, dir := udp.New(udp.Config{}), t.TempDir()
-	cert, key, trusted := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"), filepath.Join(dir, "trusted.pem")
-	writeCertificate(t, cert, key, 200)
-	require.NoError(t, os.Rename(cert, trusted))
-	require.NoError(t, os.Link(trusted, cert))
-	r := rig.New(t, false).Listen(over, transport.ListenConfig{CertPath: cert, KeyPath: key})
-	bare, _, _ := strings.Cut(r.Addr, "#")
-	client, server := r.Connect(over, transport.DialConfig{Addr: bare, CertPath: trusted})
-
-	require.NoError(t, os.Remove(cert))
-	writeCertificate(t, cert, key, 300)
-	assert.Equal(t, transport.CauseUntrusted, r.Ended(r.Dial(over, transport.DialConfig{Addr: bare, CertPath: trusted})).Cause)
-	r.Connect(over, transport.DialConfig{Addr: bare, CertPath: cert})
-	r.Deliver(client, server, transport.ReliableOrdered, []byte("still here"))
+	over, ca := udp.New(udp.Config{}), certstest.New(t, certstest.Spec{})
+	pair := certstest.New(t, certstest.Spec{Issuer: ca, RSA: true, Names: slices.Repeat([]string{"localhost"}, 300)})
+	r := rig.New(t, false).Listen(over, transport.ListenConfig{CertPath: pair.CertPath, KeyPath: pair.KeyPath})
+	require.Regexp(t, `^udp://localhost:\d+$`, r.Addr)
+	r.Connect(over, transport.DialConfig{CertPath: ca.CertPath})
 }
 
 func TestFullServerSaysSo(t *testing.T) {

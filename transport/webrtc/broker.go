@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -32,7 +33,7 @@ type BrokerConfig struct {
 // Broker is an http.Handler that introduces guests to hosts that cannot open a
 // port, such as browser pages. It may be served at any path. No game traffic passes through it.
 type Broker struct {
-	origins      origins
+	origins      []string
 	hosts, joins *conduit.Gate
 	ctx          context.Context
 	stop         context.CancelFunc
@@ -46,14 +47,13 @@ func NewBroker(cfg BrokerConfig) (*Broker, error) {
 	if cfg.MaxRooms < 0 || cfg.MaxPending < 0 || cfg.MaxPerAddress < 0 {
 		return nil, errors.New("aether: MaxRooms, MaxPending and MaxPerAddress cannot be negative; use zero for the default")
 	}
-	allowed, err := newOrigins(cfg.Origins)
-	if err != nil {
+	if err := origin.Validate(cfg.Origins); err != nil {
 		return nil, err
 	}
 	gate := func(limit int) *conduit.Gate {
 		return conduit.NewGate(transport.ListenConfig{MaxPending: cmp.Or(limit, 1024), MaxPerAddress: cfg.MaxPerAddress})
 	}
-	b := &Broker{origins: allowed, hosts: gate(cfg.MaxRooms), joins: gate(cfg.MaxPending), rooms: map[string]*room{}}
+	b := &Broker{origins: cfg.Origins, hosts: gate(cfg.MaxRooms), joins: gate(cfg.MaxPending), rooms: map[string]*room{}}
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	return b, nil
 }
@@ -65,7 +65,7 @@ func (b *Broker) Close() error {
 }
 
 func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !b.origins.admit(w, r) {
+	if !admitPage(w, r, b.origins) {
 		return
 	}
 	gate, serve := b.joins, b.serveGuest
@@ -148,13 +148,19 @@ func (r *room) serve() {
 			return
 		}
 		beat.Reset(heartbeat)
-		if replies := r.forget(n.ID); replies != nil && n.Refusal != nil {
-			replies <- outcome{err: *n.Refusal}
-		} else if replies != nil {
-			answer, err := parseDescription(n.SDP)
-			replies <- outcome{answer, err}
+		if replies := r.forget(n.ID); replies != nil {
+			replies <- n.outcome()
 		}
 	}
+}
+
+// outcome reads a host's reply to an offer.
+func (n note) outcome() outcome {
+	if n.Refusal != nil {
+		return outcome{err: *n.Refusal}
+	}
+	answer, err := parseDescription(n.SDP)
+	return outcome{answer, err}
 }
 
 func (r *room) ask(ctx context.Context, remote string, theirs description) outcome {
@@ -180,7 +186,7 @@ func (r *room) ask(ctx context.Context, remote string, theirs description) outco
 		case <-ctx.Done():
 		}
 	}
-	return outcome{err: lost("the host did not answer")}
+	return outcome{err: conduit.Lost("the host did not answer")}
 }
 
 func (r *room) forget(id uint64) chan outcome {

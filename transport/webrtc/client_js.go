@@ -2,12 +2,15 @@ package webrtc
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"syscall/js"
 
 	"github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -16,8 +19,8 @@ func (*Transport) newPoster(server address.Address, _ transport.DialConfig) (pos
 	return func(ctx context.Context, body string) (int, string, error) {
 		abort := js.Global().Get("AbortController").New()
 		defer abort.Call("abort")
-		response, err := await(ctx, js.Global().Call("fetch", server.URL(),
-			object{"method": "POST", "body": body, "redirect": "error", "signal": abort.Get("signal")}))
+		response, err := jscall.Await(ctx, js.Global().Call("fetch", server.URL(),
+			jscall.Object{"method": "POST", "body": body, "redirect": "error", "signal": abort.Get("signal")}))
 		if err != nil {
 			return 0, "", fmt.Errorf("the browser could not reach the signalling server (%w)", err)
 		}
@@ -31,16 +34,13 @@ func readBody(ctx context.Context, stream js.Value) (body []byte, err error) {
 	if !stream.Truthy() {
 		return nil, nil
 	}
-	for reader := stream.Call("getReader"); len(body) <= maxDescription; {
-		result, err := await(ctx, reader.Call("read"))
-		if err != nil || result.Get("done").Bool() {
-			return body, err
-		}
-		chunk := make([]byte, min(result.Get("value").Length(), maxDescription+1))
-		js.CopyBytesToGo(chunk, result.Get("value"))
-		body = append(body, chunk...)
+	for reader := stream.Call("getReader"); err == nil && len(body) <= maxDescription; {
+		body, err = jscall.ReadChunk(ctx, reader, body)
 	}
-	return body, nil
+	if errors.Is(err, io.EOF) {
+		return body, nil
+	}
+	return body, err
 }
 
 func (*Transport) brokerOptions(address.Address) (*websocket.DialOptions, error) { return nil, nil }

@@ -11,26 +11,12 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
+	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/transport"
 )
 
-const maxHeaderBytes = 16 << 10
-
-func (t *Transport) httpClient(server address.Address, certPath string) (*http.Client, error) {
-	trust, err := certs.NewTrust(server, certPath, t.cfg.InsecureSkipVerify)
-	if err != nil {
-		return nil, err
-	}
-	return &http.Client{
-		Transport: &http.Transport{TLSClientConfig: trust.TLSConfig(), DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes},
-		// Trust is for this server alone.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}, nil
-}
-
 func (t *Transport) newPoster(server address.Address, cfg transport.DialConfig) (poster, error) {
-	client, err := t.httpClient(server, cfg.CertPath)
+	client, err := httplink.NewClient(server, cfg.CertPath, t.cfg.InsecureSkipVerify)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +36,6 @@ func (t *Transport) newPoster(server address.Address, cfg transport.DialConfig) 
 }
 
 func (t *Transport) brokerOptions(broker address.Address) (*websocket.DialOptions, error) {
-	client, err := t.httpClient(broker, "")
+	client, err := httplink.NewClient(broker, "", t.cfg.InsecureSkipVerify)
 	return &websocket.DialOptions{HTTPClient: client}, err
 }

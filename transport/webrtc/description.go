@@ -1,7 +1,6 @@
 package webrtc
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/internal/conduit"
 )
 
 const (
@@ -37,7 +36,7 @@ type candidate struct {
 func parseDescription(sdp string) (description, error) {
 	var d description
 	if len(sdp) > maxDescription {
-		return d, violation(fmt.Sprintf("the session description is over %d bytes", maxDescription))
+		return d, conduit.Violation(fmt.Sprintf("the session description is over %d bytes", maxDescription))
 	}
 	for line := range strings.Lines(sdp) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ":"); key {
@@ -61,7 +60,7 @@ func parseDescription(sdp string) (description, error) {
 	}
 	if !isToken(d.ufrag) || !isToken(d.password) || !isToken(d.mid) || len(d.fingerprint) != sha256.Size ||
 		!slices.Contains([]string{"active", "passive", "actpass"}, d.setup) {
-		return description{}, violation("that is not a WebRTC session description; check that the address is an Aether signalling endpoint")
+		return description{}, conduit.Violation("that is not a WebRTC session description; check that the address is an Aether signalling endpoint")
 	}
 	// A machine with many interfaces loses some of those, and not its one way through a NAT.
 	slices.SortStableFunc(d.candidates, func(a, b candidate) int { return strings.Compare(b.kind, a.kind) })
@@ -109,23 +108,4 @@ func (d description) String() string {
 		line("a=candidate:%d 1 udp %d %s %d typ %s%s", i+1, c.priority, c.host, c.port, c.kind, related)
 	}
 	return b.String()
-}
-
-// checkPin is enough to trust the host, since DTLS holds it to the fingerprint that it described.
-func (d description) checkPin(pin []byte) error {
-	if pin != nil && !bytes.Equal(pin, d.fingerprint) {
-		return transport.Reason{
-			Cause: transport.CauseUntrusted,
-			Text:  "the server's certificate does not match the fingerprint in the address; ask the host for a new invite",
-		}
-	}
-	return nil
-}
-
-func violation(text string) transport.Reason {
-	return transport.Reason{Cause: transport.CauseProtocol, Text: text}
-}
-
-func lost(text string) transport.Reason {
-	return transport.Reason{Cause: transport.CauseLost, Text: text}
 }

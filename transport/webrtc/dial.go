@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/address"
 	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -51,7 +52,7 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		if err != nil {
 			return conduit.Link{}, err
 		}
-		if err := call(ctx, p, post, server.Pin); err != nil {
+		if err := call(ctx, p, post, server); err != nil {
 			p.close()
 			return conduit.Link{}, err
 		}
@@ -59,7 +60,7 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 	})
 }
 
-func call(ctx context.Context, p *peer, post poster, pin []byte) error {
+func call(ctx context.Context, p *peer, post poster, server address.Address) error {
 	local, err := p.describe(ctx, offer)
 	if err != nil {
 		return err
@@ -79,7 +80,8 @@ func call(ctx context.Context, p *peer, post poster, pin []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := remote.checkPin(pin); err != nil {
+	// This is enough to trust the host, since DTLS holds it to the fingerprint that it described.
+	if err := server.CheckPin(remote.fingerprint); err != nil {
 		return err
 	}
 	return p.setRemote(ctx, answer, remote)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net/http"
 	"sync/atomic"
+
+	"github.com/aethernet-go/aether/internal/origin"
 )
 
 // Handler takes clients' offers within the game's own HTTP server. Its zero
@@ -28,12 +30,11 @@ func (t *Transport) serveHandler(l *listener) error {
 	if err != nil {
 		return err
 	}
-	allowed, err := newOrigins(t.cfg.Origins)
-	if err != nil {
+	if err := origin.Validate(t.cfg.Origins); err != nil {
 		return err
 	}
 	l.invite, l.stopSignalling = l.inviteAt(signalling), func() { t.cfg.Handler.current.Store(nil) }
-	if !t.cfg.Handler.current.CompareAndSwap(nil, &endpoint{l, allowed}) {
+	if !t.cfg.Handler.current.CompareAndSwap(nil, &endpoint{l, t.cfg.Origins}) {
 		return errors.New("aether: this webrtc.Handler already has a listener; close that one, or use a Handler for each")
 	}
 	return nil
@@ -42,11 +43,11 @@ func (t *Transport) serveHandler(l *listener) error {
 // endpoint answers offers for one listener.
 type endpoint struct {
 	listener *listener
-	origins  origins
+	origins  []string
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !e.origins.admit(w, r) {
+	if !admitPage(w, r, e.origins) {
 		return
 	}
 	theirs, ok := readOffer(w, r)

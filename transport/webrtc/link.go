@@ -102,7 +102,7 @@ func (l *link) onOpen()    { l.update(func() { l.open++ }) }
 func (l *link) onDrained() { l.update(func() {}) }
 
 func (l *link) onViolation(text string) {
-	l.update(func() { l.err = cmp.Or[error](l.err, violation(text)) })
+	l.update(func() { l.err = cmp.Or[error](l.err, conduit.Violation(text)) })
 }
 
 func (l *link) onEnd(err error) {
@@ -126,20 +126,21 @@ func (l *link) onMessage(c channel, message []byte) {
 
 func (l *link) takeMessage(message []byte) error {
 	if len(message) < 2 || len(message) > maxMessage {
-		return violation("a data channel message has the wrong size")
+		return conduit.Violation("a data channel message has the wrong size")
 	}
 	switch kind, body := message[0], message[1:]; {
 	case kind == kindClose:
 		l.peerGone = true
-		return conduit.Tidy(transport.Reason{Cause: transport.Cause(body[0]), Text: string(body[1:])})
+		return conduit.ParseReason(body)
 	case l.err != nil:
+		return l.err
 	case kind == kindData && len(body)+messageCost <= l.allowance:
 		l.allowance -= len(body) + messageCost
 		l.messages = append(l.messages, body)
 	case kind == kindCredit && len(body) == 4 && binary.LittleEndian.Uint32(body) <= uint32(streamWindow-l.credit):
 		l.credit += int(binary.LittleEndian.Uint32(body))
 	default:
-		return violation("a data channel message is malformed or breaks flow control")
+		return conduit.Violation("a data channel message is malformed or breaks flow control")
 	}
 	return nil
 }
@@ -227,7 +228,7 @@ func (*link) MaxDatagram() int { return maxDatagram }
 // close waits briefly for the peer to answer, since closing drops what is unsent.
 func (l *link) close(reason transport.Reason) {
 	l.update(func() { l.err = cmp.Or(l.err, net.ErrClosed) })
-	err := l.peer.send(streamChannel, append([]byte{kindClose, byte(reason.Cause)}, reason.Text...))
+	err := l.peer.send(streamChannel, conduit.AppendReason([]byte{kindClose}, reason))
 	defer time.AfterFunc(closeLinger, func() { l.onEnd(nil) }).Stop()
 	l.mu.Lock()
 	for err == nil && !l.peerGone {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync"
 	"syscall/js"
+
+	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/jscall"
 )
 
 // peer is the browser's RTCPeerConnection.
@@ -16,7 +19,7 @@ type peer struct {
 func (s *stack) newPeer(l *link) (*peer, error) {
 	p := &peer{}
 	l.peer = p
-	if err := catch(func() { p.connection = js.Global().Get("RTCPeerConnection").New(s.configuration) }); err != nil {
+	if err := jscall.Try(func() { p.connection = js.Global().Get("RTCPeerConnection").New(s.configuration) }); err != nil {
 		return nil, err
 	}
 	p.on(p.connection, "datachannel", func(js.Value) {
@@ -25,16 +28,21 @@ func (s *stack) newPeer(l *link) (*peer, error) {
 	})
 	p.on(p.connection, "connectionstatechange", func(js.Value) {
 		if p.connection.Get("connectionState").String() == "failed" {
-			l.onEnd(lost(noRoute))
+			l.onEnd(conduit.Lost(noRoute))
 		}
 	})
+	// A closing tab says nothing by itself, and its peers would wait out the idle timeout.
+	p.on(js.Global(), "pagehide", func(js.Value) {
+		p.connection.Call("close")
+		l.onEnd(conduit.Lost("the page was closed"))
+	})
 	for c := range channelCount {
-		options := object{"negotiated": true, "id": int(c)}
+		options := jscall.Object{"negotiated": true, "id": int(c)}
 		if c == datagramChannel {
 			options["ordered"], options["maxRetransmits"] = false, 0
 		}
 		var data js.Value
-		if err := catch(func() { data = p.connection.Call("createDataChannel", "aether", options) }); err != nil {
+		if err := jscall.Try(func() { data = p.connection.Call("createDataChannel", "aether", options) }); err != nil {
 			p.close()
 			return nil, err
 		}
@@ -45,7 +53,7 @@ func (s *stack) newPeer(l *link) (*peer, error) {
 		p.on(data, "open", func(js.Value) { l.onOpen() })
 		p.on(data, "message", func(event js.Value) { l.onMessage(c, messageBytes(event.Get("data"))) })
 	}
-	p.on(p.channels[streamChannel], "close", func(js.Value) { l.onEnd(lost(channelClosed)) })
+	p.on(p.channels[streamChannel], "close", func(js.Value) { l.onEnd(conduit.Lost(channelClosed)) })
 	return p, nil
 }
 
@@ -60,10 +68,7 @@ func messageBytes(data js.Value) []byte {
 }
 
 func (p *peer) on(target js.Value, event string, handle func(js.Value)) {
-	listener := js.FuncOf(func(_ js.Value, args []js.Value) any {
-		handle(args[0])
-		return nil
-	})
+	listener := jscall.Func(handle)
 	target.Call("addEventListener", event, listener)
 	p.unhook = append(p.unhook, func() {
 		target.Call("removeEventListener", event, listener)
@@ -79,21 +84,19 @@ func (p *peer) gather(ctx context.Context, _ role) (<-chan struct{}, error) {
 			finish()
 		}
 	})
-	_, err := await(ctx, p.connection.Call("setLocalDescription"))
+	_, err := jscall.Await(ctx, p.connection.Call("setLocalDescription"))
 	return gathered, err
 }
 
 func (p *peer) localSDP() string { return p.connection.Get("localDescription").Get("sdp").String() }
 
 func (p *peer) setRemote(ctx context.Context, r role, d description) error {
-	_, err := await(ctx, p.connection.Call("setRemoteDescription", object{"type": string(r), "sdp": d.String()}))
+	_, err := jscall.Await(ctx, p.connection.Call("setRemoteDescription", jscall.Object{"type": string(r), "sdp": d.String()}))
 	return err
 }
 
 func (p *peer) send(c channel, message []byte) error {
-	array := js.Global().Get("Uint8Array").New(len(message))
-	js.CopyBytesToJS(array, message)
-	return catch(func() { p.channels[c].Call("send", array) })
+	return jscall.Try(func() { p.channels[c].Call("send", jscall.Array(message)) })
 }
 
 func (p *peer) buffered(c channel) int { return p.channels[c].Get("bufferedAmount").Int() }

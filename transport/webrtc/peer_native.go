@@ -6,6 +6,8 @@ import (
 	"context"
 
 	pion "github.com/pion/webrtc/v4"
+
+	"github.com/aethernet-go/aether/internal/conduit"
 )
 
 // peer is a pion peer connection.
@@ -27,7 +29,7 @@ func (s *stack) newPeer(l *link) (*peer, error) {
 	})
 	connection.OnConnectionStateChange(func(state pion.PeerConnectionState) {
 		if state == pion.PeerConnectionStateFailed {
-			l.onEnd(lost(noRoute))
+			l.onEnd(conduit.Lost(noRoute))
 		}
 	})
 	for c := range channelCount {
@@ -47,7 +49,7 @@ func (s *stack) newPeer(l *link) (*peer, error) {
 		data.OnMessage(func(message pion.DataChannelMessage) { l.onMessage(c, message.Data) })
 	}
 	// Only this channel's end is sure to follow its last message.
-	p.channels[streamChannel].OnClose(func() { l.onEnd(lost(channelClosed)) })
+	p.channels[streamChannel].OnClose(func() { l.onEnd(conduit.Lost(channelClosed)) })
 	return p, nil
 }
 

@@ -10,10 +10,22 @@ import (
 	"time"
 
 	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/origin"
 )
 
 // signalTimeout bounds each step of signalling.
 const signalTimeout = 10 * time.Second
+
+// admitPage answers the request itself when its page may not signal.
+func admitPage(w http.ResponseWriter, r *http.Request, origins []string) bool {
+	// Any page may read the reply, so that a refused one can say why. The check below is the guard.
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	allowed := origin.Allowed(r, origins)
+	if !allowed {
+		http.Error(w, origin.Refusal, http.StatusForbidden)
+	}
+	return allowed
+}
 
 // readOffer answers the request itself when it holds no offer.
 func readOffer(w http.ResponseWriter, r *http.Request) (description, bool) {
@@ -26,7 +38,7 @@ func readOffer(w http.ResponseWriter, r *http.Request) (description, bool) {
 	_ = control.SetReadDeadline(time.Now().Add(signalTimeout))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDescription))
 	if err != nil {
-		respond(w, description{}, violation(fmt.Sprintf("an offer must arrive within %v and %d bytes", signalTimeout, maxDescription)))
+		respond(w, description{}, conduit.Violation(fmt.Sprintf("an offer must arrive within %v and %d bytes", signalTimeout, maxDescription)))
 		return description{}, false
 	}
 	_ = control.SetReadDeadline(time.Time{})

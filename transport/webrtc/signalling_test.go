@@ -3,7 +3,7 @@
 package webrtc
 
 import (
-	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"io"
 	"log/slog"
@@ -15,12 +15,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/certs"
+	"github.com/aethernet-go/aether/internal/certs/certstest"
 	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -90,34 +91,22 @@ func TestHandlerServesOneListenerAtATimeOverHTTPS(t *testing.T) {
 	listen(t, cfg).Connect(New(Config{}), transport.DialConfig{CertPath: trusted})
 }
 
-func writeCertificate(t *testing.T) (certPath, keyPath string) {
-	source, err := certs.NewSource(transport.ListenConfig{}, certs.Lasting)
-	require.NoError(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(source.Certificate().PrivateKey)
-	require.NoError(t, err)
-	certPath, keyPath = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	require.NoError(t, os.WriteFile(certPath, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: source.Certificate().Leaf.Raw}), 0o600))
-	require.NoError(t, os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	return certPath, keyPath
-}
-
 func TestOwnServerSpeaksHTTPSWithCertificateFiles(t *testing.T) {
-	cert, key := writeCertificate(t)
-	other, _ := writeCertificate(t)
-	r := rig.New(t, false).Listen(New(Config{}), transport.ListenConfig{CertPath: cert, KeyPath: key})
+	own, other := certstest.New(t, certstest.Spec{}), certstest.New(t, certstest.Spec{})
+	r := rig.New(t, false).Listen(New(Config{}), transport.ListenConfig{CertPath: own.CertPath, KeyPath: own.KeyPath})
 	require.Regexp(t, `^webrtc://.*#sha256=`, r.Addr)
 	r.Connect(New(Config{}), transport.DialConfig{})
 	bare, _, _ := strings.Cut(r.Addr, "#")
-	assert.Equal(t, transport.CauseUntrusted, r.Ended(r.Dial(New(Config{}), transport.DialConfig{Addr: bare, CertPath: other})).Cause)
+	assert.Equal(t, transport.CauseUntrusted, r.Ended(r.Dial(New(Config{}), transport.DialConfig{Addr: bare, CertPath: other.CertPath})).Cause)
 }
 
 func TestOriginsAndOffersAreChecked(t *testing.T) {
 	allowed := []string{"https://game.example"}
 	for _, url := range []string{signallingURL(listen(t, Config{Origins: allowed})), serveBroker(t, BrokerConfig{Origins: allowed})} {
 		for _, c := range []struct{ origin, body, want string }{
-			{"https://other.example", "", "add it to the server's Origins"},
-			{"http://game.example", "", "add it to the server's Origins"},
-			{"null", "", "add it to the server's Origins"},
+			{"https://other.example", "", "add it to Origins"},
+			{"http://game.example", "", "add it to Origins"},
+			{"null", "", "add it to Origins"},
 			{"https://game.example", "hello", "not a WebRTC session description"},
 			{"http://localhost:8080", "", "not a WebRTC session description"},
 			{"", strings.Repeat("a", maxDescription+1), "16384 bytes"},
@@ -242,4 +231,51 @@ func TestPlainHTTPOffLoopbackNeedsAFingerprint(t *testing.T) {
 		assert.Equal(t, trusted, New(Config{}).vouchesFor(server), text)
 		assert.True(t, New(Config{InsecureSkipVerify: true}).vouchesFor(server), text)
 	}
+}
+
+// FuzzNote follows a host's reply through the broker to the guest.
+func FuzzNote(f *testing.F) {
+	for _, n := range []note{{ID: 1, SDP: sample().String()}, {ID: 2, Refusal: &transport.Reason{Cause: transport.CauseFull, Text: "<b>"}}, {Key: "k"}} {
+		data, err := json.Marshal(n)
+		require.NoError(f, err)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var n note
+		if json.Unmarshal(data, &n) != nil {
+			return
+		}
+		reply, w := n.outcome(), httptest.NewRecorder()
+		respond(w, reply.answer, reply.err)
+		require.NotContains(t, w.Header().Get("Content-Type"), "html")
+		if w.Code == http.StatusOK {
+			_, err := parseDescription(w.Body.String())
+			require.NoError(t, err)
+			return
+		}
+		reason := reasonFor(w.Code, w.Body.String())
+		require.NotEqual(t, transport.CauseNone, reason.Cause)
+		require.True(t, utf8.ValidString(reason.Text) && len(reason.Text) <= transport.MaxReasonText)
+	})
+}
+
+func FuzzAddress(f *testing.F) {
+	f.Add("webrtc://game.example/signal?room=ab")
+	f.Add("WebRTC+HTTP://[::1]:4433#sha256=" + strings.Repeat("0", 64))
+	f.Add("localhost:4433")
+	f.Fuzz(func(t *testing.T, text string) {
+		if server, err := parseAddress(text); err == nil {
+			again, err := parseAddress(formatAddress(server))
+			require.NoError(t, err)
+			require.Equal(t, server, again)
+		}
+	})
+}
+
+func TestJoinsThatWaitForOneHostAreBounded(t *testing.T) {
+	busy := room{waiting: map[uint64]chan outcome{}}
+	for id := range uint64(maxRoomJoins) {
+		busy.waiting[id] = nil
+	}
+	assert.ErrorContains(t, busy.ask(t.Context(), "", sample()).err, "server full")
 }

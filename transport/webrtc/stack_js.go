@@ -5,12 +5,13 @@ import (
 	"syscall/js"
 
 	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 )
 
 // stack makes the peer connections of one listener or one dial.
 type stack struct {
-	configuration object
+	configuration jscall.Object
 	passive       bool // A page never is.
 }
 
@@ -27,10 +28,10 @@ func (t *Transport) pageStack() (*stack, error) {
 	servers := []any{}
 	for _, server := range t.cfg.ICEServers {
 		for _, url := range server.URLs {
-			servers = append(servers, object{"urls": url, "username": server.Username, "credential": server.Credential})
+			servers = append(servers, jscall.Object{"urls": url, "username": server.Username, "credential": server.Credential})
 		}
 	}
-	s := &stack{configuration: object{"iceServers": servers}}
+	s := &stack{configuration: jscall.Object{"iceServers": servers}}
 	if t.cfg.RelayOnly {
 		s.configuration["iceTransportPolicy"] = "relay"
 	}

@@ -27,5 +27,5 @@ func reasonFor(status int, body string) transport.Reason {
 			return conduit.Tidy(transport.Reason{Cause: cause, Text: body})
 		}
 	}
-	return lost(fmt.Sprintf("the signalling server answered %d: %s", status, conduit.Clip(body, 200)))
+	return conduit.Lost(fmt.Sprintf("the signalling server answered %d: %s", status, conduit.Clip(body, 200)))
 }

@@ -25,7 +25,7 @@ type Config struct {
 	// on the path can then pose as the host.
 	InsecureSkipVerify bool
 
-	// Addr is the TCP host and port of the listener's own signalling server, in place of the server's own.
+	// Addr is the TCP host and port of the listener's own signalling server, in place of the server's.
 	Addr string
 	// PublicHost is the host, or host and port, at which players reach that signalling server.
 	PublicHost string
@@ -34,9 +34,8 @@ type Config struct {
 	HandlerURL string
 	// BrokerURL is the http or https URL of a [Broker] to listen through. A page has no other way to listen.
 	BrokerURL string
-	// Origins lists the sites, such as "https://game.example", whose pages may
-	// join, beside those of the signalling server's own host name. "*" allows
-	// all. A broker has its own list.
+	// Origins lists the pages that may connect besides those on the signalling server's
+	// own host, such as "https://game.example.com", "*.example.com" or "*". A broker has its own list.
 	Origins []string
 
 	// UDPAddr is the host and port that carry a listener's traffic: by default

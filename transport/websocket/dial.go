@@ -14,8 +14,8 @@ import (
 	ws "github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
 	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -28,14 +28,9 @@ const closeGrace = 300 * time.Millisecond
 func servedThePage(address.Address) bool { return false }
 
 func (t *Transport) opener(server address.Address, cfg transport.DialConfig) (conduit.Opener, error) {
-	trust, err := certs.NewTrust(server, cfg.CertPath, t.cfg.InsecureSkipVerify)
+	client, err := httplink.NewClient(server, cfg.CertPath, t.cfg.InsecureSkipVerify)
 	if err != nil {
 		return nil, err
-	}
-	client := &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust.TLSConfig(), DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
-		// A redirect would carry the token to a server that was never checked.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return func(ctx context.Context) (conduit.Link, error) {
 		socket, response, err := ws.Dial(ctx, server.URL(), &ws.DialOptions{HTTPClient: client, Subprotocols: []string{transport.ALPN}})

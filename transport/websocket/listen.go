@@ -14,7 +14,9 @@ import (
 	ws "github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/certs"
 	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -47,6 +49,25 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 		return nil, err
 	}
 	return l, nil
+}
+
+// bind serves the listener on a TCP port of its own, at any path.
+func (l *listener) bind(own Config) (err error) {
+	var source *certs.Source
+	if l.Config().CertPath != "" || own.SelfSigned {
+		if source, err = certs.NewSource(l.Config(), certs.Lasting); err != nil {
+			return err
+		}
+	}
+	server, err := httplink.Listen(l.Config(), source, l)
+	if err != nil {
+		return err
+	}
+	l.addr, l.release = address.Bound("ws", server.Addr(), own.PublicHost).String, server.Close
+	if source != nil {
+		l.addr = func() string { return source.Invite("wss", server.Addr(), own.PublicHost).String() }
+	}
+	return nil
 }
 
 func (t *Transport) attach(l *listener) error {

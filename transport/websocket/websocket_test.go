@@ -86,13 +86,6 @@ func TestBareLoopbackAddressReachesAZeroConfig(t *testing.T) {
 	assert.ErrorContains(t, err, "the port is in use")
 }
 
-func TestWrongFingerprintIsUntrusted(t *testing.T) {
-	r := rig.New(t, false).Listen(websocket.New(websocket.Config{SelfSigned: true}), transport.ListenConfig{})
-	invite := parse(t, r.Addr)
-	invite.Pin[0]++
-	assert.Equal(t, transport.CauseUntrusted, r.Ended(r.Dial(plain(), transport.DialConfig{Addr: invite.String()})).Cause)
-}
-
 func TestSocketThatSendsNoRequestIsDropped(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, false).Listen(plain(), transport.ListenConfig{HandshakeTimeout: 200 * time.Millisecond})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"syscall/js"
 	"time"
 
@@ -24,21 +23,21 @@ func (*Transport) opener(server address.Address, _ transport.DialConfig) (condui
 	if !class.Truthy() {
 		return nil, errors.New("aether: this browser has no WebTransport, or the page is not secure; serve it over https or from 127.0.0.1, or add the websocket transport")
 	}
-	options := map[string]any{"congestionControl": "low-latency"}
+	options := jscall.Object{"congestionControl": "low-latency"}
 	if server.Pin != nil {
-		options["serverCertificateHashes"] = []any{map[string]any{"algorithm": "sha-256", "value": jscall.Array(server.Pin)}}
+		options["serverCertificateHashes"] = []any{jscall.Object{"algorithm": "sha-256", "value": jscall.Array(server.Pin)}}
 	}
 	return func(ctx context.Context) (conduit.Link, error) {
-		s := &session{closed: make(chan struct{})}
+		s := &session{ctx: ctx, closed: make(chan struct{})}
 		if err := jscall.Try(func() { s.value = class.New(server.URL(), options) }); err != nil {
 			return conduit.Link{}, err
 		}
 		go s.watch()
 		context.AfterFunc(ctx, func() { s.close(transport.Reason{Cause: transport.CauseLeft}) })
-		if _, err := jscall.Await(s.value.Get("ready")); err != nil {
+		if _, err := jscall.Await(ctx, s.value.Get("ready")); err != nil {
 			return conduit.Link{}, fmt.Errorf("%w (a browser hides the cause, which may be the certificate, its #sha256= fingerprint or the server's Origins)", err)
 		}
-		stream, err := jscall.Await(s.value.Call("createBidirectionalStream"))
+		stream, err := jscall.Await(ctx, s.value.Call("createBidirectionalStream"))
 		if err == nil {
 			err = jscall.Try(func() { s.attach(stream) })
 		}
@@ -49,6 +48,7 @@ func (*Transport) opener(server address.Address, _ transport.DialConfig) (condui
 
 // session is a browser's WebTransport as a blocking stream and datagrams.
 type session struct {
+	ctx                       context.Context // ends with the connection
 	value                     js.Value
 	streamIn, streamOut       js.Value
 	datagramsIn, datagramsOut js.Value
@@ -74,7 +74,7 @@ func (s *session) attach(stream js.Value) {
 
 func (s *session) watch() {
 	defer close(s.closed)
-	if info, err := jscall.Await(s.value.Get("closed")); err == nil && info.Truthy() && info.Get("closeCode").Truthy() {
+	if info, err := jscall.Await(s.ctx, s.value.Get("closed")); err == nil && info.Truthy() && info.Get("closeCode").Truthy() {
 		s.reason, _ = conduit.FromCloseCode(uint64(info.Get("closeCode").Float()), info.Get("reason").String())
 	}
 }
@@ -93,13 +93,13 @@ func (s *session) explain(err error) transport.Reason {
 func (s *session) close(reason transport.Reason) {
 	// It may throw for a session that has failed already.
 	_ = jscall.Try(func() {
-		s.value.Call("close", map[string]any{"closeCode": conduit.CloseCode(reason.Cause), "reason": reason.Text})
+		s.value.Call("close", jscall.Object{"closeCode": conduit.CloseCode(reason.Cause), "reason": reason.Text})
 	})
 }
 
 func (s *session) Read(p []byte) (n int, err error) {
 	for len(s.unread) == 0 {
-		if s.chunk, err = read(s.streamIn, s.chunk); err != nil {
+		if s.chunk, err = jscall.ReadChunk(s.ctx, s.streamIn, s.chunk[:0]); err != nil {
 			return 0, err
 		}
 		s.unread = s.chunk
@@ -110,31 +110,20 @@ func (s *session) Read(p []byte) (n int, err error) {
 }
 
 func (s *session) Write(p []byte) (int, error) {
-	if _, err := jscall.Await(s.streamOut.Call("write", jscall.Array(p))); err != nil {
+	if _, err := jscall.Await(s.ctx, s.streamOut.Call("write", jscall.Array(p))); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
 func (s *session) ReceiveDatagram() (_ []byte, err error) {
-	s.datagram, err = read(s.datagramsIn, s.datagram)
+	s.datagram, err = jscall.ReadChunk(s.ctx, s.datagramsIn, s.datagram[:0])
 	return s.datagram, err
 }
 
 func (s *session) SendDatagram(b []byte) error {
-	_, err := jscall.Await(s.datagramsOut.Call("write", jscall.Array(b)))
+	_, err := jscall.Await(s.ctx, s.datagramsOut.Call("write", jscall.Array(b)))
 	return err
 }
 
 func (s *session) MaxDatagram() int { return s.value.Get("datagrams").Get("maxDatagramSize").Int() }
-
-func read(reader js.Value, buffer []byte) ([]byte, error) {
-	result, err := jscall.Await(reader.Call("read"))
-	if err != nil {
-		return nil, err
-	}
-	if result.Get("done").Bool() {
-		return nil, io.EOF
-	}
-	return jscall.Append(buffer[:0], result.Get("value")), nil
-}

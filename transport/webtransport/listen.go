@@ -15,6 +15,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/address"
 	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/internal/quiclink"
 	"github.com/aethernet-go/aether/transport"
@@ -77,7 +78,7 @@ func (l *listener) serve(conn *quicgo.Conn) {
 func (l *listener) upgrade(conn *quicgo.Conn) <-chan *wt.Session {
 	opened := make(chan *wt.Session, 1)
 	server := &wt.Server{
-		H3:          &http3.Server{MaxHeaderBytes: 16 << 10},
+		H3:          &http3.Server{MaxHeaderBytes: httplink.MaxHeaderBytes},
 		CheckOrigin: func(*http.Request) bool { return true }, // The handler checks, to say why.
 	}
 	var first sync.Once

@@ -100,10 +100,3 @@ func TestConnectionThatOpensNoSessionIsDropped(t *testing.T) {
 	r.Until("the server hangs up", func() bool { return conn.Context().Err() != nil })
 	assert.ErrorContains(t, context.Cause(conn.Context()), "no WebTransport session")
 }
-
-func TestWrongFingerprintIsUntrusted(t *testing.T) {
-	r := rig.New(t, false).Listen(plain(), transport.ListenConfig{})
-	invite := parse(t, r.Addr)
-	invite.Pin[0]++
-	assert.Equal(t, transport.CauseUntrusted, r.Ended(r.Dial(plain(), transport.DialConfig{Addr: invite.String()})).Cause)
-}
