@@ -366,3 +366,21 @@ func (v *View) distance(slot Slot) float64 {
 	}
 	return math.Sqrt(v.squaredDistance(&summary.position))
 }
+
+func (v Verdict) String() string {
+	return [...]string{
+		Everywhere:     "distance does not matter for it",
+		Near:           "it is in range",
+		Owned:          "the client owns it",
+		AlwaysRelevant: "it is always relevant",
+		ShownByGame:    "the game shows it to this client",
+		NamedInMessage: "a message names it",
+		WithGroup:      "it goes with a visible entity",
+		Far:            "it is out of range",
+		Dead:           "it was despawned",
+		OtherRoom:      "it is in another room",
+		OwnersOnly:     "only its owner may see it",
+		HiddenByGame:   "the game hides it from this client",
+		GroupHidden:    "it goes with a hidden entity",
+	}[v]
+}

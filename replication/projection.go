@@ -70,13 +70,7 @@ func (v *View) project(w *Worker, p *pair, d *detail) *projection {
 	}
 	j.checked, j.epoch = tick, v.epoch
 	row := v.projectRow(w, 0, j, r)
-	w.refs = w.refs[:0]
-	for _, lane := range j.to.refs {
-		w.refs = append(w.refs, netid.ID(row.Lanes[lane]))
-	}
-	for _, blob := range row.Blobs {
-		w.refs = append(w.refs, blob.Refs...)
-	}
+	w.refs = row.AppendRefs(w.refs[:0])
 	if !slices.Equal(j.refs, w.refs) {
 		j.refs, j.floor, j.changed = append(j.refs[:0], w.refs...), tick, tick
 	}

@@ -91,6 +91,17 @@ type Row struct {
 	Blobs []*Blob // as Shape.Blobs lists them
 }
 
+// AppendRefs appends the entities that the row names, zero ones too.
+func (r *Row) AppendRefs(ids []netid.ID) []netid.ID {
+	for _, lane := range r.Shape.refs {
+		ids = append(ids, netid.ID(r.Lanes[lane]))
+	}
+	for _, blob := range r.Blobs {
+		ids = append(ids, blob.Refs...)
+	}
+	return ids
+}
+
 type laneClass uint8
 
 const (

@@ -195,11 +195,12 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 	}
 	if r.shape != nil {
 		s.retireBlobs(r, shape, lanes)
-		if r.since <= s.sent {
+		known := r.since <= s.sent
+		if known {
 			s.history.log(r)
-			if !private {
-				s.summaries[slot].changed = s.tick
-			}
+		}
+		if summary := &s.summaries[slot]; !private && (known || summary.changed != 0) {
+			summary.changed = s.tick
 		}
 	}
 	if r.shape != shape {

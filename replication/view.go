@@ -162,6 +162,29 @@ func (v *View) CountFields(on bool) {
 // FieldBits returns the bits counted, by Component.Stat.
 func (v *View) FieldBits() []uint64 { return v.tally }
 
+// Visible returns how many entities the client is being sent.
+func (v *View) Visible() int { return v.visible }
+
+// Unanswered returns for how long the client has acknowledged nothing that it was sent.
+func (v *View) Unanswered(now time.Duration) time.Duration {
+	if v.link.unansweredSince == 0 {
+		return 0
+	}
+	return now - v.link.unansweredSince
+}
+
+// Shape returns the shape in which the client gets an entity, or nil if it does not.
+func (v *View) Shape(id netid.ID) *Shape {
+	handle, p := v.find(id)
+	if p == nil || v.recordOf(p) == nil {
+		return nil
+	}
+	if j := v.details[handle].projection; j != nil {
+		return j.to
+	}
+	return v.recordOf(p).shape
+}
+
 // Synced reports whether the client has all that it saw when it joined.
 func (v *View) Synced() bool { return v.started && v.awaited == 0 }
 
@@ -202,6 +225,9 @@ func (v *View) Pin(id netid.ID) { v.pin(id, 1) }
 func (v *View) Unpin(id netid.ID) { v.pin(id, -1) }
 
 func (v *View) pin(id netid.ID, change int) {
+	if id == 0 {
+		return
+	}
 	e := v.exceptions[id]
 	e.pins += change
 	v.store.entities[id.Index()].pins += int32(change)

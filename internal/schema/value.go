@@ -203,11 +203,11 @@ func (d *Decoder) Value(t *Type, value unsafe.Pointer, from Payload, shift uint)
 // Blob returns a new value of a Blob field's own type. An empty payload is the zero value.
 func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 	fresh := reflect.New(f.GoType).UnsafePointer()
-	if f.Element == nil {
-		return fresh, f.storeOpaque(fresh, append([]byte(nil), from.Data...))
-	}
 	if len(from.Data) == 0 {
 		return fresh, nil
+	}
+	if f.Element == nil {
+		return fresh, f.storeOpaque(fresh, append([]byte(nil), from.Data...))
 	}
 	d.start(from, 0)
 	return fresh, d.finish(d.slice(f, fresh))

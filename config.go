@@ -1,0 +1,148 @@
+package aether
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Unlimited is the Budget that sends every change on every tick.
+const Unlimited = -1
+
+// Config holds a plugin's settings. The zero value works. A zero field takes
+// its AETHER_NET_ variable if it names one, and otherwise its default.
+type Config struct {
+	// TickRate is the server's fixed steps a second, up to 128. Zero leaves the app's, which is 60.
+	TickRate int
+	// SendRate is the snapshots a second, rounded to a whole number of ticks. Zero is every tick.
+	SendRate int
+
+	// Transports are what a server listens on and what a client may dial. The default is QUIC, except in a browser.
+	Transports []transport.Transport
+	// BindAddr is where a server listens: AETHER_NET_BIND_ADDR, or 0.0.0.0:4433.
+	BindAddr string
+	// ServerAddr is what a client dials: AETHER_NET_SERVER_ADDR, or 127.0.0.1:4433.
+	ServerAddr string
+	// CertPath and KeyPath name a server's PEM files: AETHER_NET_CERT_PATH and
+	// AETHER_NET_KEY_PATH, or a self-signed certificate. A client trusts the certificates in CertPath.
+	CertPath, KeyPath string
+	// ConnectTimeout is AETHER_NET_CONNECT_TIMEOUT_SECS, or 10 s.
+	ConnectTimeout time.Duration
+	// IdleTimeout is AETHER_NET_IDLE_TIMEOUT_SECS, or 30 s.
+	IdleTimeout time.Duration
+	// ReconnectTimeout is how long a lost player's place is held and retried:
+	// AETHER_NET_RECONNECT_TIMEOUT_SECS, or 30 s. A negative one turns resuming off.
+	ReconnectTimeout time.Duration
+
+	// ClientID is who the local player claims to be. Zero draws one at random.
+	ClientID ClientID
+	// Token is what a client shows the server's Authenticate.
+	Token []byte
+	// Authenticate checks each connection, off the app's goroutine. Nil accepts every claim.
+	Authenticate transport.Authenticator
+	// MaxClients bounds the players (1,024), MaxPending the handshakes in
+	// progress (256), and MaxPerAddress the connections from one IP address (64, loopback exempt).
+	MaxClients, MaxPending, MaxPerAddress int
+	// MessageRate bounds the messages that a server takes from one client in a
+	// second (1,000). Each whole KiB of a message counts as one more.
+	MessageRate int
+	// Budget is the bytes of state a second for each client: 64,000, at least 2,000, or Unlimited.
+	Budget int
+
+	// InterpolationDelay is how far behind the newest state remote entities are drawn: 100 ms, and at least two snapshots.
+	InterpolationDelay time.Duration
+	// AdaptiveDelay fits that delay to the link's jitter instead.
+	AdaptiveDelay bool
+	// MaxRewind is how far back a client's claim of what it saw can reach: 1 s, at most 10 s.
+	MaxRewind time.Duration
+
+	// ManualConnect makes a client wait for Connect.
+	ManualConnect bool
+	// ManualReady makes a player get no state, on joining and after each level change, until Ready.
+	ManualReady bool
+	// CheckDeterminism runs each predicted system twice on a client, and reports where the results differ. It is for development.
+	CheckDeterminism bool
+
+	// ServerID is the prefix of this server's network IDs.
+	ServerID uint16
+	// Workers bounds the goroutines that encode for clients. Zero is one for each core.
+	Workers int
+	// Logger is slog.Default if nil.
+	Logger *slog.Logger
+}
+
+func (c Config) check() error {
+	for _, field := range []struct {
+		name        string
+		value, most int64
+	}{
+		{"TickRate", int64(c.TickRate), ecs.MaxTickRate},
+		{"SendRate", int64(c.SendRate), ecs.MaxTickRate},
+		{"MaxClients", int64(c.MaxClients), 1 << 20},
+		{"MessageRate", int64(c.MessageRate), 1 << 30},
+		{"Workers", int64(c.Workers), 1024},
+		{"InterpolationDelay, in milliseconds,", c.InterpolationDelay.Milliseconds(), 1000},
+		{"MaxRewind, in milliseconds,", c.MaxRewind.Milliseconds(), 10000},
+	} {
+		if field.value < 0 || field.value > field.most {
+			return fmt.Errorf("aether: Config.%s is %d; use 1 to %d, or zero for the default", field.name, field.value, field.most)
+		}
+	}
+	if slices.Contains(c.Transports, nil) {
+		return errors.New("aether: Config.Transports holds nil; remove it")
+	}
+	return checkBudget("Config.Budget", cmp.Or(c.Budget, Unlimited))
+}
+
+func checkBudget(name string, budget int) error {
+	if budget != Unlimited && (budget < replication.MinBudget || budget > 1<<30) {
+		return fmt.Errorf("aether: %s is %d bytes a second; use at least %d, or aether.Unlimited", name, budget, replication.MinBudget)
+	}
+	return nil
+}
+
+// settings fills in the defaults. They are usable even with an error, so that setup can go on to Start.
+func (c Config) settings(role Role) (systems.Settings, error) {
+	err := errors.Join(c.readEnvironment(role), c.check())
+	for c.ClientID == 0 {
+		var random [8]byte
+		_, _ = rand.Read(random[:]) // it cannot fail
+		// 53 bits stay exact in JavaScript and JSON.
+		c.ClientID = ClientID(binary.LittleEndian.Uint64(random[:]) >> 11)
+	}
+	s := systems.Settings{
+		Serves: role != RoleClient, Plays: role != RoleServer, Transports: slices.Clone(c.Transports),
+		SendRate: c.SendRate, Budget: cmp.Or(c.Budget, 64000), MaxClients: cmp.Or(c.MaxClients, 1024),
+		MessageRate: cmp.Or(c.MessageRate, 1000), Workers: cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), ServerID: c.ServerID,
+		ReconnectTimeout:   cmp.Or(c.ReconnectTimeout, 30*time.Second),
+		InterpolationDelay: cmp.Or(c.InterpolationDelay, 100*time.Millisecond), MaxRewind: cmp.Or(c.MaxRewind, time.Second),
+		AdaptiveDelay: c.AdaptiveDelay, ManualConnect: c.ManualConnect, ManualReady: c.ManualReady,
+		CheckDeterminism: c.CheckDeterminism, Logger: cmp.Or(c.Logger, slog.Default()),
+	}
+	var dialErr, listenErr, transportErr error
+	s.Dial, dialErr = transport.DialConfig{Addr: c.ServerAddr, Client: c.ClientID, Token: slices.Clone(c.Token), CertPath: c.CertPath,
+		ConnectTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, Logger: c.Logger}.WithDefaults()
+	if s.Serves && dialErr == nil {
+		s.Listen, listenErr = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath,
+			HandshakeTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, MaxPending: c.MaxPending,
+			MaxPerAddress: c.MaxPerAddress, Logger: c.Logger}.WithDefaults()
+		s.Listen.Authenticate = c.Authenticate
+	}
+	if role == RoleSinglePlayer {
+		s.Transports = nil
+	} else if len(s.Transports) == 0 {
+		s.Transports, transportErr = defaultTransports()
+	}
+	return s, cmp.Or(err, dialErr, listenErr, transportErr)
+}

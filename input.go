@@ -1,0 +1,54 @@
+package aether
+
+import (
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/systems"
+)
+
+// Inputs carries one type of input from players to the server, a value for each tick.
+type Inputs[T any] struct {
+	plugin     *Plugin
+	registered *systems.Input[T]
+}
+
+// Input registers a type of input. A bool tagged `net:"press"` is a button
+// press: it is true for exactly one tick, whatever the frame rate and the loss.
+func Input[T any](p *Plugin, given ...Option) *Inputs[T] {
+	t, _ := compile[T](p, given, false)
+	return &Inputs[T]{p, systems.NewInput[T](p.core, t)}
+}
+
+// Set gives the local player's input for every entity that the player owns. It holds until the next Set, but for presses.
+func (in *Inputs[T]) Set(input T) { in.registered.Set(ecs.Entity{}, input) }
+
+// SetFor gives one entity an input of its own. The server ignores and counts it if the player is not the owner.
+func (in *Inputs[T]) SetFor(e ecs.Entity, input T) {
+	if !e.IsZero() {
+		in.registered.Set(e, input)
+	}
+}
+
+// Sample calls f for the local player's input at the start of each tick, in place of Set.
+func (in *Inputs[T]) Sample(f func(*T)) { in.registered.Sample = f }
+
+// For returns the input that drives an entity in the tick that is being simulated or replayed. It is zero if nobody's does.
+func (in *Inputs[T]) For(e ecs.Entity) T {
+	in.plugin.attached("Inputs.For")
+	return in.registered.For(e)
+}
+
+// Of returns, on a server, what a player gave to Set for this tick. It serves a player with no entity.
+func (in *Inputs[T]) Of(client *Client) T { return in.registered.Of(peerOf(client)) }
+
+// Check lets the server look at or change each input before it is used.
+func (in *Inputs[T]) Check(check func(from *Client, input *T)) {
+	if in.registered.Check = nil; check != nil {
+		in.registered.Check = func(p *systems.Peer, input *T) { check(clientOf(p), input) }
+	}
+}
+
+// Prepare completes an entity's input on both sides, once per tick and never in
+// a replay. It can fill fields tagged `net:"-"` with samples of the world, so
+// that a replay need not repeat them and the server need not trust them.
+func (in *Inputs[T]) Prepare(prepare func(e ecs.Entity, input *T)) { in.registered.Prepare = prepare }

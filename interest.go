@@ -1,0 +1,81 @@
+package aether
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/replication"
+)
+
+// Interest sets how distance decides what a client is sent. The zero value works.
+type Interest struct {
+	// Low is how far a client sees, 100 by default. Past it an entity is dormant.
+	// Within Critical an entity is sent on every snapshot, within High on every
+	// second, within Medium on every fourth, and within Low on every eighth.
+	// Each defaults to half of the next.
+	Critical, High, Medium, Low float64
+	// Hysteresis is the fraction by which an entity must pass an edge outwards
+	// before it changes bucket: 0.1 by default, and none if negative.
+	Hysteresis float64
+	// KeepDormant leaves dormant entities frozen on a client, tagged components.Dormant, instead of removing them.
+	KeepDormant bool
+}
+
+// Locate turns interest management on, with each entity's place taken from this
+// component. A 2D game leaves an axis at zero. An entity without the component is seen from everywhere.
+func (c *Component[T]) Locate(interest Interest, place func(*T) components.Vec3) {
+	if !c.configurable("Locate", place == nil) {
+		return
+	}
+	i, core := replication.Interest(interest), c.plugin.core
+	i.Low = cmp.Or(i.Low, max(100, i.Medium, i.High, i.Critical))
+	i.Medium = cmp.Or(i.Medium, max(i.Low/2, i.High, i.Critical))
+	i.High = cmp.Or(i.High, max(i.Medium/2, i.Critical))
+	i.Critical = cmp.Or(i.Critical, i.High/2)
+	i.Hysteresis = max(cmp.Or(i.Hysteresis, 0.1), 0)
+	switch {
+	case core.Located != nil:
+		core.Refuse(fmt.Errorf("aether: both %s and %s locate entities; call Locate on one", core.Located.Name, c.registered.Name))
+	case !(0 < i.Critical && i.Critical <= i.High && i.High <= i.Medium && i.Medium <= i.Low && i.Low < math.Sqrt(math.MaxFloat64)/4 && i.Hysteresis <= 1):
+		core.Refuse(errors.New("aether: Interest needs finite distances with 0 < Critical <= High <= Medium <= Low, and a Hysteresis up to 1"))
+	default:
+		core.Interest, core.Located = &i, c.registered
+		core.Locate = func(value unsafe.Pointer) replication.Point { return replication.Point(place((*T)(value))) }
+	}
+}
+
+// Sight is how one client stands to one entity.
+type Sight struct {
+	Visible bool
+	// Why is a phrase that says why it is or is not visible.
+	Why string
+	// Bucket is "critical", "high", "medium", "low" or "dormant".
+	Bucket   string
+	Strategy components.Strategy
+	// Distance is from the nearest viewpoint. Priority is what has built up since the entity was last sent.
+	Distance, Priority float64
+	// Acknowledged is the newest tick of the entity that the client has confirmed.
+	Acknowledged Tick
+}
+
+// Explain says whether and why the player is sent an entity, as of the last snapshot.
+func (c *Client) Explain(e ecs.Entity) Sight {
+	id := c.peer.Server.ID(e)
+	switch {
+	case id == 0:
+		return Sight{Why: "it is dead, or has no NetworkEntity", Bucket: "dormant"}
+	case !c.Ready():
+		return Sight{Why: "the client is still loading", Bucket: "dormant"}
+	}
+	sight := c.peer.View.Explain(id)
+	return Sight{
+		Visible: sight.Visible, Why: sight.Verdict.String(), Bucket: [...]string{"critical", "high", "medium", "low", "dormant"}[sight.Bucket],
+		Strategy: components.Strategy(sight.Strategy), Distance: sight.Distance, Priority: sight.Accumulator, Acknowledged: sight.Acked,
+	}
+}

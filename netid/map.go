@@ -1,0 +1,46 @@
+package netid
+
+import "github.com/mlange-42/arche/ecs"
+
+// Map pairs network IDs with one world's entities. The zero value is empty.
+type Map struct {
+	byIndex []binding
+	byID    map[ID]ecs.Entity
+}
+
+type binding struct {
+	entity ecs.Entity
+	id     ID
+}
+
+// ID returns an entity's ID, or zero.
+func (m *Map) ID(e ecs.Entity) ID {
+	if int(e.ID()) < len(m.byIndex) && m.byIndex[e.ID()].entity == e {
+		return m.byIndex[e.ID()].id
+	}
+	return 0
+}
+
+// Entity returns the entity that has an ID, or the zero entity.
+func (m *Map) Entity(id ID) ecs.Entity { return m.byID[id] }
+
+// Bind pairs an ID with an entity. It returns the ID of a dead entity whose place this one has taken, or zero.
+func (m *Map) Bind(id ID, e ecs.Entity) (displaced ID) {
+	if missing := int(e.ID()) + 1 - len(m.byIndex); missing > 0 {
+		m.byIndex = append(m.byIndex, make([]binding, missing)...)
+	}
+	if m.byID == nil {
+		m.byID = map[ID]ecs.Entity{}
+	}
+	displaced = m.byIndex[e.ID()].id
+	m.byIndex[e.ID()], m.byID[id] = binding{e, id}, e
+	return displaced
+}
+
+// Unbind forgets an ID.
+func (m *Map) Unbind(id ID) {
+	if e, ok := m.byID[id]; ok && m.ID(e) == id {
+		m.byIndex[e.ID()] = binding{}
+	}
+	delete(m.byID, id)
+}

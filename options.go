@@ -1,0 +1,87 @@
+package aether
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/internal/schema"
+)
+
+// Option adjusts a registration.
+type Option struct{ apply func(*options) }
+
+type options struct {
+	schema.Options
+	noPredict, noInterpolate, ownerOnly, independent bool
+}
+
+// Codec is a type that turns itself into bytes, for what tags cannot describe.
+// The bytes are sent as an XOR against the last ones that the client has.
+// DecodeNet gets bytes from the network, and must check them. No bytes stand for the zero value.
+type Codec interface {
+	EncodeNet(dst []byte) []byte
+	DecodeNet(src []byte) error
+}
+
+// Name replaces the type's own name on the wire and in recordings.
+func Name(name string) Option { return Option{func(o *options) { o.Name = name }} }
+
+// Tag gives a field the options of a `net` struct tag, for a type that the game
+// cannot edit. The path is as in "Position.X", and "" is the whole type.
+func Tag(path, tag string) Option { return Option{func(o *options) { o.Tags[path] = tag }} }
+
+// WithCodec gives a Codec's two functions for every field of type F, which may be the registered type itself.
+func WithCodec[F any](encode func(dst []byte, value *F) []byte, decode func(value *F, src []byte) error) Option {
+	return Option{func(o *options) {
+		o.Codecs[reflect.TypeFor[F]()] = &schema.Codec{
+			Encode: func(dst []byte, value unsafe.Pointer) []byte { return encode(dst, (*F)(value)) },
+			Decode: func(value unsafe.Pointer, src []byte) error { return decode((*F)(value), src) },
+		}
+	}}
+}
+
+// NoPredict keeps a component at the server's newest value even on a predicted entity.
+func NoPredict() Option { return Option{func(o *options) { o.noPredict = true }} }
+
+// NoInterpolate steps a component from state to state on an interpolated entity.
+func NoInterpolate() Option { return Option{func(o *options) { o.noInterpolate = true }} }
+
+// OwnerOnly sends a component to the entity's owner and to nobody else.
+func OwnerOnly() Option { return Option{func(o *options) { o.ownerOnly = true }} }
+
+// Independent stops a relation from making an entity appear and update together with its target.
+func Independent() Option { return Option{func(o *options) { o.independent = true }} }
+
+// compile builds a type's table. The options for components are refused for anything else.
+func compile[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, options) {
+	o := options{Options: schema.Options{Tags: map[string]string{}, Codecs: map[reflect.Type]*schema.Codec{}}}
+	for _, option := range given {
+		if option.apply != nil {
+			option.apply(&o)
+		}
+	}
+	t := p.core.Compile(reflect.TypeFor[T](), o.Options)
+	switch {
+	case !isComponent && (o.noPredict || o.noInterpolate || o.ownerOnly || o.independent || t.HasOwnerFields || t.Relation):
+		p.core.Refuse(fmt.Errorf("aether: %s is not a component, and so has no owner, relation, prediction or interpolation; remove that option or tag", t.Name))
+	case o.independent && !t.Relation:
+		p.core.Refuse(fmt.Errorf("aether: %s is not a relation; remove Independent", t.Name))
+	}
+	if err := checkName(t.Name); err != nil && o.Name != "" {
+		p.core.Refuse(err)
+	}
+	return t, o
+}
+
+func checkName(name string) error {
+	for _, r := range name {
+		if r <= ' ' {
+			name = ""
+		}
+	}
+	if name == "" || len(name) > 128 {
+		return fmt.Errorf("aether: a registered name is empty, over 128 bytes or holds a space; use one word")
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package aether
+
+import (
+	"errors"
+	"iter"
+
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/systems"
+)
+
+var errNoServer = errors.New("aether: only a server that has started can do that; check IsServer, and call app.Start first")
+
+// Addr returns an address that clients can dial, once the app has started. With
+// a self-signed certificate it carries the fingerprint, and so is an invitation.
+func (p *Plugin) Addr() string {
+	if addrs := p.Addrs(); len(addrs) > 0 {
+		return addrs[0]
+	}
+	return ""
+}
+
+// Addrs returns an address for each transport.
+func (p *Plugin) Addrs() []string {
+	if p.core.Server == nil {
+		return nil
+	}
+	return p.core.Server.Addrs()
+}
+
+// Clients yields a server's players in the order that they joined, with those that are reconnecting.
+func (p *Plugin) Clients() iter.Seq[*Client] {
+	return func(yield func(*Client) bool) {
+		if p.core.Server == nil {
+			return
+		}
+		for _, peer := range p.core.Server.Peers {
+			if !yield(clientOf(peer)) {
+				return
+			}
+		}
+	}
+}
+
+// Client returns a server's player by ID, or nil.
+func (p *Plugin) Client(id ClientID) *Client {
+	if p.core.Server == nil {
+		return nil
+	}
+	return clientOf(p.core.Server.Peer(id))
+}
+
+// Owner returns, on a server, the player who owns an entity, or nil.
+func (p *Plugin) Owner(e ecs.Entity) *Client { return p.Client(p.attached("Owner").OwnerOf(e)) }
+
+// ChangeLevel has every client drop its replicated entities and load a level,
+// without disconnecting. The server's own world is the game's to change.
+func (p *Plugin) ChangeLevel(name string) error {
+	if p.core.Server == nil {
+		return errNoServer
+	}
+	return p.core.Server.ChangeLevel(name)
+}
+
+// SetPaused stops or restarts the game's fixed systems on the server and on
+// every client. Ticks still count, and messages and changes still flow.
+func (p *Plugin) SetPaused(paused bool) error {
+	if p.core.Server == nil {
+		return errNoServer
+	}
+	p.core.Server.Pause(paused)
+	return nil
+}
+
+// Shutdown tells every client why the match is over, and stops listening. Closing the app does it with no text.
+func (p *Plugin) Shutdown(text string) error {
+	if p.core.Server == nil {
+		return errNoServer
+	}
+	p.core.Server.Shutdown(text)
+	return nil
+}
+
+// OnJoin calls f on a server when a player has been admitted.
+func (p *Plugin) OnJoin(f func(*Client)) { p.onClient(&p.core.Events.Join, f) }
+
+// OnReady calls f on a server when a player has loaded the level, and starts to get state.
+func (p *Plugin) OnReady(f func(*Client)) { p.onClient(&p.core.Events.Ready, f) }
+
+// OnAway calls f on a server when a player's connection is lost. The player's entities stay meanwhile.
+func (p *Plugin) OnAway(f func(*Client)) { p.onClient(&p.core.Events.Away, f) }
+
+// OnResume calls f on a server when that player is back.
+func (p *Plugin) OnResume(f func(*Client)) { p.onClient(&p.core.Events.Resume, f) }
+
+// OnLeave calls f on a server when a player is gone for good, before the player's entities are.
+func (p *Plugin) OnLeave(f func(*Client, Reason)) {
+	listen(p, &p.core.Events.Leave, func(peer *systems.Peer, reason Reason) { f(clientOf(peer), reason) }, f == nil)
+}
+
+func (p *Plugin) onClient(callbacks *[]func(*systems.Peer), f func(*Client)) {
+	listen(p, callbacks, func(peer *systems.Peer) { f(clientOf(peer)) }, f == nil)
+}

@@ -1,0 +1,139 @@
+package systems
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// parallelFrom is the number of visible entities, over all clients, that repays waking another core.
+const parallelFrom = 8192
+
+// sender gives each client its share of a captured tick, on all cores.
+type sender struct {
+	*Server
+	workers []*replication.Worker
+	helpers []func()
+	due     bool
+
+	choose, write bool
+	next          atomic.Int32
+	working       sync.WaitGroup
+	conditional   bool
+}
+
+func (s *sender) init(server *Server) {
+	s.Server = server
+	for range server.Workers {
+		w := replication.NewWorker(server.Store)
+		s.workers = append(s.workers, w)
+		s.helpers = append(s.helpers, func() {
+			defer s.working.Done()
+			s.work(w)
+		})
+	}
+	for _, c := range server.Replicated {
+		s.conditional = s.conditional || c.Conditional
+	}
+}
+
+func (s *sender) send() {
+	if s.due {
+		s.sendState()
+		s.due = false
+	}
+	for _, p := range s.Peers {
+		if len(p.outbox.held) > 0 {
+			p.outbox.release(p)
+		}
+		if p.ready && !p.synced && (p.View.Synced() || p.IsHost() && s.capture.announced) {
+			p.synced = true
+			p.tell(CodeSynced, "")
+		}
+		if p.conn != nil {
+			p.flush()
+		}
+	}
+}
+
+func (s *sender) sendState() {
+	if s.conditional {
+		// The game's functions run on its own goroutine only.
+		s.spread(true, false)
+		for _, p := range s.Peers {
+			if p.ready && !p.IsHost() {
+				p.View.Conditions(p.condition)
+			}
+		}
+		s.spread(false, true)
+	} else {
+		s.spread(true, true)
+	}
+	s.releaseEffects()
+	s.Store.Finish()
+	s.capture.announce()
+}
+
+func (p *Peer) condition(slot replication.Slot, c *replication.Component) bool {
+	s := p.Server
+	e := s.capture.slots[slot].entity
+	return (c.Resource || s.Memory.Alive(e)) && s.Replicated[c.Index].Visible(p, e)
+}
+
+func (s *sender) spread(choose, write bool) {
+	s.choose, s.write = choose, write
+	s.next.Store(0)
+	load := 0
+	for _, p := range s.Peers {
+		load += p.View.Visible() + 16
+	}
+	helpers := s.helpers[1:max(1, min(len(s.helpers), len(s.Peers), 1+load/parallelFrom))]
+	s.working.Add(len(helpers))
+	for _, helper := range helpers {
+		go helper()
+	}
+	s.work(s.workers[0])
+	s.working.Wait()
+}
+
+func (s *sender) work(w *replication.Worker) {
+	for at := int(s.next.Add(1)) - 1; at < len(s.Peers); at = int(s.next.Add(1)) - 1 {
+		p := s.Peers[at]
+		switch {
+		case !s.choose:
+		case !p.ready:
+			p.View.Tidy()
+		default:
+			if s.Interest != nil {
+				p.aim()
+			}
+			p.View.Choose(w)
+		}
+		if s.write && p.ready && p.conn != nil {
+			frame := replication.Frame{Now: s.App.Now(), MaxDatagram: p.conn.MaxDatagram(), InputLead: p.inputs.Lead(s.Store.Tick())}
+			p.View.Write(w, frame, (*outlet)(p))
+		}
+	}
+}
+
+// outlet is a peer as its view sees it.
+type outlet Peer
+
+func (o *outlet) Datagram(payload []byte) { o.write(transport.Unreliable, payload) }
+
+// maxPieceBacklog keeps most of the reliable channel for the game's messages.
+const maxPieceBacklog = 128 << 10
+
+func (o *outlet) Piece(data []byte, last bool) bool {
+	if o.channel.Bytes() > maxPieceBacklog || !o.channel.Fits(1, len(data)) {
+		return false
+	}
+	if last {
+		o.post(transport.ReliableOrdered, CodeLastPiece, data, nil)
+	} else {
+		o.post(transport.ReliableOrdered, CodePiece, data, nil)
+	}
+	return true
+}

@@ -1,0 +1,172 @@
+package systems
+
+import (
+	"math"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/internal/schema"
+)
+
+const (
+	// An offset decays at gentleDecay a second when it is small, and at briskDecay from largeError on, in metres or radians.
+	gentleDecay, briskDecay = 6, 12
+	smallError, largeError  = 0.2, 1.0
+	// negligible is an offset that no screen shows.
+	negligible = 1e-5
+	// unwatched is how long a visual value that nobody reads is kept up.
+	unwatched = time.Second
+)
+
+// smoothing keeps visual values apart from the simulation. It follows only those that the game reads.
+type smoothing struct {
+	core     *Core
+	byEntity map[Entity][]*visual
+	all      []*visual
+	held     []*visual
+}
+
+type visual struct {
+	*Component
+	entity Entity
+	// previous is the value before the last tick. shown and actual are from before a correction.
+	previous, shown, actual unsafe.Pointer
+	offset, shift           []float64
+	readAt                  time.Duration
+	// stepped says that the entity moves by ticks here, and so is blended between them.
+	stepped, snapped, held bool
+}
+
+// Visual writes the value to draw into dst, and reports whether the entity has the component.
+func (c *Core) Visual(dst unsafe.Pointer, component *Component, e Entity) bool {
+	value := c.Memory.Get(e, component.ID)
+	if value == nil {
+		return false
+	}
+	v := c.smoothing.watch(component, e, value)
+	v.readAt = c.App.Now()
+	c.smoothing.base(dst, v, value)
+	if !v.snapped {
+		component.AddOffset(dst, v.offset)
+	}
+	return true
+}
+
+func (s *smoothing) watch(component *Component, e Entity, value unsafe.Pointer) *visual {
+	for _, v := range s.byEntity[e] {
+		if v.Component == component {
+			return v
+		}
+	}
+	v := &visual{Component: component, entity: e, previous: component.New(), shown: component.New(), actual: component.New(),
+		offset: make([]float64, component.Lanes), shift: make([]float64, component.Lanes)}
+	v.Copy(v.previous, value)
+	if v.stepped = s.steps(v); s.byEntity == nil {
+		s.byEntity = map[Entity][]*visual{}
+	}
+	s.byEntity[e], s.all = append(s.byEntity[e], v), append(s.all, v)
+	return v
+}
+
+func (s *smoothing) steps(v *visual) bool {
+	if s.core.Client == nil {
+		return v.blends
+	}
+	m := s.core.Client.mirrorOf(v.entity)
+	return v.blends && (m == nil || m.prediction != nil && v.predicts() || m.authority && v.Accepts != nil)
+}
+
+func (s *smoothing) base(dst unsafe.Pointer, v *visual, value unsafe.Pointer) {
+	if v.Copy(dst, value); v.stepped && !v.snapped {
+		v.blend(dst, v.previous, value, s.core.App.Fraction())
+	}
+}
+
+// remember notes the values that a tick starts from.
+func (s *smoothing) remember() {
+	now := s.core.App.Now()
+	s.all = slices.DeleteFunc(s.all, func(v *visual) bool {
+		if value := s.core.Memory.Get(v.entity, v.ID); value != nil && now-v.readAt <= unwatched {
+			v.Copy(v.previous, value)
+			v.stepped, v.snapped = s.steps(v), false
+			return false
+		}
+		if s.byEntity[v.entity] = slices.DeleteFunc(s.byEntity[v.entity], func(o *visual) bool { return o == v }); len(s.byEntity[v.entity]) == 0 {
+			delete(s.byEntity, v.entity)
+		}
+		return true
+	})
+}
+
+// hold notes how an entity looks, before a correction or a change of strategy moves it.
+func (s *smoothing) hold(e Entity) {
+	for _, v := range s.byEntity[e] {
+		if value := s.core.Memory.Get(e, v.ID); value != nil && !v.held {
+			s.base(v.shown, v, value)
+			v.Copy(v.actual, value)
+			v.held, s.held = true, append(s.held, v)
+		}
+	}
+}
+
+// release turns the moves of held entities into offsets, so that they look as they did.
+func (s *smoothing) release() {
+	for _, v := range s.held {
+		value := s.core.Memory.Get(v.entity, v.ID)
+		if v.held = false; value == nil || v.snapped || !v.blends {
+			continue
+		}
+		if stepped := s.steps(v); stepped && v.stepped {
+			clear(v.shift)
+			v.AddDifference(v.shift, value, v.actual)
+			v.AddOffset(v.previous, v.shift)
+		} else {
+			v.stepped = stepped
+			v.Copy(v.previous, value)
+		}
+		s.base(v.actual, v, value)
+		v.AddDifference(v.offset, v.shown, v.actual)
+	}
+	clear(s.held)
+	s.held = s.held[:0]
+}
+
+// snap shows an entity where it is, until the next tick.
+func (s *smoothing) snap(e Entity) {
+	for _, v := range s.byEntity[e] {
+		v.snapped = true
+		clear(v.offset)
+	}
+}
+
+func (s *smoothing) decay() {
+	dt := s.core.App.Delta().Seconds()
+	for _, v := range s.all {
+		v.decay(false, dt)
+		v.decay(true, dt)
+	}
+}
+
+func (v *visual) decay(rotations bool, dt float64) {
+	each := func(visit func(offset *float64)) {
+		for i := range v.Fields {
+			if f := &v.Fields[i]; (f.Kind == schema.Rotation) == rotations {
+				for lane := range f.Lanes() {
+					visit(&v.offset[f.Lane+lane])
+				}
+			}
+		}
+	}
+	var squared float64
+	each(func(offset *float64) { squared += *offset * *offset })
+	size, keep := math.Sqrt(squared), 0.0
+	if rotations {
+		size *= 2 // a rotation's offset holds half its angle
+	}
+	if size > negligible {
+		urgency := min(max((size-smallError)/(largeError-smallError), 0), 1)
+		keep = math.Exp(-dt * (gentleDecay + urgency*(briskDecay-gentleDecay)))
+	}
+	each(func(offset *float64) { *offset *= keep })
+}
