@@ -77,9 +77,12 @@ func (c *Component[T]) Visual(e ecs.Entity) (T, bool) {
 }
 
 // Confirmed returns the newest value from the server and its tick, which is zero if there is none.
-func (c *Component[T]) Confirmed(e ecs.Entity) (value T, tick Tick) {
+func (c *Component[T]) Confirmed(e ecs.Entity) (T, Tick) { return c.ConfirmedByID(c.plugin.ID(e)) }
+
+// ConfirmedByID is Confirmed for an entity that may have arrived and not yet reached its render time.
+func (c *Component[T]) ConfirmedByID(id NetworkID) (value T, tick Tick) {
 	value, _ = c.read("Component.Confirmed", func(core *systems.Core, dst unsafe.Pointer) bool {
-		tick = core.Confirmed(dst, c.registered, e)
+		tick = core.Confirmed(dst, c.registered, id)
 		return tick != 0
 	})
 	return value, tick

@@ -103,6 +103,9 @@ func (p *Plugin) ID(e ecs.Entity) NetworkID { return p.core.ID(e) }
 // Entity returns the entity that has a network ID here, or the zero entity.
 func (p *Plugin) Entity(id NetworkID) ecs.Entity { return p.core.Entity(id) }
 
+// SchemaHash identifies all that was registered, once the app has started. Peers can play together only if theirs are equal.
+func (p *Plugin) SchemaHash() uint64 { return p.core.Hash() }
+
 // Level returns the name that ChangeLevel last gave.
 func (p *Plugin) Level() string { return p.core.Level() }
 

@@ -130,13 +130,19 @@ func (r *Reader) ReadLarge(payload []byte) (Header, error) {
 	return header, r.body(header)
 }
 
-func (r *Reader) header(payload []byte) Header {
-	in := &r.decoder.in
+// ParseHeader returns the header of a snapshot whose tick is near the given one.
+func ParseHeader(payload []byte, near netid.Tick) Header {
+	return readHeader(new(bitio.Reader), payload, near)
+}
+
+func (r *Reader) header(payload []byte) Header { return readHeader(&r.decoder.in, payload, r.tick) }
+
+func readHeader(in *bitio.Reader, payload []byte, near netid.Tick) Header {
 	in.Reset(payload)
 	in.Read(8)
 	return Header{
 		Sequence:  uint16(in.Read(sequenceBits)),
-		Tick:      netid.Tick(unwrap(in.Read(tickBits), uint64(r.tick), tickBits)),
+		Tick:      netid.Tick(unwrap(in.Read(tickBits), uint64(near), tickBits)),
 		InputLead: int8(in.Read(8)),
 	}
 }

@@ -46,14 +46,14 @@ func (c *Core) Current(dst unsafe.Pointer, component *Component, e Entity) bool 
 }
 
 // Confirmed writes the newest value that the server has given, and returns its tick, or zero.
-func (c *Core) Confirmed(dst unsafe.Pointer, component *Component, e Entity) netid.Tick {
+func (c *Core) Confirmed(dst unsafe.Pointer, component *Component, id netid.ID) netid.Tick {
 	if c.Client == nil {
-		if c.Current(dst, component, e) {
+		if c.Current(dst, component, c.Entity(id)) {
 			return max(c.App.Tick(), 1)
 		}
 		return 0
 	}
-	if m := c.Client.mirrorOf(e); m != nil && m.replica != nil && !component.Local && c.decode(dst, component, &m.replica.Newest().Row) {
+	if m := c.Client.mirrors.byID[id]; m != nil && !component.Local && c.decode(dst, component, &m.replica.Newest().Row) {
 		return m.replica.Newest().Tick
 	}
 	return 0

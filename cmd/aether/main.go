@@ -28,6 +28,7 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %q", err, command.CommandPath()+" --help")
 	})
 	root.AddCommand(
+		benchCommand(),
 		tokenCommand(),
 	)
 	return root
