@@ -179,10 +179,8 @@ func (v *View) Shape(id netid.ID) *Shape {
 	if p == nil || v.recordOf(p) == nil {
 		return nil
 	}
-	if j := v.details[handle].projection; j != nil {
-		return j.to
-	}
-	return v.recordOf(p).shape
+	shape := v.recordOf(p).shape
+	return v.narrow(shape, v.details[handle].hidden, shape.Owner && p.flags&owned == 0)
 }
 
 // Synced reports whether the client has all that it saw when it joined.

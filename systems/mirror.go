@@ -111,7 +111,7 @@ func (ms *mirrors) destroy(m *mirror) {
 		ms.World.Resources().Remove(m.resource.ResID)
 	} else if ms.mirrorOf(m.entity) == m {
 		if ms.byEntity[m.entity.ID()] = nil; ms.Memory.Alive(m.entity) {
-			ms.World.RemoveEntity(m.entity)
+			ms.removeEntity(m.entity)
 		}
 	}
 	ms.predictor.stop(m)

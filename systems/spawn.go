@@ -232,13 +232,23 @@ func (c *Core) Despawn(e Entity) {
 		switch {
 		case (m == nil || m.prediction == nil) && c.Client != nil && c.Client.predictor.rehearsing:
 		case m == nil:
-			c.World.RemoveEntity(e)
+			c.removeEntity(e)
 		case !c.World.Has(e, c.tags.disabled):
 			if c.World.Add(e, c.tags.disabled); m.prediction == nil {
 				c.Client.mirrors.hide(m)
 			}
 		}
 	})
+}
+
+// removeEntity spares arche an entity that is its own relation target, on which it panics.
+func (c *Core) removeEntity(e Entity) {
+	for _, component := range c.Replicated {
+		if component.Relation && c.World.Has(e, component.ID) && c.World.Relations().Get(e, component.ID) == e {
+			c.World.Relations().Set(e, component.ID, Entity{})
+		}
+	}
+	c.World.RemoveEntity(e)
 }
 
 func (ms *mirrors) hide(m *mirror) {

@@ -3,6 +3,7 @@ package systems
 import (
 	"fmt"
 	"hash/crc32"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -108,6 +109,7 @@ func (c *Component) describe(values []Value, lanes []int64, shift uint, listed f
 	if len(c.Fields) == 0 {
 		return append(values, Value{c.Name, "present"})
 	}
+	values = slices.Grow(values, max(len(c.Fields), 24-len(values)))
 	for i := range c.Fields {
 		f := &c.Fields[i]
 		if !listed(f) {
@@ -122,7 +124,7 @@ func (c *Component) describe(values []Value, lanes []int64, shift uint, listed f
 		case f.Kind == schema.Integer:
 			text = strconv.FormatUint(uint64(lane), 10)
 		case f.Kind == schema.Rotation:
-			text = fmt.Sprintf("%.8f", schema.UnpackRotation((*[4]int64)(lanes[f.Lane:]), f.Hi<<shift))
+			text = describeRotation(schema.UnpackRotation((*[4]int64)(lanes[f.Lane:]), f.Hi<<shift))
 		case f.Kind == schema.Ref:
 			text = describeRefs(netid.ID(lane))
 		case f.Kind == schema.Blob:
@@ -133,6 +135,14 @@ func (c *Component) describe(values []Value, lanes []int64, shift uint, listed f
 		values = append(values, Value{c.paths[i], text})
 	}
 	return values
+}
+
+func describeRotation(q [4]float64) string {
+	text := make([]byte, 0, 64)
+	for _, v := range q {
+		text = append(strconv.AppendFloat(text, math.Round(v*1e8)/1e8, 'g', -1, 64), ' ')
+	}
+	return string(text[:len(text)-1])
 }
 
 func describeRefs(ids ...netid.ID) string {
