@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/flight"
 )
@@ -24,4 +27,35 @@ func ExampleShip() {
 	}
 	fmt.Printf("landed: %v, %.2f m above the pad, at %.1f g\n", ship.Landed(), ship.Position.Y, ship.GForce)
 	// Output: landed: true, 2.70 m above the pad, at 1.0 g
+}
+
+func ExampleRegister() {
+	world := ecs.NewWorld()
+	app, net := aether.NewApp(&world), aether.NewSinglePlayer(aether.Config{})
+	app.AddPlugin(net)
+	defer app.Close()
+	level := flight.Level{
+		Scenery: flight.Plane{Normal: components.Vec3{Y: 1}},
+		Field:   flight.Directional{Gravity: components.Vec3{Y: -9.8}},
+	}
+
+	ships := flight.Register(net, flight.Ship{}, level)
+	net.OnJoin(func(player *aether.Client) {
+		start := flight.ShipSync{Position: components.Vec3{Y: 40}}
+		if err := ships.Place(player.Spawn(), start, flight.DefaultShip()); err != nil {
+			app.Stop(err)
+		}
+	})
+	ships.Input.Sample(func(input *flight.ShipInput) { input.GearDown, input.Up = true, -1 })
+
+	for range 10 * 60 {
+		if err := app.Update(app.Step()); err != nil {
+			log.Fatal(err)
+		}
+	}
+	ships.Sync.Each(func(e ecs.Entity, _ *flight.ShipSync) {
+		camera, _ := ships.Visual(e)
+		fmt.Printf("%.2f m up\n", camera.Position.Y)
+	})
+	// Output: 2.70 m up
 }

@@ -36,6 +36,7 @@ func TestWasmGivesTheSameBitsAsNative(t *testing.T) {
 
 func TestArm64GivesTheSameBitsAsNative(t *testing.T) {
 	if _, err := exec.LookPath("qemu-aarch64"); err != nil {
+		require.NotEqual(t, "true", os.Getenv("CI"), "running arm64 code needs qemu-aarch64")
 		t.Skip("running arm64 code needs qemu-aarch64")
 	}
 	assert.Equal(t, runGo(t, nil, "run", "./testdata/digest"),
