@@ -71,6 +71,7 @@ type Core struct {
 	tags      tags
 	level     string
 	pause     pause
+	taps      taps
 
 	encoder schema.Encoder
 	decoder schema.Decoder
