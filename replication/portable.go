@@ -29,6 +29,10 @@ const (
 	FieldSlice              // the number of its blob's Elements
 )
 
+func (k FieldKind) String() string {
+	return [...]string{"bool", "int", "uint", "float32", "float64", "fixed", "rotation", "entity", "string", "bytes", "slice", "unknown"}[min(k, FieldSlice+1)]
+}
+
 // StateField describes one leaf of a type.
 type StateField struct {
 	// Name is the path from the type, such as "Position.X".

@@ -200,6 +200,9 @@ func (p *Playback) enter(next *cue) {
 	newLevel := c.player.level == 0 || next.level != p.shown.level
 	if p.shown = (cue{tick: next.tick, level: next.level, viewer: next.viewer}); newLevel {
 		ms.clear()
+		for _, m := range p.resources {
+			m.linked = false // they outlast the list that clear has emptied
+		}
 		c.enterLevel(c.player.level+1, next.level)
 	}
 	if next.whole {

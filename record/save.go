@@ -1,0 +1,90 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Save writes a server's replicated state as it is now, with its tick, level and pause.
+func Save(net *aether.Plugin, to io.Writer) error {
+	if to == nil {
+		return errors.New("record: the writer is nil; pass one")
+	}
+	data, err := saved(net)
+	if err != nil {
+		return err
+	}
+	return saveFailure(writeAll(to, data))
+}
+
+func saved(net *aether.Plugin) ([]byte, error) {
+	if err := attached(net); err != nil {
+		return nil, err
+	}
+	frame, err := net.ExportState()
+	if err != nil {
+		return nil, err
+	}
+	frame.Tick = max(frame.Tick, 1) // a file has no tick zero
+	a := assembler{saved: true}
+	data, err := a.add(nil, frame)
+	if err != nil {
+		return nil, err
+	}
+	return a.finish(data)
+}
+
+func saveFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("record: the world was not saved: %w", err)
+}
+
+// SaveFile is Save to a path. A file that is there is replaced only once the new one is whole and on the disk.
+func SaveFile(net *aether.Plugin, path string) error {
+	data, err := saved(net)
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	if err != nil {
+		return saveFailure(err)
+	}
+	if err = cmp.Or(writeAll(file, data), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return saveFailure(err)
+}
+
+// Load reads a saved world into a server that has started and has no clients yet. The entities
+// get new network IDs, and Load returns them by their old ones. After an error nothing has changed.
+func Load(net *aether.Plugin, file io.ReadSeeker) (map[aether.NetworkID]ecs.Entity, error) {
+	if err := attached(net); err != nil {
+		return nil, err
+	}
+	reader, err := Open(file)
+	if err != nil {
+		return nil, err
+	}
+	if !reader.Info().Saved {
+		// It lacks the rules that hide entities, so a server that took it would show them to everyone.
+		return nil, errors.New("record: that is a recording, not a saved world; play it, or give a file that Save wrote")
+	}
+	frame, err := reader.Next()
+	if err != nil {
+		return nil, err
+	}
+	return net.ImportState(frame)
+}

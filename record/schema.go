@@ -1,0 +1,105 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Limits on the schema that a file may hold.
+const (
+	maxSchema = 64 << 20
+	maxTypes  = 1024
+	maxFields = 4097
+	maxDepth  = 16
+)
+
+// The types of this file are the stored form, kept apart from the API's so that no renaming can change it.
+type storedSchema struct {
+	Saved    bool            `json:"saved,omitempty"`
+	TickRate int             `json:"tickRate"`
+	Viewer   aether.ClientID `json:"viewer,omitempty,string"`
+	Types    []storedType    `json:"types"`
+}
+
+type storedType struct {
+	Name     string        `json:"name"`
+	Resource bool          `json:"resource,omitempty"`
+	Fields   []storedField `json:"fields"`
+}
+
+type storedField struct {
+	Name          string        `json:"name"`
+	Kind          string        `json:"kind"`
+	Lo            int64         `json:"lo,omitempty"`
+	Hi            int64         `json:"hi,omitempty"`
+	Min           float64       `json:"min,omitempty"`
+	Max           float64       `json:"max,omitempty"`
+	Origin        float64       `json:"origin,omitempty"`
+	Scale         float64       `json:"scale,omitempty"`
+	NegativeScale float64       `json:"negativeScale,omitempty"`
+	W             int           `json:"w,omitempty"`
+	Element       []storedField `json:"element,omitempty"`
+}
+
+var kindNames = [...]string{
+	aether.FieldBool: "bool", aether.FieldInt: "int", aether.FieldUint: "uint", aether.FieldFloat32: "float32",
+	aether.FieldFloat64: "float64", aether.FieldFixed: "fixed", aether.FieldRotation: "rotation", aether.FieldEntity: "entity",
+	aether.FieldString: "string", aether.FieldBytes: "bytes", aether.FieldSlice: "slice",
+}
+
+func writeSchema(frame *aether.StateFrame, saved bool) ([]byte, error) {
+	s := storedSchema{Saved: saved, TickRate: frame.TickRate, Viewer: frame.Viewer}
+	for _, t := range frame.Types {
+		s.Types = append(s.Types, storedType{t.Name, t.Resource, storeFields(t.Fields)})
+	}
+	text, err := json.Marshal(s)
+	if err == nil && len(text) > maxSchema {
+		err = fmt.Errorf("record: the schema takes %d bytes, and the limit is %d; use slices for long arrays", len(text), maxSchema)
+	}
+	return text, err
+}
+
+func storeFields(fields []aether.StateField) []storedField {
+	stored := make([]storedField, len(fields))
+	for i, f := range fields {
+		stored[i] = storedField{f.Name, kindNames[f.Kind], f.Lo, f.Hi, f.Min, f.Max, f.Origin, f.Scale, f.NegativeScale, f.W, storeFields(f.Element)}
+	}
+	return stored
+}
+
+func readSchema(text []byte, info *Info) error {
+	var s storedSchema
+	if len(text) > maxSchema || json.Unmarshal(text, &s) != nil || s.TickRate < 1 || s.TickRate > 128 || len(s.Types) > maxTypes {
+		return errors.New("it is not a schema")
+	}
+	info.Saved, info.TickRate, info.Viewer = s.Saved, s.TickRate, s.Viewer
+	for _, t := range s.Types {
+		fields, ok := loadFields(t.Fields, maxDepth)
+		if !ok {
+			return fmt.Errorf("the fields of %.100q make no sense", t.Name)
+		}
+		info.Types = append(info.Types, &aether.StateType{Name: t.Name, Resource: t.Resource, Fields: fields})
+	}
+	return nil
+}
+
+func loadFields(stored []storedField, depth int) (fields []aether.StateField, ok bool) {
+	if len(stored) > maxFields || depth < 0 {
+		return nil, false
+	}
+	for _, s := range stored {
+		kind := slices.Index(kindNames[:], s.Kind)
+		f := aether.StateField{Name: s.Name, Kind: aether.FieldKind(kind), Lo: s.Lo, Hi: s.Hi, Min: s.Min, Max: s.Max,
+			Origin: s.Origin, Scale: s.Scale, NegativeScale: s.NegativeScale, W: s.W}
+		f.Element, ok = loadFields(s.Element, depth-1)
+		if !ok || kind < 0 || f.Kind == aether.FieldFixed && (f.Scale <= 0 || f.NegativeScale <= 0) || f.Kind == aether.FieldRotation && f.Hi <= 0 {
+			return nil, false
+		}
+		fields = append(fields, f)
+	}
+	return fields, true
+}
