@@ -73,6 +73,7 @@ func TestMisuseSaysWhatToDo(t *testing.T) {
 	require.NoError(t, err)
 	assert.ErrorContains(t, chat.Mix(make([]float32, 3)), "even number")
 	assert.ErrorContains(t, chat.Voices(961, nil), "up to 960")
+	assert.ErrorContains(t, chat.Voices(960, nil), "no function")
 	assert.ErrorContains(t, chat.SetMode(0), "use PushToTalk")
 
 	world := ecs.NewWorld()

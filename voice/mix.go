@@ -1,6 +1,7 @@
 package voice
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sync"
@@ -74,6 +75,9 @@ func (c *Chat) Voices(samples int, visit func(speaker Speaker, pcm []float32)) e
 	}
 	if samples < 0 || samples > mixBlock {
 		return fmt.Errorf("voice: Voices was asked for %d samples; ask for up to %d at a time", samples, mixBlock)
+	}
+	if visit == nil {
+		return errors.New("voice: Voices was given no function; pass one that takes each speaker's audio")
 	}
 	m := &c.mixer
 	m.mu.Lock()

@@ -144,12 +144,17 @@ func TestMuteIsOneWayAndBlockIsBoth(t *testing.T) {
 	assert.Equal(t, []int{1, 2}, r.heardBy(me))
 }
 
-func TestABlockOutlastsAMatchAndVoiceComesBackAfterOne(t *testing.T) {
+func TestVoiceAndBlocksOutlastAResumeAndARejoin(t *testing.T) {
 	r := newRig(t, aethertest.Options{Clients: 3}, voice.Config{})
 	me := r.Clients[0]
 	require.NoError(t, me.Game.Block(2, true))
 	r.talk(me)
-	for _, interrupt := range []func(){me.Link.Cut, func() { require.NoError(t, me.Net.Connect("")) }} {
+	rejoin := func() {
+		require.NoError(t, me.Net.Disconnect())
+		r.Until(func() bool { return r.Server.Net.Client(1) == nil })
+		require.NoError(t, me.Net.Connect(""))
+	}
+	for _, interrupt := range []func(){me.Link.Cut, rejoin} {
 		interrupt()
 		r.Run(2 * time.Second)
 		assert.Empty(t, r.heardBy(r.Clients[1]))
@@ -173,7 +178,9 @@ func TestThe257thMuteIsRefused(t *testing.T) {
 
 func TestTheServerCanSilenceAPlayerOrApplyItsOwnRule(t *testing.T) {
 	r := newRig(t, aethertest.Options{Clients: 3}, voice.Config{
-		MayHear: func(listener, speaker *aether.Client, _ voice.Channel) bool { return listener.ID() != 2 || speaker.ID() != 3 },
+		MayHear: func(listener, speaker *aether.Client, _ voice.Channel) bool {
+			return listener.ID() != 2 || speaker.ID() != 3
+		},
 	})
 	r.Server.Game.Silence(r.Player(r.Clients[0]), true)
 	r.talk(r.Clients...)

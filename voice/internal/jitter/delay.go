@@ -6,6 +6,7 @@ const (
 	millisecond = 48
 	// window is how many frames the link is judged by: three seconds of speech.
 	window = 150
+	recent = 8
 	// outliers is the share of the window, as one in so many, that may come too late.
 	outliers = 50
 	// settling is how many frames of a spurt it takes to outweigh what the last spurt showed.
@@ -23,7 +24,8 @@ type delay struct {
 	limit            int64
 	transits, sorted [window]int64
 	count            int
-	fastest, latest  int64
+	// fastest is of the window, and present of its last few frames, which follow a sudden change of route.
+	fastest, present int64
 	// spread is how much slower than the fastest frame nearly all are.
 	spread, priorSpread int64
 	lossy               int
@@ -32,7 +34,10 @@ type delay struct {
 func (d *delay) startSpurt() { d.count, d.priorSpread = 0, min(d.spread, d.limit) }
 
 func (d *delay) observe(transit int64) {
-	d.transits[d.count%window], d.latest = transit, transit
+	d.transits[d.count%window], d.present = transit, transit
+	for i := max(d.count-recent+1, 0); i < d.count; i++ {
+		d.present = min(d.present, d.transits[i%window])
+	}
 	d.count++
 	sorted := d.sorted[:copy(d.sorted[:], d.transits[:min(d.count, window)])]
 	slices.Sort(sorted)
@@ -55,5 +60,5 @@ func (d *delay) target() int64 {
 	if d.lossy > 0 {
 		target += FrameSamples // what recovers a frame comes with the next one
 	}
-	return min(max(target, d.latest), d.latest+d.limit)
+	return min(max(target, d.present), d.present+d.limit)
 }
