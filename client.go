@@ -42,7 +42,7 @@ func (c *Client) SetBudget(bytesPerSecond int) error {
 	return nil
 }
 
-// Sees reports whether the player was being sent an entity at the last snapshot.
+// Sees reports whether the player was being sent an entity at the last snapshot. A dormant one is not seen.
 func (c *Client) Sees(e ecs.Entity) bool { return c.peer.Sees(e) }
 
 // Show sends the player an entity whatever the distance and the rules.

@@ -86,6 +86,7 @@ func TestDormantEntityCanBeKeptFrozen(t *testing.T) {
 	server.Game.position.Get(e).X = 200
 	m.Run(2 * time.Second)
 	assert.True(t, has[components.Dormant](client, m.On(client, e)))
+	assert.False(t, m.Player(client).Sees(e))
 	assert.Equal(t, []int{0}, updates(m, client, 60, e))
 
 	server.Game.position.Get(e).X = 10

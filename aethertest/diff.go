@@ -62,7 +62,7 @@ func Diff(server, client *aether.Plugin) error {
 	for _, twin := range entities(client.App().World()) {
 		if id := client.ID(twin); id == 0 {
 			return fmt.Errorf("aethertest: client %d has a predicted entity that the server has not confirmed", player.ID())
-		} else if e := server.Entity(id); e.IsZero() || !player.Sees(e) {
+		} else if e := server.Entity(id); e.IsZero() || !player.Explain(e).Visible {
 			return fmt.Errorf("aethertest: client %d has entity %s, which it should not", player.ID(), id)
 		}
 	}

@@ -261,6 +261,12 @@ func (v *View) Sees(id netid.ID) bool {
 	return p != nil
 }
 
+// Follows is Sees, but false for an entity that the client keeps frozen.
+func (v *View) Follows(id netid.ID) bool {
+	_, p := v.find(id)
+	return p != nil && p.flags&frozen == 0
+}
+
 // Knows reports whether the client has acknowledged an entity that it sees.
 func (v *View) Knows(id netid.ID) bool {
 	_, p := v.find(id)

@@ -78,7 +78,7 @@ func (m *Message) playHere(value unsafe.Pointer) {
 func (s *Server) offer(effect *heldEffect) error {
 	by := effect.payload.Refs[0]
 	return s.Broadcast(s.Host, func(p *Peer) error {
-		if !p.ready || p.conn == nil || by != 0 && (!p.View.Sees(by) || s.Store.Alive(by) && !p.View.Allowed(by)) || slices.Contains(effect.told, p) {
+		if !p.ready || p.conn == nil || by != 0 && (!p.View.Follows(by) || s.Store.Alive(by) && !p.View.Allowed(by)) || slices.Contains(effect.told, p) {
 			return nil
 		}
 		s.payload.Data, s.payload.Refs = append(s.payload.Data[:0], effect.payload.Data...), append(s.payload.Refs[:0], effect.payload.Refs...)

@@ -158,8 +158,8 @@ func (p *Peer) emit(what string, callbacks []func(*Peer)) {
 	}
 }
 
-// Sees reports whether the client is being sent an entity.
-func (p *Peer) Sees(e Entity) bool { return p.View.Sees(p.Server.ids.ID(e)) }
+// Sees reports whether the client is being sent an entity's changes.
+func (p *Peer) Sees(e Entity) bool { return p.View.Follows(p.Server.ids.ID(e)) }
 
 // SetVisibility overrides the rules for one entity.
 func (p *Peer) SetVisibility(e Entity, visibility replication.Visibility) {

@@ -38,7 +38,7 @@ func (p *Peer) Values(e Entity) []Value {
 		return nil
 	}
 	seen := func(target Entity) netid.ID {
-		if !p.Sees(target) || !s.Memory.Alive(target) {
+		if !p.View.Sees(s.ids.ID(target)) || !s.Memory.Alive(target) {
 			return 0
 		}
 		return s.ids.ID(target)
