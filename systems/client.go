@@ -89,7 +89,7 @@ func (c *Client) Connect(addr string) error {
 
 // Reconnect moves the session to a new connection, at the same address if addr is empty.
 func (c *Client) Reconnect(addr string) error {
-	if state := c.player.state; state != transport.Connected && state != transport.Reconnecting {
+	if state := c.player.state; state != transport.Connected && state != transport.Reconnecting || c.Reader == nil {
 		return errors.New("aether: there is no session to carry on; call Connect")
 	}
 	config := c.Dial

@@ -84,7 +84,7 @@ func (c *Client) drivePlayback() {
 	default:
 		c.taps.playback = nil
 		p.dropResources()
-		if state := c.player.state; c.Reader == nil && (state == transport.Connected || state == transport.Reconnecting) {
+		if c.Reader == nil && c.player.state == transport.Connected {
 			c.end(transport.Reason{Cause: transport.CauseLeft})
 			c.clear()
 		}
@@ -112,8 +112,11 @@ func (p *Playback) Push(frame *replication.StateFrame) error {
 	if frame == nil || frame.Tick == 0 || frame.Tick > maxRestoredTick || !frame.Whole && (last.tick == 0 || frame.Tick <= last.tick) {
 		return errors.New("aether: a frame of changes must follow an earlier frame; start with a whole one, from tick 1 on")
 	}
-	if err := p.client.App.SetTickRate(frame.TickRate); err != nil {
-		return err
+	// Setting the rate drops the ticks that this frame owes.
+	if app := p.client.App; frame.TickRate != app.TickRate() {
+		if err := app.SetTickRate(frame.TickRate); err != nil {
+			return err
+		}
 	}
 	next := &cue{tick: frame.Tick, level: frame.Level, viewer: frame.Viewer, paused: frame.Paused, whole: frame.Whole, removed: slices.Clone(frame.Removed)}
 	if frame.Whole {
