@@ -15,6 +15,11 @@ import (
 // ErrTooSlow is wrapped in the error of a recording whose writer fell behind by more than Options.Backlog.
 var ErrTooSlow = errors.New("record: the recording stopped, because writing fell behind")
 
+const (
+	defaultKeyFrames = 5 * time.Second
+	defaultBacklog   = 128 << 20
+)
+
 // Options tune a recording. The zero value works.
 type Options struct {
 	// KeyFrames is the least time between key frames, which seeking starts from: 5 s.
@@ -79,7 +84,7 @@ func (o Options) check(net *aether.Plugin) error {
 }
 
 func start(net *aether.Plugin, to io.Writer, options Options, closeFile func() error) *Recorder {
-	options.KeyFrames, options.Backlog = cmp.Or(options.KeyFrames, 5*time.Second), cmp.Or(options.Backlog, 128<<20)
+	options.KeyFrames, options.Backlog = cmp.Or(options.KeyFrames, defaultKeyFrames), cmp.Or(options.Backlog, defaultBacklog)
 	r := &Recorder{net: net, options: options, frames: newQueue[*aether.StateFrame](), chunks: newQueue[[]byte](),
 		spare: make(chan *aether.StateFrame, 2), done: make(chan struct{})}
 	go r.encode()
