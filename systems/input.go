@@ -74,7 +74,14 @@ func NewInput[T any](c *Core, t *schema.Type) *Input[T] {
 
 func (in *Input[T]) schema() *schema.Type { return in.t }
 
-func (in *Input[T]) reset() { in.pending, in.history = nil, [historyTicks]inputSet[T]{} }
+// reset keeps only what the player is holding down, which belongs to no match.
+func (in *Input[T]) reset() {
+	in.pending = slices.DeleteFunc(in.pending, func(p latched[T]) bool { return !p.entity.IsZero() })
+	for _, p := range in.pending {
+		clear(p.waiting)
+	}
+	in.history = [historyTicks]inputSet[T]{}
+}
 
 // Set gives the local player's input from the next tick on.
 func (in *Input[T]) Set(e Entity, value T) {
