@@ -1,0 +1,117 @@
+//go:build js
+
+// Client is the arena in a browser. The page calls it once a frame with the
+// player's controls, and draws the scene that comes back. web/types.d.ts
+// describes that bridge from the other side.
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"os"
+	"syscall/js"
+	"time"
+
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/flight"
+	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/sim"
+	"github.com/aethernet-go/aether/transport/websocket"
+	"github.com/aethernet-go/aether/transport/webtransport"
+)
+
+type client struct {
+	*game.Game
+	// links are the transports, each behind the network panel's bad link.
+	links    []*sim.Transport
+	settings settings
+	// events have happened since the last scene.
+	events events
+}
+
+type controls struct {
+	flight.ShipInput
+	game.Buttons
+}
+
+// settings are the network panel's. Times are in milliseconds, there and back.
+type settings struct {
+	game.Switches
+	NoSmoothing           bool
+	Latency, Jitter, Loss float64
+}
+
+func main() {
+	c := &client{links: []*sim.Transport{
+		sim.Wrap(webtransport.New(webtransport.Config{}), sim.Link{}),
+		sim.Wrap(websocket.New(websocket.Config{}), sim.Link{}),
+	}}
+	address, name := os.Args[1], os.Args[2]
+	world := ecs.NewWorld()
+	net := aether.NewClient(aether.Config{ServerAddr: address, Transports: []transport.Transport{c.links[0], c.links[1]}})
+	var err error
+	if c.Game, err = game.Setup(aether.NewApp(&world), net); err != nil {
+		log.Fatal(err)
+	}
+	c.Hello.Set(game.Hello{Name: name})
+	c.App.SetCatchUp(30) // for a slow screen
+	c.collectEvents()
+
+	bridge := js.Global().Get("Object").New()
+	export(bridge, "level", func(struct{}) *game.Level { return c.Level })
+	export(bridge, "frame", c.frame)
+	export(bridge, "configure", c.configure)
+	export(bridge, "say", func(text string) bool { return c.Chat.Send(game.Line{Text: text}) == nil })
+	export(bridge, "cut", c.cut)
+	export(bridge, "leave", func(struct{}) bool { c.App.Close(); return true })
+	js.Global().Set("arena", bridge)
+	select {}
+}
+
+// export gives the page a function that takes and returns JSON.
+func export[In, Out any](bridge js.Value, name string, f func(In) Out) {
+	bridge.Set(name, js.FuncOf(func(_ js.Value, args []js.Value) any {
+		var in In
+		if err := json.Unmarshal([]byte(args[0].String()), &in); err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+		out, err := json.Marshal(f(in))
+		if err != nil {
+			log.Fatalf("%s: %v", name, err)
+		}
+		return string(out)
+	}))
+}
+
+func (c *client) frame(in struct {
+	Seconds  float64
+	Controls controls
+}) scene {
+	c.Ships.Input.Set(in.Controls.ShipInput)
+	c.Buttons.Set(in.Controls.Buttons)
+	if err := c.App.Update(time.Duration(in.Seconds * float64(time.Second))); err != nil {
+		log.Fatal(err)
+	}
+	return c.scene()
+}
+
+func (c *client) configure(s settings) bool {
+	oneWay := func(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond) / 2) }
+	for _, link := range c.links {
+		link.SetLink(sim.Link{Latency: oneWay(s.Latency), Jitter: oneWay(s.Jitter), Loss: s.Loss / 100})
+	}
+	changed := s.Switches != c.settings.Switches
+	c.settings = s
+	return !changed || c.Switches.Send(s.Switches) == nil
+}
+
+// cut breaks the connection as a network failure would. The plugin resumes by itself.
+func (c *client) cut(struct{}) bool {
+	for _, link := range c.links {
+		link.Cut()
+	}
+	return true
+}

@@ -1,0 +1,126 @@
+//go:build js
+
+package main
+
+import (
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/examples/arena/game"
+)
+
+type vec = components.Vec3
+
+// scene is all that the page draws in a frame.
+type scene struct {
+	State, Reason string
+	Stats         aether.Stats
+	Ships         []ship   `json:",omitempty"`
+	Bolts         []bolt   `json:",omitempty"`
+	Crate         *crate   `json:",omitempty"`
+	Cockpit       *cockpit `json:",omitempty"`
+	events
+}
+
+type ship struct {
+	components.Transform
+	ID, Name                  string
+	Velocity, Lead            vec
+	Hue, Score, Deaths        uint16
+	Health                    uint8
+	Gear                      float64
+	Mine, Bot, Away, Boosting bool
+}
+
+type bolt struct {
+	Position, Velocity vec
+	Hue                uint16
+}
+
+type crate struct {
+	Position vec
+	Carrier  string
+}
+
+// cockpit is what only the ship's own pilot sees.
+type cockpit struct {
+	// Ghost is the server's newest word on where the ship is.
+	Ghost                    components.Transform
+	Gravity                  vec
+	Air, GForce, Boost, Beam float64
+	OnPad                    bool
+}
+
+type events struct {
+	Lines  []game.Line `json:",omitempty"`
+	Beams  []beam      `json:",omitempty"`
+	Blasts []blast     `json:",omitempty"`
+}
+
+type beam struct {
+	From, To vec
+	Hue      uint16
+}
+
+type blast struct {
+	At                     vec
+	Fatal, Hit, ByMe, OnMe bool
+}
+
+func (c *client) collectEvents() {
+	c.Chat.OnClient(func(line game.Line) { c.events.Lines = append(c.events.Lines, line) })
+	c.Beams.OnPlay(func(b game.Beam) { c.events.Beams = append(c.events.Beams, beam{b.From, b.To, c.hue(b.Shooter)}) })
+	c.Blasts.OnPlay(func(b game.Blast) {
+		c.events.Blasts = append(c.events.Blasts, blast{b.At, b.Fatal, !b.Victim.IsZero(), c.Net.Owns(b.Shooter), c.Net.Owns(b.Victim)})
+	})
+}
+
+func (c *client) scene() scene {
+	s := scene{State: c.Net.State().String(), Reason: c.Net.Reason().Error(), Stats: c.Net.Stats(), events: c.events}
+	c.events = events{}
+	mine := c.MyShip()
+	me := shown(c, c.Ships.Sync, mine)
+
+	game.All(c.Game, c.Pilots, func(e ecs.Entity, pilot *game.Pilot) {
+		body := shown(c, c.Ships.Sync, e)
+		s.Ships = append(s.Ships, ship{
+			Transform: components.Transform{Position: body.Position, Rotation: body.Rotation.Normalize()},
+			ID:        c.Net.ID(e).String(), Name: pilot.Name(), Velocity: body.Velocity, Lead: game.Lead(me.Position, &body),
+			Hue: pilot.Hue, Score: pilot.Score, Deaths: pilot.Deaths, Health: pilot.Health, Gear: body.Gear.Extension,
+			Mine: e == mine, Bot: pilot.Bot, Away: pilot.Away, Boosting: c.Power.Get(e).Boosting,
+		})
+	})
+	game.All(c.Game, c.Bolts, func(e ecs.Entity, b *game.Bolt) {
+		s.Bolts = append(s.Bolts, bolt{shown(c, c.Bolts, e).Position, b.Velocity, c.hue(b.Shooter)})
+	})
+	game.All(c.Game, c.Crates, func(e ecs.Entity, towed *game.Crate) {
+		s.Crate = &crate{shown(c, c.Crates, e).Position, c.Net.ID(towed.Carrier).String()}
+	})
+	if power := c.Power.Get(mine); power != nil {
+		ghost, _ := c.Ships.Sync.Confirmed(mine)
+		around := c.Level.Field.At(me.Position)
+		s.Cockpit = &cockpit{
+			Ghost:   components.Transform{Position: ghost.Position, Rotation: ghost.Rotation.Normalize()},
+			Gravity: around.Gravity, Air: around.AirDensity, GForce: me.GForce, OnPad: c.Level.OnPad(c.Ships.Sync.Get(mine)),
+			Boost: 1 - float64(power.Burnt)/game.FullBoost, Beam: 1 - float64(power.Recharge)/game.BeamRecharge,
+		}
+	}
+	return s
+}
+
+// shown returns the value to draw: smoothed, unless the player has turned that off.
+func shown[T any](c *client, component *aether.Component[T], e ecs.Entity) T {
+	if raw := component.Get(e); raw != nil && c.settings.NoSmoothing {
+		return *raw
+	}
+	smoothed, _ := component.Visual(e)
+	return smoothed
+}
+
+func (c *client) hue(ship ecs.Entity) uint16 {
+	if pilot := c.Pilots.Get(ship); pilot != nil {
+		return pilot.Hue
+	}
+	return 0
+}

@@ -1,0 +1,40 @@
+//go:build !js
+
+// Arena is a dogfight in the browser. It starts a server with bots, builds the
+// wasm client and prints a URL. With -join it is a headless client instead.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+)
+
+func main() {
+	var options options
+	flag.IntVar(&options.port, "port", 8080, "the TCP and UDP port to serve on; 0 picks a free one")
+	flag.BoolVar(&options.lan, "lan", false, "let other machines on your network join")
+	flag.IntVar(&options.bots, "bots", 6, "how many bots fly")
+	invite := flag.String("join", "", "fly a headless client over QUIC, at the `address` that a server printed")
+	name := flag.String("name", "Headless", "that client's name")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	var err error
+	switch {
+	case flag.NArg() > 0:
+		err = fmt.Errorf("%q is not a flag; see -help", flag.Arg(0))
+	case *invite != "":
+		err = flyHeadless(ctx, *invite, *name, os.Stdout)
+	default:
+		err = serve(ctx, options, os.Stdout)
+	}
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		fmt.Fprintln(os.Stderr, "arena:", err)
+		os.Exit(1)
+	}
+}

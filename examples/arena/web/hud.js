@@ -1,0 +1,52 @@
+/** @import { Cockpit, Controls, Scene, Ship } from "./types.js" */
+import { find, make, write } from "./dom.js";
+import { cssColourOf, length } from "./math.js";
+
+const listedPilots = 10;
+let shownScores = "";
+
+/** @param {Scene} scene @param {Ship | undefined} me @param {Controls} controls @param {boolean} started */
+export function showHud(scene, me, controls, started) {
+  showScores(scene.Ships ?? []);
+  write("banner", scene.State === "Reconnecting" ? "Connection lost. Resuming…"
+    : !me ? "Joining…"
+    : me.Health === 0 ? "Ship lost. Launching another…"
+    : started ? "" : "Click to take the controls");
+
+  const cockpit = scene.Cockpit;
+  find("cockpit", HTMLElement).hidden = !me;
+  if (!me || !cockpit) return;
+  write("speed", length(me.Velocity).toFixed(0));
+  find("hull", HTMLProgressElement).value = me.Health;
+  find("boost", HTMLProgressElement).value = cockpit.Boost;
+  find("beam", HTMLProgressElement).value = cockpit.Beam;
+  write("modes", [
+    controls.Decoupled ? "DECOUPLED" : "COUPLED",
+    controls.GearDown ? "GEAR DOWN" : "GEAR UP",
+    `${cockpit.GForce.toFixed(1)} g, ${cockpit.Air > 0 ? "air" : "vacuum"}`,
+  ].join("\n"));
+  write("hint", hint(me, cockpit, controls, scene.Crate?.Carrier === me.ID));
+}
+
+/** @param {Ship} me @param {Cockpit} cockpit @param {Controls} controls @param {boolean} towing */
+function hint(me, cockpit, controls, towing) {
+  if (cockpit.OnPad) return "Landed and repairing. Space lifts off, G raises the gear.";
+  if (controls.GearDown) return "Hold C to set down. G raises the gear for full speed.";
+  if (towing) return "Land on the hangar's pad to deliver the crate. G lowers the gear.";
+  if (me.Health < 40) return "Land on the hangar's pad to repair. G lowers the gear.";
+  return me.Score + me.Deaths === 0 ? "Shoot at the dot ahead of a ship. Bots hold fire until you do." : "";
+}
+
+/** @param {Ship[]} ships */
+function showScores(ships) {
+  const ranked = ships.toSorted((a, b) => b.Score - a.Score || a.Deaths - b.Deaths || a.Hue - b.Hue)
+    .filter((ship, rank) => rank < listedPilots || ship.Mine);
+  const cells = ranked.map((ship) => [ship.Name + (ship.Bot ? " (bot)" : ship.Away ? " (away)" : ""), `${ship.Score}`, `${ship.Deaths}`]);
+  if (shownScores === (shownScores = JSON.stringify(cells))) return;
+  find("score-rows", HTMLElement).replaceChildren(...ranked.map((ship, i) => {
+    const row = make("tr", ...cells[i].map((text) => make("td", text)));
+    row.cells[0].style.color = cssColourOf(ship.Hue);
+    row.classList.toggle("mine", ship.Mine);
+    return row;
+  }));
+}

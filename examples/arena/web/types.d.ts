@@ -1,0 +1,77 @@
+// The bridge to ../client, whose Go types these mirror.
+
+export interface Vec { X: number; Y: number; Z: number }
+export interface Quat extends Vec { W: number }
+export interface Transform { Position: Vec; Rotation: Quat }
+export interface Sphere { Center: Vec; Radius: number }
+export interface Box { Center: Vec; HalfSize: Vec }
+
+export interface Level {
+  Planet: Sphere & { AirHeight: number };
+  Asteroids: Sphere[];
+  Walls: Box[];
+  Hangar: Box;
+  Pad: Box;
+}
+
+export interface Ship extends Transform {
+  ID: string; Name: string;
+  Velocity: Vec; Lead: Vec;
+  Hue: number; Score: number; Deaths: number; Health: number; Gear: number;
+  Mine: boolean; Bot: boolean; Away: boolean; Boosting: boolean;
+}
+
+export interface Cockpit {
+  Ghost: Transform; Gravity: Vec;
+  Air: number; GForce: number; Boost: number; Beam: number;
+  OnPad: boolean;
+}
+
+export interface Stats {
+  Transport: string;
+  /** In nanoseconds. */
+  RTT: number;
+  Snapshots: number; Lost: number; BytesSent: number; BytesReceived: number; Corrected: number;
+}
+
+export interface Line { From: string; Text: string }
+
+export interface Scene {
+  State: "Disconnected" | "Connecting" | "Handshaking" | "Connected" | "Reconnecting" | "Disconnecting";
+  Reason: string;
+  Stats: Stats;
+  Ships?: Ship[];
+  Bolts?: { Position: Vec; Velocity: Vec; Hue: number }[];
+  Crate?: { Position: Vec; Carrier: string };
+  Cockpit?: Cockpit;
+  Lines?: Line[];
+  Beams?: { From: Vec; To: Vec; Hue: number }[];
+  Blasts?: { At: Vec; Fatal: boolean; Hit: boolean; ByMe: boolean; OnMe: boolean }[];
+}
+
+export interface Controls {
+  Forward: number; Right: number; Up: number; Roll: number; Aim: Vec;
+  Decoupled: boolean; GearDown: boolean; Fire: boolean; Beam: boolean; Boost: boolean;
+}
+
+export interface Settings {
+  Latency: number; Jitter: number; Loss: number;
+  NoPrediction: boolean; NoInterpolation: boolean; NoSmoothing: boolean;
+}
+
+export interface Bridge {
+  level(nothing: null): Level;
+  frame(input: { Seconds: number; Controls: Controls }): Scene;
+  configure(settings: Settings): boolean;
+  say(text: string): boolean;
+  cut(nothing: null): boolean;
+  leave(nothing: null): boolean;
+}
+
+/** What wasm_exec.js and the client put on the window. */
+export interface Globals {
+  Go: new () => { argv: string[]; importObject: WebAssembly.Imports; run(instance: WebAssembly.Instance): Promise<void> };
+  arena: Record<keyof Bridge, (json: string) => string>;
+}
+
+export type Colour = [red: number, green: number, blue: number];
