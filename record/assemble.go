@@ -40,8 +40,8 @@ func (a *assembler) add(out []byte, frame *aether.StateFrame) ([]byte, error) {
 		if err != nil {
 			return out, err
 		}
-		a.packer, a.encoder, a.tickRate = newPacker(), newEncoder(frame.Types), frame.TickRate
-		out, _ = a.packer.append(append(out, preamble()...), schemaBlock, 0, 0, schema) // maxSchema is below maxBlock
+		a.packer, a.encoder, a.tickRate = newPacker(frameLevel), newEncoder(frame.Types), frame.TickRate
+		out, _ = newPacker(textLevel).append(append(out, preamble()...), schemaBlock, 0, 0, schema) // maxSchema is below maxBlock
 	}
 	e := a.encoder
 	if frame.Tick <= e.tick || frame.TickRate != a.tickRate {

@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"testing"
@@ -20,10 +21,30 @@ func median(times []time.Duration) float64 {
 }
 
 // BenchmarkSiege runs one server with and without a recorder by turns, and compares the medians of
-// its steps. An iteration is 25 steps of each. The first of a turn, which copies the whole world, is left out.
+// its steps. An iteration is 25 steps of each. The first of a turn, which copies the whole world, is
+// left out. With one client the step is short, which shows what the recorder costs in milliseconds.
 func BenchmarkSiege(b *testing.B) {
-	scene, err := workload.New("siege")
-	require.NoError(b, err)
+	for _, clients := range []int{100, 1} {
+		b.Run(fmt.Sprint("clients=", clients), func(b *testing.B) {
+			scene, err := workload.New("siege")
+			require.NoError(b, err)
+			compare(b, crowd{scene, clients})
+		})
+	}
+}
+
+type crowd struct {
+	workload.Scene
+	clients int
+}
+
+func (c crowd) Spec() workload.Spec {
+	spec := c.Scene.Spec()
+	spec.Clients = c.clients
+	return spec
+}
+
+func compare(b *testing.B, scene workload.Scene) {
 	rig, err := bench.New(scene, bench.Options{})
 	require.NoError(b, err)
 	defer rig.Close()

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/flate"
 
 	"github.com/aethernet-go/aether"
 )
@@ -87,13 +88,14 @@ func corrupt(at int64, why error) error {
 }
 
 // packer compresses and frames blocks.
-type packer struct{ zstd *zstd.Encoder }
+type packer struct{ flate *flate.Writer }
 
-func newPacker() packer {
-	// The options are constant and valid.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20), zstd.WithAllLitEntropyCompression(true))
-	return packer{encoder}
+// The lanes' residuals repeat no strings, so on siege a search for matches gives a larger file, and in twice the time.
+const frameLevel, textLevel = flate.HuffmanOnly, flate.DefaultCompression
+
+func newPacker(level int) packer {
+	writer, _ := flate.NewWriter(nil, level) // both levels are valid
+	return packer{writer}
 }
 
 func (p packer) append(dst []byte, kind byte, first, last aether.Tick, content []byte) ([]byte, error) {
@@ -102,7 +104,12 @@ func (p packer) append(dst []byte, kind byte, first, last aether.Tick, content [
 	}
 	from := len(dst)
 	if dst = append(dst, make([]byte, headerSize)...); len(content) > 0 {
-		dst = p.zstd.EncodeAll(content, dst)
+		// Writing to memory cannot fail.
+		buffer := bytes.NewBuffer(slices.Grow(dst, len(content)/2))
+		p.flate.Reset(buffer)
+		_, _ = p.flate.Write(content)
+		_ = p.flate.Close()
+		dst = buffer.Bytes()
 	}
 	stored := dst[from+headerSize:]
 	header := le.AppendUint32(le.AppendUint32(append(dst[from:from], kind), uint32(len(stored))), uint32(len(content)))
@@ -126,15 +133,9 @@ func (b block) end() int64 { return b.at + headerSize + int64(b.stored) }
 
 // unpacker reads blocks' content, into memory that it reuses.
 type unpacker struct {
-	file            io.ReadSeeker
-	zstd            *zstd.Decoder
-	stored, content []byte
-}
-
-func newUnpacker(file io.ReadSeeker) *unpacker {
-	// The options are constant and valid.
-	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBlock), zstd.WithDecodeAllCapLimit(true))
-	return &unpacker{file: file, zstd: decoder}
+	file    io.ReadSeeker
+	stored  []byte
+	content bytes.Buffer
 }
 
 func (u *unpacker) readAt(dst []byte, at int64) error {
@@ -151,25 +152,19 @@ func (u *unpacker) readAt(dst []byte, at int64) error {
 	return nil
 }
 
-func sized(buffer []byte, size uint32) []byte {
-	if cap(buffer) < int(size) {
-		return make([]byte, size, size+size/4)
-	}
-	return buffer[:size]
-}
-
 func (u *unpacker) read(b block) ([]byte, error) {
-	u.stored = sized(u.stored, b.stored)
+	u.stored = slices.Grow(u.stored[:0], int(b.stored))[:b.stored]
 	if err := u.readAt(u.stored, b.at+headerSize); err != nil {
 		return nil, err
 	}
 	if checksum(u.stored) != b.checksum {
 		return nil, corrupt(b.at, errors.New("its checksum is wrong"))
 	}
-	u.content = sized(u.content, b.size)
-	content, err := u.zstd.DecodeAll(u.stored, u.content[:0])
-	if err != nil || len(content) != int(b.size) {
+	// Memory follows what the block holds, not what it claims.
+	u.content.Reset()
+	n, err := u.content.ReadFrom(io.LimitReader(flate.NewReader(bytes.NewReader(u.stored)), int64(b.size)+1))
+	if err != nil || n != int64(b.size) {
 		return nil, corrupt(b.at, errors.New("it does not decompress to its stated size"))
 	}
-	return content, nil
+	return u.content.Bytes(), nil
 }

@@ -164,15 +164,14 @@ func (e *encoder) blob(field blobField, length int64, blob *aether.StateBlob) {
 // change writes how far each lane is from going on as it did, and the blobs that differ.
 func (e *encoder) change(en *entry, state *aether.EntityState) {
 	lanes, changes := en.split()
-	out := e.out
+	lanes, changes, out := lanes[:len(state.Lanes)], changes[:len(state.Lanes)], e.out
 	for i, lane := range state.Lanes {
 		change := lane - lanes[i]
-		out = binary.AppendVarint(out, change-changes[i])
+		residual := change - changes[i]
+		out = binary.AppendUvarint(out, uint64(residual<<1^residual>>63))
 		lanes[i], changes[i] = lane, change
 	}
-	if e.out = out; len(en.blobs) == 0 {
-		return
-	}
+	e.out = out
 	for i, field := range en.layout.blobs {
 		if changes[field.lane] == 0 && en.blobs[i].Equal(state.Blobs[i]) {
 			e.count(0)

@@ -26,7 +26,7 @@ func Unwrap(file []byte) (schema, frames []byte, err error) {
 
 // Wrapper returns a function that gives any content sound headers and checksums, so that a fuzzer gets past them.
 func Wrapper() func(schema, frames []byte) []byte {
-	p := newPacker()
+	p := newPacker(frameLevel)
 	return func(schema, frames []byte) []byte {
 		var info Info
 		_ = readSchema(schema, &info)

@@ -49,7 +49,7 @@ func Open(file io.ReadSeeker) (*Reader, error) {
 	if file == nil {
 		return nil, errors.New("record: the file is nil; pass an open one")
 	}
-	r := &Reader{file: newUnpacker(file)}
+	r := &Reader{file: &unpacker{file: file}}
 	size, err := file.Seek(0, io.SeekEnd)
 	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)

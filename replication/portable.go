@@ -35,7 +35,7 @@ func (k FieldKind) String() string {
 
 // StateField describes one leaf of a type.
 type StateField struct {
-	// Name is the path from the type, such as "Position.X".
+	// Name is the path from the type or the slice's element, such as "Position.X". It is empty if that is itself the leaf.
 	Name string
 	Kind FieldKind
 	// Lo and Hi are the lanes of a fixed field's Min and Max. A rotation's lanes are in steps of which Hi make 1/√2.

@@ -3,6 +3,7 @@ package replication
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/schema"
@@ -21,8 +22,16 @@ func describeFields(t *schema.Type, shift uint) []StateField {
 	return fields
 }
 
+// ownName leaves out the path to the slice that a field is an element of.
+func ownName(f *schema.Field) string {
+	if at := strings.LastIndex(f.Name, "[]"); at >= 0 {
+		return strings.TrimPrefix(f.Name[at+2:], ".")
+	}
+	return f.Name
+}
+
 func describeField(f *schema.Field, shift uint) StateField {
-	d := StateField{Name: f.Name}
+	d := StateField{Name: ownName(f)}
 	switch finer := float64(int64(1) << shift); {
 	case f.Kind == schema.Bool:
 		d.Kind = FieldBool

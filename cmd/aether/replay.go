@@ -146,7 +146,10 @@ func replayName(name string) string {
 
 func describeReplayFields(text *strings.Builder, indent string, fields []aether.StateField) {
 	for _, f := range fields {
-		fmt.Fprintf(text, "%s%s: %s", indent, replayName(f.Name), f.Kind)
+		if text.WriteString(indent); f.Name != "" {
+			text.WriteString(replayName(f.Name) + ": ")
+		}
+		text.WriteString(f.Kind.String())
 		if f.Kind == aether.FieldFixed {
 			fmt.Fprintf(text, ", step %.3g", 1/f.Scale)
 		}
