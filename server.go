@@ -53,6 +53,18 @@ func (p *Plugin) Client(id ClientID) *Client {
 // Owner returns, on a server, the player who owns an entity, or nil.
 func (p *Plugin) Owner(e ecs.Entity) *Client { return p.Client(p.attached("Owner").OwnerOf(e)) }
 
+// SetOwner gives an entity to a player, or with nil to the server. It is short
+// for writing components.NetworkOwner, which it adds if it must. On a client it does nothing.
+func (p *Plugin) SetOwner(e ecs.Entity, owner *Client) {
+	var id ClientID
+	if owner != nil {
+		id = owner.ID()
+	}
+	if core := p.attached("SetOwner"); core.Serves {
+		core.SetOwner(e, id)
+	}
+}
+
 // ChangeLevel has every client drop its replicated entities and load a level,
 // without disconnecting. The server's own world is the game's to change.
 func (p *Plugin) ChangeLevel(name string) error {

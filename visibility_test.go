@@ -1,7 +1,6 @@
 package aether_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -15,30 +14,6 @@ import (
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
-
-// tap keeps all that a client receives.
-type tap struct {
-	transport.Transport
-	payloads [][]byte
-}
-
-type tappedConn struct {
-	transport.Conn
-	tap *tap
-}
-
-func (t *tap) Dial(config transport.DialConfig) (transport.Conn, error) {
-	conn, err := t.Transport.Dial(config)
-	return &tappedConn{conn, t}, err
-}
-
-func (c *tappedConn) Receive() ([]byte, transport.Mode, bool) {
-	payload, mode, ok := c.Conn.Receive()
-	if ok {
-		c.tap.payloads = append(c.tap.payloads, slices.Clone(payload))
-	}
-	return payload, mode, ok
-}
 
 type Bang struct {
 	Number int
@@ -54,11 +29,11 @@ func TestHiddenEntityIsNeverMentioned(t *testing.T) {
 				bangs = effect
 			}
 		}))
-		server, wire := m.Server, new(tap)
+		server, wire := m.Server, new(splice)
 		client := m.Join(func(c *aether.Config) { wire.Transport, c.Transports = c.Transports[0], []transport.Transport{wire} })
 		guard := m.Spawn(server.Game.target.ID())
 		m.Run(3 * time.Second)
-		wire.payloads = nil
+		wire.received = nil
 
 		var spy ecs.Entity
 		if withSpy {
@@ -77,7 +52,7 @@ func TestHiddenEntityIsNeverMentioned(t *testing.T) {
 			}
 			m.Step(1)
 		}
-		return wire.payloads
+		return wire.received
 	}
 	without := play(false)
 	require.NotEmpty(t, without)

@@ -106,7 +106,15 @@ func (c *Core) SeenBy(dst unsafe.Pointer, component *Component, by, e Entity) bo
 		return false
 	}
 	p, id := c.Server.byID[c.OwnerOf(by)], c.ids.ID(e)
-	if p == nil || p.IsHost() || component.Local || !c.Memory.Alive(e) || c.OwnerOf(e) == p.ID && c.Predicts {
+	if p == nil || component.Local || !c.Memory.Alive(e) || c.OwnerOf(e) == p.ID && c.Predicts {
+		return c.Current(dst, component, e)
+	}
+	a, b := &c.Server.rewound[0], &c.Server.rewound[1]
+	if p.IsHost() {
+		// A host saw the last frame, which was captured unless snapshots are rarer than ticks.
+		if store := c.Server.Store; id != 0 && c.Server.interval == 1 && store.At(a, id.Index(), false, store.Tick()) {
+			return c.decode(dst, component, a)
+		}
 		return c.Current(dst, component, e)
 	}
 	if !p.View.Sees(id) {
@@ -124,7 +132,6 @@ func (c *Core) SeenBy(dst unsafe.Pointer, component *Component, by, e Entity) bo
 		behind -= c.ticks(c.InterpolationDelay)
 	}
 	from, to, fraction, _ := p.View.Drawn(id, now-min(max(behind, 0), c.ticks(c.MaxRewind)))
-	a, b := &c.Server.rewound[0], &c.Server.rewound[1]
 	if !c.Server.Store.At(a, id.Index(), false, from) {
 		return false
 	}

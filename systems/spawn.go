@@ -81,13 +81,23 @@ func (c *Core) furnish(e Entity, owner netid.ClientID, ids []arche.ID) {
 			reflect.NewAt(info.Type, value).Elem().SetZero()
 		}
 	}
-	if owner == 0 {
-		return
+	c.SetOwner(e, owner)
+}
+
+// SetOwner writes an entity's owner: at once, unless the component must be added inside a query.
+func (c *Core) SetOwner(e Entity, id netid.ClientID) {
+	if owner := (*components.NetworkOwner)(c.Memory.Get(e, c.owner.ID)); owner != nil {
+		owner.Client = id
+	} else if id != 0 {
+		c.App.Defer(func() {
+			if c.Memory.Alive(e) {
+				if !c.World.Has(e, c.owner.ID) {
+					c.World.Add(e, c.owner.ID)
+				}
+				c.SetOwner(e, id)
+			}
+		})
 	}
-	if !c.World.Has(e, c.owner.ID) {
-		c.World.Add(e, c.owner.ID)
-	}
-	(*components.NetworkOwner)(c.World.Get(e, c.owner.ID)).Client = owner
 }
 
 // spawn returns the entity to set up: a new one, or in a replay the one made before. It returns nil if the server has spoken.

@@ -56,6 +56,7 @@ func TestInChromium(t *testing.T) {
 	open := func(t *testing.T) tab {
 		page := browser.Open(t, site)
 		page.Wait("globalThis.start")
+		page.Run(browsertest.LoopbackOnly)
 		return tab{page}
 	}
 	listen := func(t *testing.T, server transport.Transport) *rig.Rig {

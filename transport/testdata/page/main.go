@@ -21,14 +21,6 @@ import (
 
 const frame = 5 * time.Millisecond
 
-// loopbackOnly hides every other address of a peer from the browser, so that it sends to none.
-const loopbackOnly = `{
-	const original = RTCPeerConnection.prototype.setRemoteDescription;
-	RTCPeerConnection.prototype.setRemoteDescription = function ({type, sdp}) {
-		return original.call(this, {type, sdp: sdp.replace(/^a=candidate:(?!.* 127\.0\.0\.1 ).*\r\n/gm, "")});
-	};
-}`
-
 func must[T any](value T, err error) T {
 	if err != nil {
 		log.Fatal(err)
@@ -37,7 +29,6 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	js.Global().Call("eval", loopbackOnly)
 	js.Global().Set("start", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		s := session{report: js.Global().Get("Object").New(), start: time.Now()}
 		js.Global().Set("report", s.report)

@@ -1,0 +1,2 @@
+// Package sockets tests whole games over real sockets and in a real browser. It has no code but its tests.
+package sockets
