@@ -30,6 +30,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		benchCommand(),
 		replayCommand(),
+		genCommand(),
 		tokenCommand(),
 	)
 	return root

@@ -28,6 +28,10 @@ func (t *Type) Blends() bool {
 // Blend writes into dst each interpolated field, a fraction of the way from a
 // to b. A fraction above 1 extrapolates. dst may be a or b.
 func (t *Type) Blend(dst, a, b unsafe.Pointer, fraction float64) {
+	if t.Generated != nil {
+		t.Generated.Blend(dst, a, b, fraction)
+		return
+	}
 	for i := range t.Fields {
 		switch f := &t.Fields[i]; {
 		case f.Snap:
@@ -39,7 +43,7 @@ func (t *Type) Blend(dst, a, b unsafe.Pointer, fraction float64) {
 			}
 			f.storeFloat(dst, 0, v)
 		case f.Kind == Rotation:
-			f.storeRotation(dst, slerp(f.loadRotation(a), f.loadRotation(b), fraction, f.Real))
+			f.storeRotation(dst, Slerp(f.loadRotation(a), f.loadRotation(b), fraction, f.Real))
 		}
 	}
 }

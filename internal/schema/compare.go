@@ -12,6 +12,15 @@ import (
 // nil if the lanes agree. Blobs are left to the caller, and so are the fields
 // that only an owner has unless owner is set.
 func (t *Type) Compare(a, b []int64, shift uint, owner bool) (worst *Field, size float64) {
+	if g := t.Generated; g != nil {
+		if g.Diff(a, b) == 0 {
+			return nil, 0
+		}
+		if i, size := g.Compare(a, b, shift, owner); i >= 0 {
+			return &t.Fields[i], size
+		}
+		return nil, 0
+	}
 	if slices.Equal(a[:t.Lanes], b[:t.Lanes]) {
 		return nil, 0
 	}
@@ -25,10 +34,10 @@ func (t *Type) Compare(a, b []int64, shift uint, owner bool) (worst *Field, size
 				continue
 			}
 			d := f.distance(a[f.Lane:], b[f.Lane:], shift)
-			if d > 0 && !f.takesTolerance() {
+			if d > 0 && !f.TakesTolerance() {
 				return f, d
 			}
-			if squared += d * d; d > largest {
+			if squared += float64(d * d); d > largest {
 				culprit, largest = f, d
 			}
 		}
@@ -40,16 +49,16 @@ func (t *Type) Compare(a, b []int64, shift uint, owner bool) (worst *Field, size
 	return worst, size
 }
 
-func (f *Field) takesTolerance() bool { return f.Kind != Bool && f.Kind != Ref && !f.Enum }
+// TakesTolerance reports whether the field's error has a measure.
+func (f *Field) TakesTolerance() bool { return f.Kind != Bool && f.Kind != Ref && !f.Enum }
 
 func (f *Field) distance(a, b []int64, shift uint) float64 {
 	switch {
 	case slices.Equal(a[:f.Lanes()], b[:f.Lanes()]):
 		return 0
 	case f.Kind == Rotation:
-		_, half := arc(UnpackRotation((*[4]int64)(a), f.Hi<<shift), UnpackRotation((*[4]int64)(b), f.Hi<<shift))
-		return 2 * half
-	case !f.takesTolerance():
+		return Turn((*[4]int64)(a), (*[4]int64)(b), f.Hi<<shift)
+	case !f.TakesTolerance():
 		return 1
 	case f.Kind == Integer:
 		return max(1, math.Abs(float64(a[0])-float64(b[0])))

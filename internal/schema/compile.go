@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"math/bits"
 	"reflect"
 	"slices"
 	"strings"
@@ -17,7 +19,19 @@ type Options struct {
 	Name   string
 	Tags   map[string]string // by field path without indices; "" is the whole type
 	Codecs map[reflect.Type]*Codec
+	// Names are for the generator, whose stand-ins for a game's types have none of their own.
+	Names map[reflect.Type]string
 }
+
+// FieldError is a refusal of one field. Path has indices, and is empty for the whole type.
+type FieldError struct {
+	Type, Path string
+	Err        error
+}
+
+func (e *FieldError) Error() string { return join(e.Type, e.Path) + ": " + e.Err.Error() }
+
+func (e *FieldError) Unwrap() error { return e.Err }
 
 // SelfCoding is a type that brings its own codec.
 type SelfCoding interface {
@@ -59,6 +73,10 @@ func Compile(goType reflect.Type, options Options) (*Type, error) {
 		t.Lanes++
 	}
 	t.Name = options.Name
+	// Options change the table on purpose, and so does the width of int on a 32-bit machine.
+	if !t.adoptGenerated() && len(options.Tags)+len(options.Codecs) == 0 && bits.UintSize == 64 {
+		return nil, fmt.Errorf("aether: %s: its generated code is stale; run go generate, or aether gen, in %s", t.Name, goType.PkgPath())
+	}
 	return t, nil
 }
 
@@ -77,8 +95,8 @@ func isRelation(t reflect.Type) bool {
 }
 
 func (c *compiler) compile(goType reflect.Type, at place, text string, outer Tag) (*Type, error) {
-	enclosing := c.out
-	defer func() { c.out = enclosing }()
+	enclosing, group := c.out, c.lastGroup
+	defer func() { c.out, c.lastGroup = enclosing, group }()
 	c.out = &Type{GoType: goType, Size: goType.Size(), HasPointers: hasPointers(goType)}
 	return c.out, c.tagged(goType, at, text, outer)
 }
@@ -115,7 +133,7 @@ func (c *compiler) tagged(goType reflect.Type, at place, text string, outer Tag)
 }
 
 func (c *compiler) refuse(at place, err error) error {
-	return fmt.Errorf("%s: %w", join(c.Name, at.name), err)
+	return &FieldError{c.Name, at.name, err}
 }
 
 func (c *compiler) walk(goType reflect.Type, at place, tag Tag) error {
@@ -130,7 +148,7 @@ func (c *compiler) walk(goType reflect.Type, at place, tag Tag) error {
 		field.blob(tag, MaxBytes)
 	case goType == reflect.TypeFor[ecs.Entity]():
 		field.Kind = Ref
-	case isRotation(goType, tag):
+	case isRotation(goType, cmp.Or(c.Names[goType], goType.Name()), tag):
 		err = field.rotation(goType, tag)
 	case kind == reflect.Struct:
 		return c.walkStruct(goType, at, tag)
@@ -145,6 +163,7 @@ func (c *compiler) walk(goType reflect.Type, at place, tag Tag) error {
 		if field.Element, err = c.compile(goType.Elem(), place{at.name + "[]", at.key, 0, at.depth + 1}, "", inner); err != nil {
 			return err
 		}
+		field.Element.adoptGenerated() // it differs under an enclosing tag, and then the table serves
 	default:
 		err = field.number(goType, tag)
 	}
@@ -172,10 +191,10 @@ func (c *compiler) walkStruct(goType reflect.Type, at place, tag Tag) error {
 }
 
 func (c *compiler) walkArray(goType reflect.Type, at place, tag Tag) error {
-	element := goType.Elem()
+	element, before := goType.Elem(), len(c.out.Fields)
 	for i := range min(goType.Len(), MaxLanes+1) {
 		inner := place{fmt.Sprintf("%s[%d]", at.name, i), at.key, at.offset + uintptr(i)*element.Size(), at.depth + 1}
-		if err := c.walk(element, inner, tag); err != nil {
+		if err := c.walk(element, inner, tag); err != nil || len(c.out.Fields) == before {
 			return err
 		}
 	}

@@ -96,13 +96,6 @@ type Type struct {
 	Generated *Generated
 }
 
-// Generated holds typed code for one type. Each function equals the table's method of that name.
-type Generated struct {
-	// Pack returns false to leave a value that needs clamping to the table.
-	Pack   func(lanes []int64, value unsafe.Pointer) bool
-	Unpack func(value unsafe.Pointer, lanes []int64)
-}
-
 // Stored returns the fields that have a place in memory.
 func (t *Type) Stored() []Field {
 	if t.Relation {

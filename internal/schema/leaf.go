@@ -154,34 +154,47 @@ func (f *Field) divided(width uint) error {
 	return nil
 }
 
-func isRotation(t reflect.Type, tag Tag) bool {
-	named := t.Name() == "Quat" || t.Name() == "Quaternion"
-	return (named || tag.has("quat")) && countFloats(t) == 4 && (t.Size() == 16 || t.Size() == 32)
+func isRotation(t reflect.Type, name string, tag Tag) bool {
+	name, _, _ = strings.Cut(name, "[")
+	return (name == "Quat" || name == "Quaternion" || tag.has("quat")) && RotationParts(t) != nil
 }
 
-// countFloats returns how many floats a type is made of, or a negative number if it holds anything else.
-func countFloats(t reflect.Type) int {
-	switch t.Kind() {
-	case reflect.Float32, reflect.Float64:
-		return 1
-	case reflect.Array:
-		return t.Len() * countFloats(t.Elem())
-	case reflect.Struct:
-		count := 0
-		for member := range t.Fields() {
-			count += countFloats(member.Type)
-		}
-		return count
+// RotationParts returns the paths of a type's floats, such as ".X" or "[0]", if it is four of one size and nothing else.
+func RotationParts(t reflect.Type) []string {
+	if t.Size() != 16 && t.Size() != 32 {
+		return nil
 	}
-	return -MaxLanes
+	if parts, ok := floatsOf(t, "", t.Size()/4); ok && len(parts) == 4 {
+		return parts
+	}
+	return nil
+}
+
+func floatsOf(t reflect.Type, path string, size uintptr) (parts []string, ok bool) {
+	add := func(member reflect.Type, step string) bool {
+		more, ok := floatsOf(member, path+step, size)
+		parts = append(parts, more...)
+		return ok && len(more) > 0 && step != "._"
+	}
+	switch ok = true; t.Kind() {
+	case reflect.Array:
+		for i := 0; ok && i < t.Len(); i++ {
+			ok = add(t.Elem(), fmt.Sprintf("[%d]", i))
+		}
+	case reflect.Struct:
+		for member := range t.Fields() {
+			ok = ok && add(member.Type, "."+member.Name)
+		}
+	default:
+		return []string{path}, t.Size() == size && (t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64)
+	}
+	return parts, ok
 }
 
 func (f *Field) rotation(goType reflect.Type, tag Tag) error {
 	f.Kind, f.Size, f.Bits, f.Real = Rotation, goType.Size()/4, defaultRotationBits, 3
-	if goType.Kind() == reflect.Struct {
-		if w, ok := goType.FieldByName("W"); ok {
-			f.Real = int(w.Offset / f.Size)
-		}
+	if w := slices.IndexFunc(RotationParts(goType), func(path string) bool { return strings.HasSuffix(path, ".W") }); w >= 0 {
+		f.Real = w
 	}
 	if tag.has("bits") && !tag.has("min") {
 		f.Bits = uint(tag.Options["bits"])

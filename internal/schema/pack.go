@@ -21,7 +21,10 @@ type Env struct {
 // holds where the value is not a number, and so do the lanes of blobs and of a
 // relation's target.
 func (t *Type) Pack(lanes []int64, value unsafe.Pointer, shift uint, env *Env) {
-	if t.Generated != nil && shift == 0 && t.Generated.Pack(lanes, value) {
+	if g := t.Generated; g != nil && g.Pack(lanes, value, shift) {
+		for _, i := range g.refs {
+			t.Fields[i].pack(lanes[t.Fields[i].Lane:], value, shift, env)
+		}
 		return
 	}
 	fields := t.Stored()
@@ -56,12 +59,8 @@ func (f *Field) pack(lanes []int64, value unsafe.Pointer, shift uint, env *Env) 
 	case Fixed:
 		return f.packFixed(&lanes[0], f.loadFloat(value, 0), shift)
 	case Rotation:
-		q, packed := f.loadRotation(value), (*[4]int64)(lanes)
-		held := *packed
-		if !PackRotation(packed, &q, f.Hi<<shift, f.Real) {
-			*packed = held
-			return false
-		}
+		q := f.loadRotation(value)
+		return PackRotation((*[4]int64)(lanes), &q, f.Hi<<shift, f.Real)
 	case Ref:
 		lanes[0] = int64(env.ID(*(*ecs.Entity)(f.In(value))))
 	}
@@ -81,17 +80,14 @@ func (t *Type) Rest(lanes []int64, shift uint) {
 	}
 }
 
-// packExact orders the bit patterns as their numbers are ordered, so that a smooth value has smooth lanes.
 func (f *Field) packExact(lane *int64, v float64) bool {
 	if math.IsNaN(v) {
 		return false
 	}
 	if f.Size == 4 {
-		n := int32(math.Float32bits(float32(min(max(v, -math.MaxFloat32), math.MaxFloat32))))
-		*lane = int64(n ^ int32(uint32(n>>31)>>1))
+		*lane = PackFloat32(float32(min(max(v, -math.MaxFloat32), math.MaxFloat32)))
 	} else {
-		n := int64(math.Float64bits(min(max(v, -math.MaxFloat64), math.MaxFloat64)))
-		*lane = n ^ int64(uint64(n>>63)>>1)
+		*lane = PackFloat64(min(max(v, -math.MaxFloat64), math.MaxFloat64))
 	}
 	return !math.IsInf(v, 0)
 }
@@ -129,14 +125,7 @@ func (f *Field) scale(negative bool, shift uint) float64 {
 
 // Unpack writes lanes into a value, and leaves its blobs alone.
 func (t *Type) Unpack(value unsafe.Pointer, lanes []int64, shift uint, env *Env) {
-	if t.Generated != nil && shift == 0 {
-		t.Generated.Unpack(value, lanes)
-		return
-	}
-	fields := t.Stored()
-	for i := range fields {
-		fields[i].unpack(value, lanes[fields[i].Lane:], shift, env)
-	}
+	t.Apply(value, lanes, shift, Everything, env)
 }
 
 func (f *Field) unpack(value unsafe.Pointer, lanes []int64, shift uint, env *Env) {
@@ -156,10 +145,9 @@ func (f *Field) unpack(value unsafe.Pointer, lanes []int64, shift uint, env *Env
 func (f *Field) Float(lane int64, shift uint) float64 {
 	switch {
 	case f.Kind == Exact && f.Size == 4:
-		n := int32(lane)
-		return float64(math.Float32frombits(uint32(n) ^ uint32(n>>31)>>1))
+		return float64(UnpackFloat32(lane))
 	case f.Kind == Exact:
-		return math.Float64frombits(uint64(lane) ^ uint64(lane>>63)>>1)
+		return UnpackFloat64(lane)
 	case f.Kind != Fixed:
 		return float64(lane)
 	case lane <= f.Lo<<shift:

@@ -6,12 +6,14 @@ import "math"
 // next sum, so that every machine gets the same lanes.
 
 // PackRotation writes the index of the largest component and the other three,
-// as steps of which top make 1/√2. It returns false if q is not finite.
+// as steps of which top make 1/√2. It leaves them and returns false if q is not finite.
 func PackRotation(lanes *[4]int64, q *[4]float64, top int64, real int) bool {
 	x, y, z, w := float64(q[0]*q[0]), float64(q[1]*q[1]), float64(q[2]*q[2]), float64(q[3]*q[3])
 	squared := x + y + z + w
 	if !(squared > 1e-24 && squared < math.MaxFloat64) {
-		*lanes = [4]int64{int64(real)}
+		if squared <= 1e-24 {
+			*lanes = [4]int64{int64(real)}
+		}
 		return squared <= 1e-24
 	}
 	largest, a, b, c, most := 3, q[0], q[1], q[2], w
@@ -69,6 +71,12 @@ func UnpackRotation(lanes *[4]int64, top int64) [4]float64 {
 	return [4]float64{q[0] / unit, q[1] / unit, q[2] / unit, q[3] / unit}
 }
 
+// Turn returns the angle between two packed rotations.
+func Turn(a, b *[4]int64, top int64) float64 {
+	_, half := arc(UnpackRotation(a, top), UnpackRotation(b, top))
+	return 2 * half
+}
+
 // Reframe returns the lanes that a rotation would have with another component dropped.
 func Reframe(lanes [4]int64, dropped, top int64) [4]int64 {
 	for i := 1; i < 4; i++ {
@@ -86,10 +94,15 @@ func Reframe(lanes [4]int64, dropped, top int64) [4]int64 {
 	return lanes
 }
 
-func dot(a, b [4]float64) float64 { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3] }
+func dot(a, b [4]float64) float64 {
+	return float64(a[0]*b[0]) + float64(a[1]*b[1]) + float64(a[2]*b[2]) + float64(a[3]*b[3])
+}
 
 func combine(a [4]float64, s float64, b [4]float64, t float64) [4]float64 {
-	return [4]float64{a[0]*s + b[0]*t, a[1]*s + b[1]*t, a[2]*s + b[2]*t, a[3]*s + b[3]*t}
+	return [4]float64{
+		float64(a[0]*s) + float64(b[0]*t), float64(a[1]*s) + float64(b[1]*t),
+		float64(a[2]*s) + float64(b[2]*t), float64(a[3]*s) + float64(b[3]*t),
+	}
 }
 
 // unit normalizes q, and takes zero for no rotation.
@@ -111,7 +124,8 @@ func arc(a, b [4]float64) ([4]float64, float64) {
 	return b, 2 * math.Atan2(math.Sqrt(dot(apart, apart)), math.Sqrt(dot(together, together)))
 }
 
-func slerp(a, b [4]float64, t float64, real int) [4]float64 {
+// Slerp turns a towards b by a fraction t. real is the position of W.
+func Slerp(a, b [4]float64, t float64, real int) [4]float64 {
 	if a == b {
 		return a
 	}

@@ -31,7 +31,7 @@ func ParseTag(text string) (Tag, error) {
 	for option := range strings.SplitSeq(text, ",") {
 		key, value, hasValue := strings.Cut(option, "=")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
-		if tag.has(key) {
+		if tag.has(key) || key == "group" && tag.Group != "" {
 			return tag, fmt.Errorf("the tag gives %s twice; remove one", key)
 		}
 		switch {
@@ -49,6 +49,9 @@ func ParseTag(text string) (Tag, error) {
 			number, err := strconv.ParseFloat(value, 64)
 			if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
 				return tag, fmt.Errorf("%s=%q is not a number; write it as in %s=8", key, value, key)
+			}
+			if number == 0 {
+				number = 0 // and not -0, which would describe another schema
 			}
 			tag.Options[key] = number
 		default:

@@ -57,13 +57,15 @@ type Encoder struct {
 	out    bitio.Writer
 	refs   []netid.ID
 	custom []byte
+	memory int
 	shift  uint
+	// err is the first that generated code has met.
+	err error
 }
 
 // Value encodes a value, finer by shift bits.
 func (e *Encoder) Value(t *Type, value unsafe.Pointer, shift uint) (Payload, error) {
-	e.out.Reset()
-	e.refs, e.shift = e.refs[:0], shift
+	e.start(shift)
 	if err := e.value(t, value); err != nil {
 		return Payload{}, err
 	}
@@ -76,12 +78,16 @@ func (e *Encoder) Blob(f *Field, value unsafe.Pointer) (Payload, error) {
 		data, err := e.opaque(f, value)
 		return Payload{Data: data}, err
 	}
-	e.out.Reset()
-	e.refs, e.shift = e.refs[:0], 0
+	e.start(0)
 	if err := e.slice(f, value); err != nil {
 		return Payload{}, err
 	}
 	return e.finish()
+}
+
+func (e *Encoder) start(shift uint) {
+	e.out.Reset()
+	e.refs, e.memory, e.shift, e.err = e.refs[:0], MaxDecoded, shift, nil
 }
 
 func (e *Encoder) finish() (Payload, error) {
@@ -92,6 +98,9 @@ func (e *Encoder) finish() (Payload, error) {
 }
 
 func (e *Encoder) value(t *Type, value unsafe.Pointer) error {
+	if t.Generated != nil && t.Generated.Write(Writer{e, t, value}, value, e.shift) {
+		return e.err
+	}
 	fields := t.Stored()
 	for i := range fields {
 		if err := e.field(&fields[i], value); err != nil {
@@ -110,8 +119,8 @@ func (e *Encoder) field(f *Field, value unsafe.Pointer) error {
 		e.out.Block(data)
 		return err
 	}
-	lo, _, width := f.Bounds(e.shift)
-	lanes := [4]int64{max(lo, 0)}
+	lo, hi, width := f.Bounds(e.shift)
+	lanes := [4]int64{min(max(lo, 0), hi)}
 	if f.Kind == Rotation {
 		lanes[0] = int64(f.Real)
 	}
@@ -122,10 +131,7 @@ func (e *Encoder) field(f *Field, value unsafe.Pointer) error {
 	case Ref:
 		e.refs = append(e.refs, netid.ID(lanes[0]))
 	case Rotation:
-		e.out.Write(uint64(lanes[0]), 2)
-		for _, lane := range lanes[1:] {
-			WriteLane(&e.out, lane, lo, width)
-		}
+		Writer{e: e}.Rotation(&lanes, hi, width)
 	default:
 		WriteLane(&e.out, lanes[0], lo, width)
 	}
@@ -165,6 +171,11 @@ func (f *Field) tooLong(length int) error {
 	return fmt.Errorf("%s has length %d, and the limit is %d; shorten it", join("field", f.Name), length, f.MaxLen)
 }
 
+// memory returns what a slice of this length counts towards MaxDecoded.
+func (f *Field) memory(length int) int {
+	return int(min(uint64(length)*uint64(max(1, f.Element.Size)), MaxDecoded+1))
+}
+
 // sliceHeader is how Go lays out a slice of any element type.
 type sliceHeader struct {
 	data        unsafe.Pointer
@@ -173,8 +184,11 @@ type sliceHeader struct {
 
 func (e *Encoder) slice(f *Field, value unsafe.Pointer) error {
 	slice := (*sliceHeader)(f.In(value))
-	if slice.length > f.MaxLen || uintptr(slice.length)*f.Element.Size > MaxDecoded {
+	if slice.length > f.MaxLen {
 		return f.tooLong(slice.length)
+	}
+	if e.memory -= f.memory(slice.length); e.memory < 0 {
+		return fmt.Errorf("%s takes more than %d bytes of memory, with the slices before it; shorten it", join("field", f.Name), MaxDecoded)
 	}
 	e.out.Sized(uint64(slice.length))
 	for i := range uintptr(slice.length) {
@@ -192,6 +206,8 @@ type Decoder struct {
 	refs   []netid.ID
 	memory int
 	shift  uint
+	// err is the first that generated code has met.
+	err error
 }
 
 // Value decodes into value, which is left partly written after an error.
@@ -207,6 +223,9 @@ func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 		return fresh, nil
 	}
 	if f.Element == nil {
+		if len(from.Data) > f.MaxLen {
+			return fresh, ErrMalformed
+		}
 		return fresh, f.storeOpaque(fresh, append([]byte(nil), from.Data...))
 	}
 	d.start(from, 0)
@@ -215,7 +234,7 @@ func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 
 func (d *Decoder) start(from Payload, shift uint) {
 	d.in.Reset(from.Data)
-	d.refs, d.memory, d.shift = from.Refs, 2*MaxDecoded, shift
+	d.refs, d.memory, d.shift, d.err = from.Refs, MaxDecoded, shift, nil
 }
 
 func (d *Decoder) finish(err error) error {
@@ -226,6 +245,12 @@ func (d *Decoder) finish(err error) error {
 }
 
 func (d *Decoder) value(t *Type, value unsafe.Pointer) error {
+	if t.Generated != nil {
+		if t.Generated.Read(Reader{d, t, value}, value, d.shift); d.err == nil && d.in.Failed() {
+			return ErrMalformed
+		}
+		return d.err
+	}
 	fields := t.Stored()
 	for i := range fields {
 		if err := d.field(&fields[i], value); err != nil {
@@ -240,7 +265,11 @@ func (d *Decoder) field(f *Field, value unsafe.Pointer) error {
 	case f.Element != nil:
 		return d.slice(f, f.In(value))
 	case f.Kind == Blob:
-		return f.storeOpaque(f.In(value), d.in.Block(nil, f.MaxLen))
+		data := d.in.Block(nil, f.MaxLen)
+		if d.in.Failed() {
+			return ErrMalformed
+		}
+		return f.storeOpaque(f.In(value), data)
 	case f.Kind == Ref:
 		if len(d.refs) == 0 {
 			return ErrMalformed
@@ -249,15 +278,10 @@ func (d *Decoder) field(f *Field, value unsafe.Pointer) error {
 		return nil
 	}
 	var lanes [4]int64
-	numbers := lanes[:1]
-	if f.Kind == Rotation {
-		lanes[0], numbers = int64(d.in.Read(2)), lanes[1:]
-	}
-	lo, hi, width := f.Bounds(d.shift)
-	for i := range numbers {
-		if numbers[i] = ReadLane(&d.in, lo, width); numbers[i] < lo || numbers[i] > hi {
-			return ErrMalformed
-		}
+	if lo, hi, width := f.Bounds(d.shift); f.Kind == Rotation {
+		Reader{d: d}.Rotation(&lanes, hi, width)
+	} else {
+		lanes[0] = Reader{d: d}.Lane(lo, hi, width)
 	}
 	if d.in.Failed() || f.Kind == Exact && !f.Finite(lanes[0]) {
 		return ErrMalformed
@@ -275,6 +299,10 @@ func (f *Field) storeOpaque(at unsafe.Pointer, data []byte) (err error) {
 				err = fmt.Errorf("the codec of %s panicked: %v", f.GoType, cause)
 			}
 		}()
+		// As in a component, a codec starts from the zero value, for which no bytes stand.
+		if reflect.NewAt(f.GoType, at).Elem().SetZero(); len(data) == 0 {
+			return nil
+		}
 		return f.Codec.Decode(at, data)
 	case f.GoType.Kind() == reflect.String:
 		*(*string)(at) = unsafe.String(unsafe.SliceData(data), len(data))
@@ -285,8 +313,12 @@ func (f *Field) storeOpaque(at unsafe.Pointer, data []byte) (err error) {
 }
 
 func (d *Decoder) slice(f *Field, at unsafe.Pointer) error {
+	// Each field takes a bit or a reference, so a few bytes cannot claim a long slice.
 	length := d.in.Count(f.MaxLen, 0)
-	if d.memory -= length * max(1, int(f.Element.Size)); d.memory < 0 || d.in.Failed() {
+	if length*len(f.Element.Fields) > d.in.Left()+len(d.refs) {
+		return ErrMalformed
+	}
+	if d.memory -= f.memory(length); d.memory < 0 || d.in.Failed() {
 		return ErrMalformed
 	}
 	slice := reflect.NewAt(f.GoType, at).Elem()
