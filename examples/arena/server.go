@@ -76,17 +76,18 @@ func listen(o options) (*server, error) {
 	world := ecs.NewWorld()
 	s := &server{routes: http.NewServeMux(), page: page, url: "http://" + host}
 	s.routes.Handle("/play", fallback)
-	s.game, err = game.Setup(aether.NewApp(&world), aether.NewServer(aether.Config{
+	app, plugin := aether.NewApp(&world), aether.NewServer(aether.Config{
 		BindAddr:   net.JoinHostPort(bind, port),
 		Transports: []transport.Transport{native, webtransport.New(webtransport.Config{QUIC: native}), fallback},
 		SendRate:   30,
 		MaxClients: maxPlayers,
-	}))
-	if err != nil {
+	})
+	app.AddPlugin(plugin)
+	if s.game, err = game.Setup(app, plugin); err != nil {
 		_ = page.Close()
 		return nil, err
 	}
-	if err := s.game.App.Start(); err != nil {
+	if err := app.Start(); err != nil {
 		s.close()
 		return nil, busy(err)
 	}

@@ -51,9 +51,11 @@ func main() {
 	}}
 	address, name := os.Args[1], os.Args[2]
 	world := ecs.NewWorld()
+	app := aether.NewApp(&world)
 	net := aether.NewClient(aether.Config{ServerAddr: address, Transports: []transport.Transport{c.links[0], c.links[1]}})
+	app.AddPlugin(net)
 	var err error
-	if c.Game, err = game.Setup(aether.NewApp(&world), net); err != nil {
+	if c.Game, err = game.Setup(app, net); err != nil {
 		log.Fatal(err)
 	}
 	c.Hello.Set(game.Hello{Name: name})

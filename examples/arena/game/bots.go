@@ -9,7 +9,7 @@ import (
 )
 
 // leash is how far from the centre a bot will chase.
-const leash = 480
+const leash = 380
 
 // AddBot adds a ship that the server flies.
 func (g *Game) AddBot(name string) {

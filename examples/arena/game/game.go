@@ -36,13 +36,12 @@ type Game struct {
 	enlisted int
 }
 
-// Setup adds the plugin to the app, and the game to both.
+// Setup adds the game to an app and its plugin.
 func Setup(app *aether.App, net *aether.Plugin) (*Game, error) {
 	level, err := NewLevel()
 	if err != nil {
 		return nil, err
 	}
-	app.AddPlugin(net)
 	g := &Game{
 		App: app, Net: net, Level: level,
 

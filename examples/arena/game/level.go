@@ -68,7 +68,8 @@ func (l *Level) scatterAsteroids() {
 			radius += float64(r.IntN(26))
 		}
 		inBelt := at.Length() > 850 && at.Length() < 1600
-		if inBelt && at.Sub(l.Hangar.Center).Length() > 160+radius {
+		roomToFight := at.Sub(l.Centre).Length() < 420 && r.IntN(3) > 0
+		if inBelt && !roomToFight && at.Sub(l.Hangar.Center).Length() > 160+radius {
 			l.Asteroids = append(l.Asteroids, flight.Sphere{Center: at, Radius: radius})
 		}
 	}
@@ -81,10 +82,13 @@ func (l *Level) OnPad(ship *flight.ShipSync) bool {
 	return ship.Landed() && above.Contains(ship.Position)
 }
 
-// launchPoint returns a place near the fight with room ahead, facing the planetoid.
-func (l *Level) launchPoint(r *rand.Rand) flight.ShipSync {
+// launchPoint returns a place with room ahead, facing the planetoid. A bot starts in the fight, and a player with a view of it.
+func (l *Level) launchPoint(r *rand.Rand, bot bool) flight.ShipSync {
 	for {
-		at := l.Centre.Add(vec{X: 300*r.Float64() - 150, Y: 80*r.Float64() - 20, Z: 200 + 150*r.Float64()})
+		at := l.Centre.Add(vec{X: 200*r.Float64() - 100, Y: 80*r.Float64() - 20, Z: 280 + 80*r.Float64()})
+		if bot {
+			at = l.Centre.Add(vec{X: 400*r.Float64() - 250, Y: 200*r.Float64() - 100, Z: 400*r.Float64() - 250})
+		}
 		ahead := l.Centre.Sub(vec{Z: 500}).Sub(at).Normalize()
 		if _, blocked := l.Scenery.Trace(flight.Sweep{From: at.Sub(ahead.Scale(20)), Move: ahead.Scale(180), Radius: 12}); !blocked {
 			return flight.ShipSync{Position: at, Rotation: flight.Facing(ahead, vec{Y: 1})}

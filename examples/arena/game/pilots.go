@@ -61,7 +61,7 @@ func (g *Game) servePilots() {
 			switch {
 			case pilot.Health == 0 && g.App.Tick() >= pilot.RespawnAt:
 				pilot.Health, pilot.Hostile, *g.Power.Get(e) = FullHealth, false, Power{}
-				g.report(g.Ships.Place(e, g.Level.launchPoint(dice), flight.DefaultShip()))
+				g.report(g.Ships.Place(e, g.Level.launchPoint(dice, pilot.Bot), flight.DefaultShip()))
 			case pilot.Health == 0:
 			case ship.GForce > crashG:
 				g.report(g.Blasts.Play(ecs.Entity{}, Blast{At: ship.Position, Victim: e}))

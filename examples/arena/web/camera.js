@@ -3,6 +3,7 @@ import { about, add, cross, dot, ease, length, rotate, scale, sub, unit, vec } f
 
 /** The camera looks at the point this far along the aim, where the crosshair is. */
 const convergence = 260;
+const chase = 17;
 
 /** A chase camera, which the mouse turns. Where it looks is the pilot's aim. */
 export class Camera {
@@ -16,7 +17,7 @@ export class Camera {
   aim = vec();
   #heading = vec(0, 0, -1);
   #top = vec(0, 1, 0);
-  #distance = 14;
+  #distance = chase;
   #flying = false;
   #planet;
 
@@ -39,7 +40,7 @@ export class Camera {
     if (!ship || !scene.Cockpit) return;
     const shipTop = rotate(ship.Rotation, vec(0, 1, 0)), gravity = scene.Cockpit.Gravity;
     if (ship.Health > 0 && !this.#flying) {
-      [this.#heading, this.#top, this.#distance] = [rotate(ship.Rotation, vec(0, 0, -1)), shipTop, 14];
+      [this.#heading, this.#top, this.#distance] = [rotate(ship.Rotation, vec(0, 0, -1)), shipTop, chase];
     }
     this.#flying = ship.Health > 0;
 
@@ -48,9 +49,9 @@ export class Camera {
     const lean = dot(weightless ? shipTop : unit(scale(gravity, -1)), side);
     this.#top = unit(add(cross(side, this.#heading), side, lean * ease(weightless ? 7 : 2.5, seconds)));
 
-    this.#distance += ((this.#flying ? 14 + length(ship.Velocity) / 60 : 60) - this.#distance) * ease(3, seconds);
+    this.#distance += ((this.#flying ? chase + length(ship.Velocity) / 60 : 60) - this.#distance) * ease(3, seconds);
     this.spread += ((ship.Boosting ? 0.74 : 0.6) - this.spread) * ease(4, seconds);
-    this.position = add(add(ship.Position, this.#heading, -this.#distance), this.#top, 4.6);
+    this.position = add(add(ship.Position, this.#heading, -this.#distance), this.#top, 5);
     const out = sub(this.position, this.#planet.Center);
     this.position = add(this.position, unit(out), Math.max(this.#planet.Radius + 1.5 - length(out), 0));
 

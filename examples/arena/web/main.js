@@ -81,7 +81,7 @@ async function play() {
   }
   requestAnimationFrame(function animate(now) {
     if (stopped) return;
-    frame(now, true);
+    frame(now, !renderer.busy);
     requestAnimationFrame(animate);
   });
   // A hidden tab gets no animation frames, and a slow screen few. The match goes on.

@@ -58,7 +58,7 @@ export class Markers {
     pen.strokeStyle = pen.fillStyle = colour;
     pen.save();
     pen.translate(at.x, at.y);
-    if (at.inView || !size) pen.fillText(at.inView ? `${text}  ${length(camera.see(point)).toFixed(0)} m` : text, 0, -reach - 7);
+    if (at.inView || !size) this.#caption(at.inView ? `${text}  ${length(camera.see(point)).toFixed(0)} m` : text, -reach - 7);
     if (at.inView) {
       for (let corner = 0; corner < 4; corner++, pen.rotate(Math.PI / 2)) pen.stroke(new Path2D(`M${reach - 4} ${reach}h4v-4`));
     } else {
@@ -68,6 +68,16 @@ export class Markers {
     }
     pen.restore();
     return { ...at, reach };
+  }
+
+  /** @param {string} text @param {number} y */
+  #caption(text, y) {
+    const pen = this.#pen;
+    pen.save();
+    Object.assign(pen, { strokeStyle: "#04060db0", lineWidth: 3, lineJoin: "round" });
+    pen.strokeText(text, 0, y);
+    pen.restore();
+    pen.fillText(text, 0, y);
   }
 
   /** @param {Camera} camera @param {Ship} ship @param {boolean} inRange */

@@ -29,6 +29,8 @@ export class Renderer {
   #resolution = Math.min(devicePixelRatio, 1.5);
   #lastDrawn = 0;
   #slowSeconds = 0;
+  /** @type {WebGLSync | null} */
+  #drawn = null;
 
   /**
    * @param {WebGL2RenderingContext} gl @param {HTMLCanvasElement} canvas @param {Level} level
@@ -47,7 +49,7 @@ export class Renderer {
     };
     this.#rocks = [0, 1, 2, 3].map((detail) => solids(meshes.ball(detail)));
     this.#asteroids = level.Asteroids.map(({ Center, Radius }, i) => {
-      const shade = 0.14 + 0.03 * (i % 7), rust = 0.09 * (i % 5);
+      const shade = 0.08 + 0.02 * (i % 7), rust = 0.09 * (i % 5);
       const instance = solid(Center, about(unit(Center), i), vec(Radius, Radius, Radius), material.rock, [shade, shade * (0.95 - rust * 0.7), shade * (0.95 - rust * 1.3)]);
       return { Center, Radius, instance };
     });
@@ -55,6 +57,12 @@ export class Renderer {
     gl.enable(gl.DEPTH_TEST);
     gl.depthFunc(gl.LEQUAL);
     gl.blendFunc(gl.ONE, gl.ONE);
+  }
+
+  /** Whether a slow GPU is still at an old frame. Another would block the page, and the network with it. */
+  get busy() {
+    const gl = this.#gl, overdue = performance.now() / 1000 - this.#lastDrawn > 1 / 30 || this.#resolution < 1;
+    return overdue && this.#drawn !== null && gl.getSyncParameter(this.#drawn, gl.SYNC_STATUS) !== gl.SIGNALED;
   }
 
   /** @param {Scene} scene @param {Ship | undefined} me @param {Camera} camera @param {boolean} withGhost */
@@ -110,6 +118,8 @@ export class Renderer {
     gl.enable(gl.BLEND);
     this.#programs.glow.use(uniforms);
     glows.flush();
+    gl.deleteSync(this.#drawn);
+    this.#drawn = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   }
 
   /** @param {Camera} camera */
@@ -126,7 +136,7 @@ export class Renderer {
   /** @param {number} time */
   #addHangar(time) {
     const { Walls, Pad, Hangar } = this.#level, { cubes, glows } = this.#batches, half = Hangar.HalfSize;
-    for (const wall of Walls) cubes.add(solid(wall.Center, upright, wall.HalfSize, material.panels, [0.17, 0.19, 0.24]));
+    for (const wall of Walls) cubes.add(solid(wall.Center, upright, wall.HalfSize, material.panels, [0.09, 0.115, 0.17]));
     cubes.add(solid(Pad.Center, upright, Pad.HalfSize, material.pad, [0.04, 0.05, 0.06]));
     const at = (/** @type {number} */ x, /** @type {number} */ y, /** @type {number} */ z) => add(Hangar.Center, vec(x, y, z));
     for (const side of [-1, 1]) {

@@ -8,7 +8,7 @@ uniform vec3 eye, right, up, forward;
 uniform vec3 lens;   // the tangents of half the view across and up, and a pixel's angle
 uniform vec3 planet; // radius, height of the air, time
 uniform vec3 hangarCentre, hangarHalf;
-const vec3 sun = normalize(vec3(-.78, .46, .42));
+const vec3 sun = normalize(vec3(-.82, .45, .3));
 const vec3 sunlight = vec3(2.5, 2.25, 1.95);
 
 vec3 toView(vec3 p) { p -= eye; return vec3(dot(p, right), dot(p, up), dot(p, forward)); }
@@ -18,7 +18,10 @@ float noise(vec3 p) {
   return textureLod(grain, (floor(p) + f * f * (3. - 2. * f) + .5) / 32., 0.).r;
 }
 float rough(vec3 p) { return .55 * noise(p) + .3 * noise(p.yzx * 2.1 + 5.) + .15 * noise(p.zxy * 4.3 + 9.); }
-vec3 develop(vec3 light) { return pow(1. - exp(-1.25 * light), vec3(1. / 2.2)); }
+vec3 develop(vec3 light) {
+  vec3 shown = pow(1. - exp(-1.2 * light), vec3(1. / 2.2));
+  return mix(shown, smoothstep(0., 1., shown), .55);
+}
 `;
 
 /** Traces the stars, the sun, and the planetoid with its air. */
@@ -45,9 +48,9 @@ vec3 stars(vec3 d, float cells, float brightness) {
 vec3 space(vec3 d) {
   float across = dot(d, normalize(vec3(.5, .85, .22))), band = exp(-7. * across * across);
   float gas = rough(d * 3.5 + 3.), dust = rough(d * 9. + gas * 2.);
-  vec3 nebula = mix(vec3(.01, .045, .11), vec3(.13, .025, .11), smoothstep(.35, .7, gas)) * band * dust * dust * 2.2;
+  vec3 nebula = mix(vec3(.01, .045, .11), vec3(.13, .025, .11), smoothstep(.35, .7, gas)) * band * dust * dust * 1.5;
   float glare = max(dot(d, sun), 0.);
-  return vec3(.0008, .0012, .004) + nebula + stars(d, 45., 3.) + stars(d, 110., .25 + band * .6)
+  return vec3(.0008, .0012, .004) + nebula + stars(d, 22., 3.) + stars(d, 70., .1 + band * .35)
     + sunlight * (8. * pow(glare, 3000.) + .25 * pow(glare, 150.) + .02 * pow(glare, 10.));
 }
 
@@ -55,7 +58,7 @@ vec3 ground(vec3 n, vec3 d, float range) {
   float height = .8 * rough(n * 2.6 + 11.) + .2 * rough(n * 15.), land = smoothstep(.5, .505, height);
   vec3 sea = mix(vec3(.003, .025, .1), vec3(.01, .17, .24), smoothstep(.44, .505, height));
   vec3 soil = mix(vec3(.42, .34, .18), vec3(.05, .15, .04), smoothstep(.505, .53, height));
-  soil = mix(soil, vec3(.24, .16, .09), smoothstep(.56, .66, height));
+  soil = mix(soil, vec3(.22, .15, .05), smoothstep(.56, .66, height));
   vec3 colour = mix(sea, soil, land);
   if (range < 500.) colour *= 1. + (rough(n * 140.) - .5) * (.4 + land) * (1. - range / 500.);
   colour = mix(colour, vec3(.8), smoothstep(.9, .93, abs(n.y) + .5 * (height - .5)));
@@ -83,7 +86,7 @@ void main() {
   for (float i = 5.5; i > 0. && stride > 0.; i--) {
     vec3 p = eye + d * (start + stride * i);
     float thin = max(1. - (length(p) - planet.x) / planet.y, 0.), facing = dot(normalize(p), sun);
-    vec3 through = exp(-stride * pow(thin, 4.) * vec3(.0007, .0019, .0046));
+    vec3 through = exp(-stride * pow(thin, 4.) * vec3(.0004, .0012, .0034));
     vec3 glow = mix(vec3(2.2, .6, .15), vec3(.85, 1.05, 1.35), smoothstep(-.15, .3, facing)) * smoothstep(-.35, .35, facing);
     light = mix(glow + vec3(.01, .015, .04), light, through);
   }
@@ -124,7 +127,7 @@ void main() {
   if (kind == ${material.panels}) {
     vec2 at = (abs(n.y) > .5 ? local.xz : abs(n.x) > .5 ? local.zy : local.xy) / vec2(10., 6.), seam = (.5 - abs(fract(at) - .5)) * vec2(10., 6.);
     albedo *= (.7 + .6 * noise(vec3(floor(at), 3.))) * (1. - .6 * smoothstep(.12 + blur, .0, min(seam.x, seam.y)) / (1. + blur));
-    if (abs(n.y) < .5 && seam.x > 2. && seam.y > 2.55 && noise(vec3(floor(at), 8.)) > .55) glow = vec3(1.6, 1.1, .55);
+    if (abs(n.y) < .5 && seam.x > 2. && seam.y > 2.55 && noise(vec3(floor(at), 8.)) > .55) glow = vec3(2., 1., .3);
   }
   if (kind == ${material.pad}) {
     vec2 at = abs(local.xz);

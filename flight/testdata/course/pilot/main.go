@@ -1,3 +1,5 @@
+//go:build js
+
 // Command pilot is a client that flies the course. Its clock and its packets come over standard input.
 package main
 
@@ -5,9 +7,10 @@ import (
 	"bytes"
 	"encoding/gob"
 	"errors"
+	"io"
 	"log"
-	"os"
 	"runtime"
+	"syscall/js"
 	"time"
 
 	"github.com/mlange-42/arche/ecs"
@@ -19,7 +22,7 @@ import (
 )
 
 func main() {
-	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	in, out := gob.NewDecoder(file(0)), gob.NewEncoder(file(1))
 	var centre components.Vec3
 	if err := in.Decode(&centre); err != nil {
 		log.Fatal(err)
@@ -37,6 +40,25 @@ func main() {
 		}
 		*link = pipe{}
 	}
+}
+
+// file is one of Node's descriptors. Package os would wait for a timer after each call.
+type file int
+
+func (f file) Read(p []byte) (int, error) {
+	buffer := js.Global().Get("Uint8Array").New(len(p))
+	n := js.Global().Get("fs").Call("readSync", int(f), buffer).Int()
+	if n == 0 {
+		return 0, io.EOF
+	}
+	return js.CopyBytesToGo(p[:n], buffer), nil
+}
+
+func (f file) Write(p []byte) (int, error) {
+	buffer := js.Global().Get("Uint8Array").New(len(p))
+	js.CopyBytesToJS(buffer, p)
+	js.Global().Get("fs").Call("writeFileSync", int(f), buffer)
+	return len(p), nil
 }
 
 // pipe stands for a connection that the other process holds.

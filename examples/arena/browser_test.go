@@ -1,0 +1,110 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/mlange-42/arche/ecs"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/flight"
+	"github.com/aethernet-go/aether/internal/browsertest"
+)
+
+const scene = `(await import("/main.js")).scene`
+
+// ship is an expression for a ship as a page last drew it.
+func ship(name string) string { return fmt.Sprintf(`%s.Ships.find(s => s.Name === %q)`, scene, name) }
+
+func value[T any](page *browsertest.Page, expression string) T {
+	return browsertest.Eval[T](page, "(async () => "+expression+")()")
+}
+
+func key(page *browsertest.Page, event, code string) {
+	page.Run(fmt.Sprintf(`document.body.dispatchEvent(new KeyboardEvent(%q, {code: %q, bubbles: true}))`, event, code))
+}
+
+func TestTwoPagesPlayAMatch(t *testing.T) {
+	began := time.Now()
+	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400})
+	s, err := listen(options{})
+	require.NoError(t, err)
+	require.NoError(t, s.addPage(t.Context()))
+	g, onServer := s.game, start(t, s)
+
+	// Few pixels, because WebGL is in software here.
+	ada, bob := browser.Open(t, s.url+"/?resolution=0.15&name=Ada"), browser.Open(t, s.url+"/?resolution=0.15&name=<i>Bob")
+	pages := []*browsertest.Page{ada, bob}
+	for _, page := range pages {
+		page.Wait(ship("Ada") + ".Health && " + ship("<i>Bob") + ".Health")
+	}
+	step := func(name string, run func()) {
+		t.Logf("at %.1f s: %s", time.Since(began).Seconds(), name)
+		run()
+	}
+
+	step("each sees the other move", func() {
+		for mover, pair := range map[string][2]*browsertest.Page{"Ada": {ada, bob}, "<i>Bob": {bob, ada}} {
+			from := value[float64](pair[1], ship(mover)+".Position.Z")
+			key(pair[0], "keydown", "KeyW")
+			pair[1].Wait(fmt.Sprintf("%s.Position.Z < %f", ship(mover), from-10))
+			key(pair[0], "keyup", "KeyW")
+		}
+		for _, page := range pages {
+			page.Wait(scene + ".Ships.every(s => Math.hypot(s.Velocity.X, s.Velocity.Y, s.Velocity.Z) < 0.5)")
+		}
+	})
+	step("a shot scores", func() {
+		onServer(func() {
+			ships := map[string]ecs.Entity{}
+			game.All(g, g.Pilots, func(e ecs.Entity, pilot *game.Pilot) { ships[pilot.Name()] = e })
+			shooter := g.Ships.Sync.Get(ships["Ada"])
+			shooter.Position = components.Vec3{Y: 2000}
+			inSights := flight.ShipSync{Position: shooter.Position.Add(game.Nose(shooter).Scale(80))}
+			assert.NoError(t, g.Ships.Place(ships["<i>Bob"], inSights, flight.DefaultShip()))
+		})
+		key(ada, "keydown", "KeyF")
+		for _, page := range pages {
+			page.Wait(`[...document.querySelectorAll("#score-rows td")].map(cell => cell.textContent).join() === "Ada,1,0,<i>Bob,0,1"`)
+		}
+		key(ada, "keyup", "KeyF")
+	})
+	step("chat arrives as text", func() {
+		const markup = `<script>alert(1)</script><img src=x>`
+		bob.Do(chromedp.KeyEvent("\r"))
+		bob.Run(fmt.Sprintf(`document.activeElement.value = %q`, markup))
+		bob.Do(chromedp.KeyEvent("\r"))
+		ada.Wait(fmt.Sprintf(`document.querySelector("#lines").innerText.includes(%q)`, "<i>Bob"+markup))
+		assert.Zero(t, value[int](ada, `document.querySelectorAll("#lines :is(script, img, i), #scores i").length`))
+	})
+	step("a page that loses its connection resumes its ship", func() {
+		id, from := value[string](ada, ship("Ada")+".ID"), value[float64](bob, ship("Ada")+".Position.Z")
+		ada.Run(`new MutationObserver(() => window.banners += banner.textContent).observe(banner, {childList: true}); cut.click()`)
+		ada.Wait(`banners.includes("Resuming") && ` + scene + `.State === "Connected"`)
+		key(ada, "keydown", "KeyW")
+		bob.Wait(fmt.Sprintf("%s.Position.Z < %f", ship("Ada"), from-10))
+		assert.True(t, value[bool](ada, fmt.Sprintf(`%s.Ships.some(s => s.Mine && s.ID === %q && s.Score === 1)`, scene, id)))
+	})
+	step("the latency slider slows the link", func() {
+		ada.Run(`latency.value = 500; latency.dispatchEvent(new Event("input", {bubbles: true}))`)
+		ada.Wait(scene + ".Stats.RTT > 450e6")
+	})
+	for _, page := range pages {
+		assert.Equal(t, "webtransport", value[string](page, scene+".Stats.Transport"))
+		assert.Empty(t, page.Errors())
+		page.Close()
+	}
+
+	step("a browser without WebGL is told what to do", func() {
+		page := browsertest.Start(t, browsertest.Options{Flags: []string{"--use-gl=disabled", "--disable-gpu", "--disable-software-rasterizer", "--disable-webgl"}}).Open(t, s.url)
+		page.Wait(`!notice.hidden && /no WebGL 2[^]*Turn on graphics acceleration/.test(notice.innerText)`)
+		assert.Empty(t, page.Errors())
+	})
+}
