@@ -18,7 +18,7 @@ const (
 
 // takes reports whether a tag option means anything for the field.
 func (f *Field) takes(option string) bool {
-	if f.Element != nil && option != "press" && slices.ContainsFunc(f.Element.Fields, func(e Field) bool { return e.takes(option) }) {
+	if f.Element != nil && option != "press" && option != "tolerance" && slices.ContainsFunc(f.Element.Fields, func(e Field) bool { return e.takes(option) }) {
 		return true
 	}
 	options := [...]string{
@@ -105,6 +105,8 @@ func (f *Field) float(tag Tag) error {
 		return errors.New("exact contradicts step, bits and a range; keep one")
 	case step && sized:
 		return errors.New("step and bits both set the precision; keep one")
+	case ranged && f.Size == 4 && float32(f.Min) == float32(f.Max):
+		return errors.New("min and max are the same float32; widen the range, or use float64")
 	case step:
 		return f.stepped(tag.Options["step"], ranged)
 	case ranged && sized:
