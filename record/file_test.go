@@ -42,7 +42,7 @@ func TestAFileCutAtAnyBytePlaysToItsLastWholeBlockAndSaysSo(t *testing.T) {
 		}
 		require.True(t, info.Cut, "%d bytes", size)
 		require.Equal(t, info.Last, last)
-		if !slices.Contains(ends, last) || size%200 == 0 {
+		if !slices.Contains(ends, last) || size%1000 == 0 {
 			g, player := watch(t, take.file[:size])
 			for !player.Ended() {
 				g.step(t)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -83,10 +84,12 @@ type game struct {
 }
 
 func setup(app *aether.App, net *aether.Plugin) *game {
-	return &game{app: app, net: net, world: app.World(),
+	g := &game{app: app, net: net, world: app.World(),
 		transform: aether.Replicate[components.Transform](net), unit: aether.Replicate[Unit](net), cargo: aether.Replicate[Cargo](net),
 		secret: aether.Replicate[Secret](net, aether.OwnerOnly()), child: aether.Replicate[ChildOf](net),
 		flag: aether.Replicate[Flag](net), score: aether.ReplicateResource[Score](net)}
+	app.OnClose(func() { runtime.KeepAlive(g) })
+	return g
 }
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -201,7 +204,7 @@ func (g *game) pictureBy(id func(ecs.Entity) aether.NetworkID) string {
 			line += fmt.Sprint(plain, id(unit.Hunting))
 		}
 		if cargo := g.cargo.Get(e); cargo != nil {
-			line += fmt.Sprint(cargo.Name, cargo.Raw, cargo.Code)
+			line += fmt.Sprintf("%s%v %v", cargo.Name, cargo.Raw, cargo.Code)
 			for _, item := range cargo.Items {
 				line += fmt.Sprint(item.Weight, item.Label, id(item.From), item.Marks)
 			}

@@ -114,9 +114,10 @@ func TestPlaybackInterpolatesAtAnySpeedAndSendRate(t *testing.T) {
 
 func TestPlaybackNeitherSweepsATeleportNorStartsARestingEntityEarly(t *testing.T) {
 	g, player := watch(t, runner(t, aether.Config{}, 30, func(g *game, e ecs.Entity, tick float64) {
-		if tick == 10 {
+		switch tick {
+		case 10:
 			g.transform.Get(e).Position.X = 8
-		} else if tick == 20 {
+		case 20:
 			g.transform.Get(e).Position.X = 500
 			g.net.Teleport(e)
 		}

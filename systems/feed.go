@@ -23,6 +23,7 @@ type feed struct {
 	*sampler
 	take  func(*replication.StateFrame) *replication.StateFrame
 	frame *replication.StateFrame
+	ready bool
 	round uint32
 	tick  netid.Tick
 
@@ -56,12 +57,15 @@ func (c *Core) startFeeds() error {
 				f.run(c, func() { f.readServer(changed, removed) })
 			}
 		})
-		return nil
 	}
-	c.system(ecs.LateUpdate, last, "feed", func() {
+	// After the sending, so that work which a frame starts does not take a core from it.
+	c.system(ecs.LateUpdate, last+1, "feed", func() {
 		for _, f := range c.taps.feeds {
-			if c.player.level != 0 && !c.Client.stale && c.App.Tick() != f.tick {
+			if c.Client != nil && c.player.level != 0 && !c.Client.stale && c.App.Tick() != f.tick {
 				f.run(c, f.readClient)
+			}
+			if f.ready && f.take != nil {
+				f.frame, f.ready = f.take(f.frame), false
 			}
 		}
 	})
@@ -86,7 +90,7 @@ func (f *feed) run(c *Core, read func()) {
 	f.stamp(f.frame)
 	f.read(f.frame, &f.resources, 0, Entity{})
 	read()
-	f.frame = f.take(f.frame)
+	f.ready = true
 }
 
 func (f *feed) sample(id netid.ID, e Entity) {
