@@ -78,7 +78,7 @@ func (c *Config) resolve(logger *slog.Logger) error {
 	number(&s, "MaxSpeakers", "MAX_SPEAKERS", &c.MaxSpeakers, 6, 1, speakerLimit)
 	number(&s, "Budget", "BUDGET", &c.Budget, 32_000, minBudget, 1_000_000)
 	number(&s, "Threshold", "THRESHOLD_DB", &c.Threshold, -45, -90, -1)
-	number(&s, "Bitrate", "BITRATE", &c.Bitrate, 24_000, 16_000, 48_000)
+	number(&s, "Bitrate", "BITRATE", &c.Bitrate, 24_000, 20_000, 48_000)
 	milliseconds := c.MaxDelay.Seconds() * 1000
 	number(&s, "MaxDelay, in milliseconds,", "MAX_DELAY_MS", &milliseconds, 300, 40, 800)
 	c.MaxDelay = time.Duration(milliseconds * float64(time.Millisecond))
@@ -116,7 +116,7 @@ func number[N int | float64](s *settings, field, suffix string, value *N, standa
 	} else {
 		*value, source = cmp.Or(*value, standard), fmt.Sprintf("Config.%s is %v", field, *value)
 	}
-	if !sound || !(*value >= low && *value <= high) {
+	if within := *value >= low && *value <= high; !sound || !within {
 		s.errs = append(s.errs, fmt.Errorf("voice: %s: it must be %s from %v to %v, such as %v", source, kind, low, high, standard))
 	}
 }

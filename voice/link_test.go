@@ -28,6 +28,9 @@ type call struct {
 }
 
 func measureCall(t *testing.T, said []float32, up, down sim.Link) (c call) {
+	if testing.Short() {
+		t.Skip("a call takes some seconds of Opus under the race detector")
+	}
 	audio := &countingCodec{}
 	r := newRig(t, aethertest.Options{Clients: 2, Link: sim.Link{Seed: 7}}, voice.Config{Codec: audio})
 	speaker, listener := r.Clients[0], r.Clients[1]

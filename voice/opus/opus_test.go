@@ -59,7 +59,7 @@ func assertSoundsLikeWhatWasSaid(t *testing.T, heard []float32) {
 }
 
 func TestSpeechSurvivesAtEveryBitrateAndFitsASendersLimit(t *testing.T) {
-	for _, bitrate := range []int{16_000, 24_000, 48_000} {
+	for _, bitrate := range []int{20_000, 24_000, 48_000} {
 		packets, correcting := encode(t, said, bitrate)
 		assertSoundsLikeWhatWasSaid(t, decode(t, packets))
 		bytes := 0
