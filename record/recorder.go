@@ -98,23 +98,6 @@ func start(net *aether.Plugin, to io.Writer, options Options, closeFile func() e
 	return r
 }
 
-// weigh estimates a frame's memory. A blob that many frames share counts in each.
-func weigh(frame *aether.StateFrame) int64 {
-	bytes := 256 + 8*len(frame.Removed) + 64*len(frame.Entities)
-	for i := range frame.Entities {
-		bytes += weighValues(&frame.Entities[i].StateValues)
-	}
-	return int64(bytes)
-}
-
-func weighValues(values *aether.StateValues) int {
-	bytes := 8 * len(values.Lanes)
-	for i := range values.Blobs {
-		bytes += blobCost + len(values.Blobs[i].Bytes) + weighValues(&values.Blobs[i].Elements)
-	}
-	return bytes
-}
-
 func (r *Recorder) take(frame *aether.StateFrame) *aether.StateFrame {
 	if r.backlog.Load() > int64(r.options.Backlog) {
 		r.fail(fmt.Errorf("%w by more than %d bytes; use a faster disk, or raise Options.Backlog", ErrTooSlow, r.options.Backlog))
@@ -124,7 +107,7 @@ func (r *Recorder) take(frame *aether.StateFrame) *aether.StateFrame {
 		r.complain()
 		return nil
 	}
-	r.backlog.Add(weigh(frame))
+	r.backlog.Add(int64(frame.Size()))
 	r.frames.push(frame)
 	select {
 	case spare := <-r.spare:
@@ -149,7 +132,7 @@ func (r *Recorder) encode() {
 		if failed == nil {
 			failed = emit(a.add(nil, frame))
 		}
-		r.backlog.Add(-weigh(frame))
+		r.backlog.Add(-int64(frame.Size()))
 		select {
 		case r.spare <- frame:
 		default:

@@ -160,7 +160,8 @@ type StateFrame struct {
 	// Removed may name entities that no frame has listed.
 	Removed []netid.ID
 
-	lanes []int64
+	lanes     []int64
+	blobBytes int
 }
 
 // Reset empties the frame, and keeps its memory.
@@ -171,6 +172,32 @@ func (f *StateFrame) Reset() {
 // Add lists an entity, with a copy of its lanes.
 func (f *StateFrame) Add(id netid.ID, layout *StateLayout, values StateValues) {
 	from := len(f.lanes)
-	f.lanes = append(f.lanes, values.Lanes...)
-	f.Entities = append(f.Entities, EntityState{id, layout, StateValues{f.lanes[from:len(f.lanes):len(f.lanes)], values.Blobs}})
+	f.lanes, f.Entities = append(f.lanes, values.Lanes...), append(f.Entities, EntityState{})
+	// In place, since building the entity apart and copying it costs as much as the lanes do.
+	entity := &f.Entities[len(f.Entities)-1]
+	if entity.ID, entity.Layout, entity.Lanes = id, layout, f.lanes[from:len(f.lanes):len(f.lanes)]; len(values.Blobs) > 0 {
+		entity.Blobs, f.blobBytes = values.Blobs, f.blobBytes+sizeOf(values.Blobs)
+	}
+}
+
+// Size estimates the bytes of memory that a frame made with Add holds. A blob that frames share counts in each.
+func (f *StateFrame) Size() int {
+	return 256 + 8*len(f.Removed) + 64*len(f.Entities) + 8*len(f.lanes) + f.blobBytes
+}
+
+func sizeOf(blobs []StateBlob) (bytes int) {
+	for i := range blobs {
+		bytes += 72 + len(blobs[i].Bytes) + 8*len(blobs[i].Elements.Lanes) + sizeOf(blobs[i].Elements.Blobs)
+	}
+	return bytes
+}
+
+// Reserve makes room in a frame, which spares a large one many rounds of growth.
+func Reserve(f *StateFrame, entities, lanes int) {
+	f.Entities, f.lanes = slices.Grow(f.Entities, entities), slices.Grow(f.lanes, lanes)
+}
+
+// Extent returns what to Reserve for a frame like this one.
+func Extent(f *StateFrame) (entities, lanes int) {
+	return len(f.Entities) + len(f.Entities)/8, len(f.lanes) + len(f.lanes)/8
 }

@@ -26,6 +26,8 @@ type feed struct {
 	ready bool
 	round uint32
 	tick  netid.Tick
+	// A new frame starts with room for as much as the last one held.
+	roomEntities, roomLanes int
 
 	// samples are of the entities that a store's public rows do not hold in full, and on a client of all.
 	samples   map[netid.ID]*sample
@@ -78,6 +80,7 @@ func (f *feed) run(c *Core, read func()) {
 	}
 	if f.frame == nil {
 		f.frame = new(replication.StateFrame)
+		replication.Reserve(f.frame, f.roomEntities, f.roomLanes)
 	}
 	if f.frame.Reset(); f.sampler == nil {
 		f.sampler, f.frame.Whole = newSampler(c, c.Replicated, 0), true
@@ -91,6 +94,7 @@ func (f *feed) run(c *Core, read func()) {
 	f.read(f.frame, &f.resources, 0, Entity{})
 	read()
 	f.ready = true
+	f.roomEntities, f.roomLanes = replication.Extent(f.frame)
 }
 
 func (f *feed) sample(id netid.ID, e Entity) {
