@@ -59,3 +59,30 @@ func ExampleRegister() {
 	})
 	// Output: 2.70 m up
 }
+
+func ExampleNewSet() {
+	planet := flight.Sphere{Radius: 500}
+	pad := flight.Box{Center: components.Vec3{Y: 600}, HalfSize: components.Vec3{X: 10, Y: 1, Z: 10}}
+	muzzle, aim := components.Vec3{Y: 701}, components.Vec3{Y: -1}
+
+	scenery, err := flight.NewSet(planet, pad)
+	if err != nil {
+		log.Fatal(err)
+	}
+	hit, ok := scenery.Trace(flight.Sweep{From: muzzle, Move: aim.Scale(500)}) // hit.Index says which
+	fmt.Printf("%v: collider %d, after %.0f m\n", ok, hit.Index, 500*hit.Fraction)
+	// Output: true: collider 1, after 100 m
+}
+
+func ExampleNewVolumes() {
+	hangar := flight.Sphere{Center: components.Vec3{X: 900}, Radius: 50}
+	volumes, err := flight.NewVolumes(
+		flight.Volume{Field: flight.Spherical{Radius: 500, Gravity: 9.8, AirDensity: 1.2, AirHeight: 300}},
+		flight.Volume{Priority: 1, Region: hangar, Field: flight.Directional{Gravity: components.Vec3{Y: -5}}},
+	)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(volumes.At(hangar.Center).Gravity.Y, volumes.At(components.Vec3{Y: 1000}).Gravity.Y)
+	// Output: -5 -2.45
+}

@@ -103,8 +103,8 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 	}
 
 	step("a browser without WebGL is told what to do", func() {
-		page := browsertest.Start(t, browsertest.Options{Flags: []string{"--use-gl=disabled", "--disable-gpu", "--disable-software-rasterizer", "--disable-webgl"}}).Open(t, s.url)
-		page.Wait(`!notice.hidden && /no WebGL 2[^]*Turn on graphics acceleration/.test(notice.innerText)`)
+		page := browsertest.Start(t, browsertest.Options{Flags: []string{"--disable-3d-apis"}}).Open(t, s.url)
+		page.Wait(`!notice.hidden && /no WebGL 2[^]*Turn on graphics acceleration/.test(notice.textContent)`)
 		assert.Empty(t, page.Errors())
 	})
 }

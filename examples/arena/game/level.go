@@ -69,7 +69,8 @@ func (l *Level) scatterAsteroids() {
 		}
 		inBelt := at.Length() > 850 && at.Length() < 1600
 		roomToFight := at.Sub(l.Centre).Length() < 420 && r.IntN(3) > 0
-		if inBelt && !roomToFight && at.Sub(l.Hangar.Center).Length() > 160+radius {
+		onApproach := at.Sub(l.Hangar.Center.Add(vec{X: -40, Z: 50})).Length() < 220+radius
+		if inBelt && !roomToFight && !onApproach {
 			l.Asteroids = append(l.Asteroids, flight.Sphere{Center: at, Radius: radius})
 		}
 	}

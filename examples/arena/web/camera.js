@@ -35,8 +35,8 @@ export class Camera {
     this.aim = this.#flying ? this.#heading : vec();
   }
 
-  /** @param {Ship | undefined} ship @param {Scene} scene @param {number} seconds */
-  follow(ship, scene, seconds) {
+  /** @param {Ship | undefined} ship @param {Scene} scene @param {number} seconds @param {boolean} withGhost */
+  follow(ship, scene, seconds, withGhost) {
     if (!ship || !scene.Cockpit) return;
     const shipTop = rotate(ship.Rotation, vec(0, 1, 0)), gravity = scene.Cockpit.Gravity;
     if (ship.Health > 0 && !this.#flying) {
@@ -49,9 +49,11 @@ export class Camera {
     const lean = dot(weightless ? shipTop : unit(scale(gravity, -1)), side);
     this.#top = unit(add(cross(side, this.#heading), side, lean * ease(weightless ? 7 : 2.5, seconds)));
 
-    this.#distance += ((this.#flying ? chase + length(ship.Velocity) / 60 : 60) - this.#distance) * ease(3, seconds);
+    // The ghost trails the ship, so the camera drops back to keep both in view.
+    const ghostGap = withGhost ? Math.min(length(sub(scene.Cockpit.Ghost.Position, ship.Position)), 120) : 0;
+    this.#distance += ((this.#flying ? chase + length(ship.Velocity) / 60 + 1.4 * ghostGap : 60) - this.#distance) * ease(3, seconds);
     this.spread += ((ship.Boosting ? 0.74 : 0.6) - this.spread) * ease(4, seconds);
-    this.position = add(add(ship.Position, this.#heading, -this.#distance), this.#top, 5);
+    this.position = add(add(ship.Position, this.#heading, -this.#distance), this.#top, 3.3 + this.#distance / 10);
     const out = sub(this.position, this.#planet.Center);
     this.position = add(this.position, unit(out), Math.max(this.#planet.Radius + 1.5 - length(out), 0));
 

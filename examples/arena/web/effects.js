@@ -64,7 +64,7 @@ export class Effects {
       for (let i = 1; i < trail.length; i++) {
         const { born, at, strength } = trail[i - 1], left = 1 - (this.#now - born) / trailSeconds;
         if (length(sub(at[0], trail[i].at[0])) > 100) break;
-        at.forEach((point, side) => shine(glows, point, trail[i].at[side], ship.Mine ? 0.22 : 0.6, colour, (ship.Mine ? 0.5 : 1.1) * strength * left * left, false));
+        at.forEach((point, side) => shine(glows, point, trail[i].at[side], ship.Mine ? 0.25 : 0.9, colour, (ship.Mine ? 0.7 : 1) * strength * left * left, false));
       }
     }
   }

@@ -34,7 +34,7 @@ function hint(me, cockpit, controls, towing) {
   if (controls.GearDown) return "Hold C to set down. G raises the gear for full speed.";
   if (towing) return "Land on the hangar's pad to deliver the crate. G lowers the gear.";
   if (me.Health < 40) return "Land on the hangar's pad to repair. G lowers the gear.";
-  return me.Score + me.Deaths === 0 ? "Shoot at the dot ahead of a ship. Bots hold fire until you do." : "";
+  return me.Score + me.Deaths === 0 ? "Shoot at the ring ahead of a ship. Bots hold fire until you do." : "";
 }
 
 /** @param {Ship[]} ships */

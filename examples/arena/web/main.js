@@ -69,7 +69,7 @@ async function play() {
     if (scene.State === "Disconnected") stop("Disconnected", `${scene.Reason}. Check that the server is running, and reload.`);
     const me = scene.Ships?.find((ship) => ship.Mine);
     chat.show(scene.Lines ?? []);
-    camera.follow(me, scene, seconds);
+    camera.follow(me, scene, seconds, network.showsGhost);
     renderer.effects.advance(scene, seconds);
     markers.advance(scene, seconds);
     network.record(scene.Stats, seconds);

@@ -141,7 +141,7 @@ export class Renderer {
     const at = (/** @type {number} */ x, /** @type {number} */ y, /** @type {number} */ z) => add(Hangar.Center, vec(x, y, z));
     for (const side of [-1, 1]) {
       const corners = [[-1, -1], [-1, 1], [1, 1], [1, -1]].map(([x, y]) => at(x * (half.X - 1), y * (half.Y - 1), side * (half.Z + 1)));
-      corners.forEach((corner, i) => shine(glows, corner, corners[(i + 1) % 4], 2, [0.05, 0.55, 1], 1.4));
+      corners.forEach((corner, i) => shine(glows, corner, corners[(i + 1) % 4], 1.3, [0.02, 0.35, 1], 1.1));
       for (const z of [-42, -14, 14, 42]) cubes.add(solid(at(side * 22, half.Y, z), upright, vec(1.2, 0.4, 10), material.lamp, [2, 2.4, 3]));
       // Lights that run in towards the pad.
       for (let z = 26; z < 76; z += 8) {

@@ -180,6 +180,6 @@ in vec4 colour;
 out vec4 pixel;
 void main() {
   float core = max(1. - length(across), 0.);
-  pixel = vec4((sqrt(colour.rgb) * core * core + .6 * pow(core, 6.)) * colour.a, 1.);
+  pixel = vec4((sqrt(colour.rgb) * core * core + .35 * colour.a * pow(core, 6.)) * colour.a, 1.);
 }`,
 };
