@@ -53,7 +53,7 @@ func play(t *testing.T, planted faults, config Config, clients int) *match {
 	m := aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *game {
 		g := &game{New(net, config), aether.Replicate[Position](net), aether.Replicate[Engine](net), aether.Input[Controls](net)}
 		app.AddPlugin(g.Inspector)
-		g.position.Locate(aether.Interest{}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
+		g.position.Locate(aether.Interest{Critical: 100}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
 		net.OnJoin(func(player *aether.Client) { player.Spawn(g.position.ID()) })
 		g.addSystems(app, net, planted)
 		return g
@@ -82,7 +82,9 @@ func (g *game) addSystems(app *aether.App, net *aether.Plugin, planted faults) {
 	if net.IsServer() {
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 			g.engine.Each(func(e ecs.Entity, engine *Engine) {
-				g.position.Get(e).Y += 0.01 * random.Float64()
+				if at := g.position.Get(e); at.X < 10 {
+					at.Y += 0.01
+				}
 				if planted.noise {
 					engine.Heat = random.Float64()
 				}

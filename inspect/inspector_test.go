@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -42,9 +43,8 @@ func TestBitsByFieldAndHeadersAddUpToWhatTheClientReceived(t *testing.T) {
 	assert.InEpsilon(t, 8*(client.Net.Stats().BytesReceived-before), bits, 0.002)
 	assert.Equal(t, 8*b.Sent, bits)
 	// Headers are what the fields leave over, so the fields are also held against their entropy.
-	updates := 120 * float64(b.Fields[0].Bits) / b.Seconds / 60
 	assert.Equal(t, "Heat", b.Fields[0].Field)
-	assert.Greater(t, updates, 120*52.0)
+	assert.InDelta(t, 58, float64(b.Fields[0].Bits)/(120*30), 8, "bits for each random float64")
 	assert.Less(t, b.HeaderBits, bits/4)
 }
 
@@ -103,7 +103,7 @@ func TestEntityIsExplainedForTheChosenPlayer(t *testing.T) {
 	e := m.Player(m.Clients[0]).Spawn(m.Server.Game.position.ID())
 	m.Server.Game.position.Get(e).X = 1.5
 	m.Player(m.Clients[1]).Hide(e)
-	m.Step(10)
+	m.Run(time.Second)
 	id := m.Server.Net.ID(e).String()
 
 	owner := ask(t, m, m.Server, "player=1&entity="+id).Entity
@@ -184,4 +184,24 @@ func TestMisuseIsRefused(t *testing.T) {
 		assert.ErrorContains(t, app.Start(), want)
 		app.Close()
 	}
+}
+
+func TestHostIsInspectedWhilePlayersComeAndGo(t *testing.T) {
+	m := aethertest.New(t, aethertest.Options{Host: true}, func(app *aether.App, net *aether.Plugin) *game {
+		g := &game{Inspector: New(net, unlisted), position: aether.Replicate[Position](net)}
+		app.AddPlugin(g.Inspector)
+		net.OnJoin(func(player *aether.Client) { player.Spawn(g.position.ID()) })
+		return g
+	})
+	assert.Equal(t, aethertest.HostID, watch(t, m, m.Server).Entity.Owner)
+	assert.Equal(t, aethertest.HostID, ask(t, m, m.Server, fmt.Sprint("player=", aethertest.HostID)).Chosen)
+
+	guest := m.Join()
+	assert.Empty(t, ask(t, m, guest, "").Entities.Items)
+	m.Sync()
+	assert.Equal(t, guest.Net.ClientID(), watch(t, m, m.Server).Chosen)
+	m.Player(guest).Kick("")
+	m.Run(2 * lease)
+	assert.Len(t, ask(t, m, m.Server, "player=1").Players.Items, 1)
+	assert.Equal(t, "Disconnected", ask(t, m, guest, "").Link.State)
 }

@@ -50,7 +50,7 @@ function icicle(parts, total) {
   return html("div", { class: "icicle" }, ...components.sort((x, y) => sum(y) - sum(x)).map((fields) => {
     const name = fields[0].Component, bits = sum(fields), colour = `background:${colourOf(name)}`;
     /** @param {string} text @param {number} size */
-    const label = (text, size) => size / total > 0.012 * (text.length + 1) ? text : "\u00a0";
+    const label = (text, size) => size / total > 0.014 * (text.length + 1) ? text : "\u00a0";
     return html("div", { style: `flex-grow:${bits}` },
       html("b", { style: colour, title: `${name}: ${percent(bits / total)}` }, label(name, bits)),
       html("div", {}, ...fields.slice(0, 64).map((field) =>

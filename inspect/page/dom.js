@@ -60,7 +60,7 @@ export function table(headings, rows) {
   const align = (i) => ({ class: headings[i].startsWith("#") ? "number" : "" });
   return html("table", {},
     html("thead", {}, html("tr", {}, ...headings.map((text, i) => html("th", align(i), text.replace(/^#/, ""))))),
-    html("tbody", {}, ...rows.map((row) => html("tr", row.attributes ?? {}, ...row.cells.map((cell, i) => html("td", align(i), cell))))));
+    html("tbody", {}, ...rows.map((row) => html("tr", row.attributes ?? {}, ...row.cells.map((cell, i) => html("td", typeof cell === "string" && cell.length > 14 ? { ...align(i), title: cell } : align(i), cell))))));
 }
 
 /** @param {string} text */

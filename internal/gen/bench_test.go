@@ -6,8 +6,11 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/gen/sample"
 	"github.com/aethernet-go/aether/internal/schema"
@@ -83,4 +86,50 @@ func gain[T any](b *testing.B) {
 func packed(t *schema.Type, lanes []int64, value unsafe.Pointer) []int64 {
 	t.Pack(lanes, value, 0, schema.NoEntities())
 	return lanes
+}
+
+// BenchmarkStep times whole frames in which 2,000 ships move, with and without generated code in turns.
+func BenchmarkStep(b *testing.B) {
+	matches := []*aethertest.Match[struct{}]{fleet[plainShip](b), fleet[sample.Ship](b)}
+	var ratios [2][]float64
+	for b.Loop() {
+		var took [2][2]time.Duration
+		for i, m := range matches {
+			for side, app := range []*aether.App{m.Server.App, m.Clients[0].App} {
+				start := time.Now()
+				require.NoError(b, app.Update(app.Step()))
+				took[side][i] = time.Since(start)
+			}
+		}
+		for side := range ratios {
+			ratios[side] = append(ratios[side], float64(took[side][0])/float64(took[side][1]))
+		}
+	}
+	for side, name := range []string{"server", "client"} {
+		slices.Sort(ratios[side])
+		b.ReportMetric(ratios[side][len(ratios[side])/2], name+"-times-faster")
+	}
+}
+
+func fleet[T plainShip | sample.Ship](b *testing.B) *aethertest.Match[struct{}] {
+	options := aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}}
+	m := aethertest.New(b, options, func(app *aether.App, net *aether.Plugin) struct{} {
+		if ships := aether.Replicate[T](net); net.IsServer() {
+			app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+				ships.Each(func(e ecs.Entity, value *T) {
+					ship, phase := sample.Ship(*value), float64(app.Tick())/100+float64(e.ID())
+					ship.Rotation = components.AxisAngle(components.Vec3{Y: 1}, phase)
+					ship.Velocity = components.Vec3{X: 20 * ship.Rotation.W, Z: 20 * ship.Rotation.Y}
+					ship.Position = ship.Position.Add(ship.Velocity.Scale(app.Step().Seconds()))
+					*value = T(ship)
+				})
+			})
+		}
+		return struct{}{}
+	})
+	for range 2000 {
+		m.Spawn(ecs.ComponentID[T](m.Server.World))
+	}
+	m.Step(60)
+	return m
 }
