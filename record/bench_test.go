@@ -1,7 +1,6 @@
 package record_test
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"testing"
@@ -20,17 +19,21 @@ func median(times []time.Duration) float64 {
 	return times[len(times)/2].Seconds() * 1000
 }
 
-// BenchmarkSiege runs one server with and without a recorder by turns, and compares the medians of
-// its steps. An iteration is 25 steps of each. The first of a turn, which copies the whole world, is
-// left out. With one client the step is short, which shows what the recorder costs in milliseconds.
+// BenchmarkSiege runs one server with and without a recorder by turns, and compares the medians of its
+// steps. An iteration is 25 steps of each. The first of a turn, which copies the whole world, is left out.
 func BenchmarkSiege(b *testing.B) {
-	for _, clients := range []int{100, 1} {
-		b.Run(fmt.Sprint("clients=", clients), func(b *testing.B) {
-			scene, err := workload.New("siege")
-			require.NoError(b, err)
-			compare(b, crowd{scene, clients})
-		})
-	}
+	compare(b, 100, func(net *aether.Plugin) func() {
+		recorder, err := record.Start(net, io.Discard, record.Options{})
+		require.NoError(b, err)
+		return func() { require.NoError(b, recorder.Close()) }
+	})
+}
+
+// BenchmarkSiegeOnTheTick does the same for the copy alone, and with one client, so that the difference stands out.
+func BenchmarkSiegeOnTheTick(b *testing.B) {
+	compare(b, 1, func(net *aether.Plugin) func() {
+		return net.WatchState(func(frame *aether.StateFrame) *aether.StateFrame { return frame })
+	})
 }
 
 type crowd struct {
@@ -44,8 +47,10 @@ func (c crowd) Spec() workload.Spec {
 	return spec
 }
 
-func compare(b *testing.B, scene workload.Scene) {
-	rig, err := bench.New(scene, bench.Options{})
+func compare(b *testing.B, clients int, start func(*aether.Plugin) (stop func())) {
+	scene, err := workload.New("siege")
+	require.NoError(b, err)
+	rig, err := bench.New(crowd{scene, clients}, bench.Options{})
 	require.NoError(b, err)
 	defer rig.Close()
 	run := func(times []time.Duration) []time.Duration {
@@ -61,10 +66,9 @@ func compare(b *testing.B, scene workload.Scene) {
 	var plain, recording []time.Duration
 	for b.Loop() {
 		plain = run(plain)
-		recorder, err := record.Start(rig.Server.Net, io.Discard, record.Options{})
-		require.NoError(b, err)
+		stop := start(rig.Server.Net)
 		recording = run(recording)
-		require.NoError(b, recorder.Close())
+		stop()
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(plain), "plain-ms/step")

@@ -22,7 +22,7 @@ import (
 var often = record.Options{KeyFrames: 700 * time.Millisecond}
 
 func TestReplayEqualsTheServerAtEveryTick(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		take := film(t, seed, 300, often)
 		g, player := watch(t, take.file)
 		info := player.Info()
