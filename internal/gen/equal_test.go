@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/gen/sample"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
@@ -224,4 +225,5 @@ func TestGeneratedCodeGivesTheSameBytesAndValuesAsTheTable(t *testing.T) {
 	t.Run("Controls", agree[sample.Controls])
 	t.Run("Numbers", agree[sample.Numbers])
 	t.Run("Mixed", agree[sample.Mixed])
+	t.Run("Transform", agree[components.Transform])
 }
