@@ -118,55 +118,33 @@ func (v *View) applyAcks() {
 func (v *View) acknowledge(r run, tick netid.Tick) {
 	pairs := v.pairs[r.first : r.first+r.length]
 	for i := range pairs {
-		p := &pairs[i]
-		if p.flags&(vacant|leaving|unknown) != 0 {
-			handle := r.first + uint32(i)
-			if p.flags&leaving != 0 && tick >= p.bound {
-				v.free(handle)
-			}
-			if p.flags&unknown == 0 || tick < v.details[handle].shown {
-				continue
-			}
-			v.settle(p)
-		}
-		switch {
-		case tick < p.bound:
-		case tick > p.acked:
-			p.earlier = p.earlier<<min(tick-p.acked, baselineSpan) | 1
-			p.acked, p.unacked = tick, uint8(min(p.sent-tick, netid.Tick(p.unacked)))
-		case p.acked-tick < baselineSpan:
-			p.earlier |= 1 << (p.acked - tick)
+		// A pair that has an acknowledgement is spawned and in its epoch, so a later one needs no checks.
+		if p := &pairs[i]; p.acked != 0 && tick > p.acked {
+			p.advance(tick)
+		} else {
+			v.acknowledgeFirstOrLate(r.first+uint32(i), tick)
 		}
 	}
 }
 
-// Drawn returns the two ticks that the client blended to draw an entity at a
-// render time, and how far between them it was. It returns false if the client
-// does not see the entity.
-func (v *View) Drawn(id netid.ID, render float64) (from, to netid.Tick, fraction float64, ok bool) {
-	handle, p := v.find(id)
-	if p == nil {
-		return 0, 0, 0, false
+func (p *pair) advance(tick netid.Tick) {
+	p.earlier = uint32(uint64(p.earlier)<<(min(tick-p.acked, baselineSpan)&63)) | 1
+	p.acked, p.unacked = tick, uint8(min(p.sent-tick, netid.Tick(p.unacked)))
+}
+
+func (v *View) acknowledgeFirstOrLate(handle uint32, tick netid.Tick) {
+	p, d := &v.pairs[handle], &v.details[handle]
+	if p.flags&leaving != 0 && tick >= d.bound {
+		v.free(handle)
 	}
-	at := max(1, render-v.details[handle].delay.At(render))
-	if p.flags&frozen != 0 {
-		at = min(at, float64(v.details[handle].frozenAt))
+	if p.flags&(vacant|leaving) != 0 || tick < d.shown {
+		return
 	}
-	for back := range netid.Tick(baselineSpan) {
-		if tick := p.acked - back; p.earlier>>back&1 == 0 {
-			continue
-		} else if float64(tick) <= at {
-			from = tick
-			break
-		} else {
-			to = tick
-		}
+	switch v.settle(p); {
+	case tick < d.bound:
+	case tick > p.acked:
+		p.advance(tick)
+	case p.acked-tick < baselineSpan:
+		p.earlier |= 1 << (p.acked - tick)
 	}
-	if from == 0 || to == 0 || to-from > netid.Tick(v.Interval)<<(max(p.pace, p.lag)+2) {
-		// At rest, or outside what is remembered of acknowledgements.
-		interval := netid.Tick(v.Interval)
-		from = netid.Tick(at) / interval * interval
-		to = from + interval
-	}
-	return from, to, (at - float64(from)) / float64(to-from), true
 }

@@ -110,6 +110,9 @@ func (d *decoder) delta(row, b0 *Row, b1, b2 []int64, b basis, f form) {
 	}
 	var raised uint
 	for i, g := range guesses {
+		if !wire[i].akin {
+			raised = 0
+		}
 		if g.rice == still {
 			continue
 		}

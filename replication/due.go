@@ -19,55 +19,73 @@ type item struct {
 	group Slot
 }
 
-// collect lists what is due, and encodes it for as long as it may all fit in
-// room bits. It returns the bits that the updates take, or more than room.
-func (v *View) collect(w *Worker, room int) int {
-	s, items := v.store, w.items[:0]
-	summaries, cache := s.summaries, w.cache
+// collect streams the plain updates if it may, and lists the rest of what is due.
+func (v *View) collect(w *Worker, streaming bool) {
+	s, pairs, stirred := v.store, v.pairs, v.store.stirred
 	tick, send, resend := s.tick, s.sends, v.link.resendAfter()
-	w.kin = w.kin[:0]
+	w.items, w.kin = w.items[:0], w.kin[:0]
+	if v.collected != send-1 {
+		// Entities may have stirred at the sends between.
+		for i := range pairs {
+			pairs[i].flags &^= resting
+		}
+	}
+	v.collected = send
 
 	// Neighbours mostly have the same acknowledgements.
 	var (
 		acked     netid.Tick
 		earlier   uint32
 		baselines basis
-		total     int
+		table     = noTable
 	)
-	for handle := range v.pairs {
-		p := &v.pairs[handle]
-		summary := &summaries[p.slot]
-		if p.flags&^(revived|excepted) != 0 || summary.flags&(projected|grouped) != 0 {
-			if it, due := v.examine(w, uint32(handle), resend); due {
-				if total <= room {
-					w.fill(v, &it)
-				}
-				items, total = append(items, it), total+int(it.size)
-			}
+	for handle := 0; handle < len(pairs); handle++ {
+		p := &pairs[handle]
+		if p.flags&vacant != 0 || p.flags&resting != 0 && !stirred.has(p.slot) {
 			continue
+		}
+		if p.flags &^= resting; p.flags&^ordinary != 0 {
+			v.examine(w, uint32(handle), resend)
+			continue
+		}
+		if (send+p.slot)&(1<<(p.pace&7)-1) != 0 && p.sent != 0 {
+			continue
+		}
+		if stirred.has(p.slot) {
+			if p.acked != acked || p.earlier != earlier {
+				acked, earlier = p.acked, p.earlier
+				baselines = chooseBaselines(tick, acked, earlier)
+				table = s.shared.find(baselines)
+			}
+			if streaming && table != noTable {
+				if n := v.stream(w, uint32(handle), table); n > 0 {
+					handle += n - 1
+					continue
+				}
+			}
 		}
 		// An entity stays due until a state from after its last change is acknowledged.
-		if p.acked > summary.changed || (send+p.slot)&(1<<p.pace-1) != 0 ||
-			p.sent > summary.changed && tick-p.sent < resend {
-			continue
+		switch summary := &s.summaries[p.slot]; {
+		case summary.flags&projected != 0:
+			v.examine(w, uint32(handle), resend)
+		case p.acked > summary.changed:
+			p.flags |= resting
+		case p.sent <= summary.changed || tick-p.sent >= resend:
+			it := item{handle: uint32(handle)}
+			it.basis = v.baselines(p, 0, &it.variant).with(max(p.pace, p.lag), p.strategy)
+			w.items = append(w.items, it)
 		}
-		if p.acked != acked || p.earlier != earlier {
-			acked, earlier = p.acked, p.earlier
-			baselines = chooseBaselines(tick, acked, earlier)
-		}
-		it := item{basis: baselines.with(max(p.pace, p.lag), p.strategy), handle: uint32(handle)}
-		if c := &cache[p.slot]; p.unacked >= maxUnacknowledged {
-			it.basis &^= baselines
-			w.fill(v, &it)
-		} else if c.send == send && c.key == baselines && c.variant == 0 {
-			it.bits, it.size = c.bits, c.size
-		} else if total <= room {
-			w.fill(v, &it)
-		}
-		items, total = append(items, it), total+int(it.size)
 	}
-	w.items = items
-	return total + v.collectGroups(w, room-total)
+	v.collectGroups(w)
+}
+
+// measure encodes what is listed for as long as it may all fit in room bits. It returns the bits that it takes, or more than room.
+func (v *View) measure(w *Worker, room int) (total int) {
+	for i := 0; i < len(w.items) && total <= room; i++ {
+		w.fill(v, &w.items[i])
+		total += int(w.items[i].size)
+	}
+	return total
 }
 
 func (w *Worker) fill(v *View, it *item) {
@@ -78,12 +96,15 @@ func (w *Worker) fill(v *View, it *item) {
 }
 
 // examine handles the pairs that are not plain. It sets those of groups aside.
-func (v *View) examine(w *Worker, handle uint32, resend netid.Tick) (item, bool) {
+func (v *View) examine(w *Worker, handle uint32, resend netid.Tick) {
+	if it, due := v.judgeDue(w, handle, resend); due {
+		w.items = append(w.items, it)
+	}
+}
+
+func (v *View) judgeDue(w *Worker, handle uint32, resend netid.Tick) (item, bool) {
 	s, p, d := v.store, &v.pairs[handle], &v.details[handle]
 	it := item{handle: handle}
-	if p.flags&vacant != 0 {
-		return it, false
-	}
 	overdue := p.sent == 0 || s.tick-p.sent >= resend
 	if p.flags&leaving != 0 {
 		return it, overdue
@@ -93,7 +114,7 @@ func (v *View) examine(w *Worker, handle uint32, resend netid.Tick) (item, bool)
 		it.variant, changed = ofPrivate, v.recordOf(p).since
 	}
 	var floor netid.Tick
-	if j := v.project(w, p, d); j != nil {
+	if j := v.project(w, handle); j != nil {
 		it.variant |= narrowed | variant(j.hidden)
 		if changed, floor = j.changed, j.floor; !j.to.Owner {
 			it.variant |= noSecrets
@@ -141,24 +162,17 @@ func (v *View) baselines(p *pair, floor netid.Tick, kind *variant) basis {
 
 // collectGroups adds the groups of which any member is due, each with every
 // member that is not yet acknowledged, so that a client never has half a change.
-func (v *View) collectGroups(w *Worker, room int) (total int) {
+func (v *View) collectGroups(w *Worker) {
 	slices.SortFunc(w.kin, func(a, b item) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.handle, b.handle)) })
 	for rest := w.kin; len(rest) > 0; {
 		members := rest[:unitLength(rest)]
 		rest = rest[len(members):]
 		due := slices.ContainsFunc(members, func(it item) bool { return it.bits != 0 })
 		busy := slices.ContainsFunc(members, func(it item) bool { return v.pairs[it.handle].flags&inFlight != 0 })
-		if !due || busy {
-			continue
-		}
-		for _, it := range members {
-			if total <= room {
-				w.fill(v, &it)
-			}
-			w.items, total = append(w.items, it), total+int(it.size)
+		if due && !busy {
+			w.items = append(w.items, members...)
 		}
 	}
-	return total
 }
 
 // unitLength returns how many items from the first must travel together.

@@ -91,6 +91,9 @@ func (e *encoder) delta(row, b0 *Row, b1, b2 []int64, b basis, rested netid.Tick
 	}
 	var raised uint
 	for i, g := range guesses {
+		if !wire[i].akin {
+			raised = 0
+		}
 		if g.rice == still {
 			continue
 		}

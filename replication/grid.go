@@ -12,19 +12,14 @@ func (p *Point) squaredDistance(o *Point) float64 {
 
 type cellKey struct{ x, y, z int32 }
 
-type occupant struct {
-	position Point
-	slot     Slot
-}
-
 type cell struct {
 	key       cellKey
-	occupants []occupant
+	occupants []Slot
 }
 
 type residence struct {
-	cell  *cell
-	index int
+	key   cellKey
+	index int32
 }
 
 // grid is a spatial hash that follows each entity as it moves.
@@ -42,13 +37,14 @@ func (g *grid) init(size float64) {
 }
 
 func (g *grid) coordinate(v float64) int32 {
-	const edge = 1 << 30
-	if v *= g.perCell; v > -edge && v < edge {
-		return int32(math.Floor(v))
-	} else if v < 0 {
-		return -edge
+	// Above zero, a conversion rounds down.
+	const edge = 1 << 29
+	if v = float64(v*g.perCell) + edge; v > 0 && v < 2*edge {
+		return int32(v)
+	} else if v <= 0 {
+		return 0
 	}
-	return edge
+	return 2 * edge
 }
 
 func (g *grid) keyOf(p Point, offset float64) cellKey {
@@ -67,23 +63,24 @@ func (s *Store) Place(slot Slot, p Point) {
 		}
 		p = Point{X: math.Inf(1)}
 	}
-	summary.position = p
-	key := g.keyOf(p, 0)
-	if summary.flags&placed == 0 {
+	key := cellKey{g.coordinate(p.X), g.coordinate(p.Y), g.coordinate(p.Z)}
+	if summary.flags&placed != 0 {
+		s.motion.note(slot, &summary.position, &p)
+	}
+	if summary.position = p; summary.flags&placed == 0 {
 		summary.flags |= placed
 		s.touch(slot)
 		for len(g.residences) <= int(slot) {
 			g.residences = append(g.residences, residence{})
 		}
-	} else if home := g.residences[slot]; home.cell.key == key {
-		home.cell.occupants[home.index].position = p
+	} else if g.residences[slot].key == key {
 		return
 	} else {
 		g.evict(slot)
 	}
 	c := g.cellAt(key)
-	g.residences[slot] = residence{c, len(c.occupants)}
-	c.occupants = append(c.occupants, occupant{p, slot})
+	g.residences[slot] = residence{key, int32(len(c.occupants))}
+	c.occupants = append(c.occupants, slot)
 }
 
 // Unplace records that an entity has no position.
@@ -117,9 +114,10 @@ func (g *grid) cellAt(key cellKey) *cell {
 
 func (g *grid) evict(slot Slot) {
 	home := g.residences[slot]
-	c, last := home.cell, len(home.cell.occupants)-1
+	c := g.cells[home.key]
+	last := len(c.occupants) - 1
 	c.occupants[home.index] = c.occupants[last]
-	g.residences[c.occupants[last].slot].index = home.index
+	g.residences[c.occupants[last]].index = home.index
 	if c.occupants = c.occupants[:last]; last == 0 {
 		delete(g.cells, c.key)
 		g.spare = append(g.spare, c)

@@ -46,8 +46,18 @@ func (h *history) forget(oldest, tick netid.Tick) {
 	h.tail = max(h.tail, h.marks.At(0).head)
 }
 
-func (h *history) log(r *record) {
-	size := uint64(logHeader + len(r.lanes))
+// draft copies a row to the head of the log, where the next draft overwrites it unless it is kept.
+func (h *history) draft(r *record) {
+	size, capacity := uint64(logHeader+len(r.lanes)), uint64(len(h.ring))
+	if h.head+2*size-h.tail > capacity || h.head&(capacity-1)+size > capacity || r.shape.index == 0 {
+		h.makeRoom(r.shape, size)
+	}
+	row := h.ring[h.head&uint64(len(h.ring)-1):][:size]
+	row[0], row[1], row[2] = int64(r.since), int64(r.previous), int64(r.shape.index-1)
+	copy(row[logHeader:], r.lanes)
+}
+
+func (h *history) makeRoom(shape *Shape, size uint64) {
 	for h.head+2*size-h.tail > uint64(len(h.ring)) && (2*len(h.ring) <= h.limit || 2*size > uint64(len(h.ring))) {
 		// With the old ring in both halves, every position still finds its row.
 		grown := make([]int64, max(1024, 2*len(h.ring)))
@@ -58,17 +68,22 @@ func (h *history) log(r *record) {
 	if at := h.head & (capacity - 1); at+size > capacity {
 		h.head += capacity - at
 	}
-	if r.shape.index == 0 {
-		h.shapes = append(h.shapes, r.shape)
-		r.shape.index = len(h.shapes)
+	if h.head+size-h.tail > capacity {
+		h.tail = h.head + size - capacity
 	}
-	row := h.ring[h.head&(capacity-1):][:size]
-	row[0], row[1], row[2] = int64(r.since), int64(r.previous), int64(r.shape.index-1)
-	copy(row[logHeader:], r.lanes)
+	if shape.index == 0 {
+		h.shapes = append(h.shapes, shape)
+		shape.index = len(h.shapes)
+	}
+}
+
+func (h *history) drafted(lanes int) []int64 {
+	return h.ring[h.head&uint64(len(h.ring)-1)+logHeader:][:lanes]
+}
+
+func (h *history) keep(r *record) {
 	r.previous = h.head + 1
-	if h.head += size; h.head-h.tail > capacity {
-		h.tail = h.head - capacity
-	}
+	h.head += uint64(logHeader + len(r.lanes))
 }
 
 // rewind moves p back to the row that held at tick, and reports whether it is still known.
@@ -88,4 +103,26 @@ func (h *history) rewind(p *past, tick netid.Tick) bool {
 	p.since, p.until, p.previous, p.shape = since, until, previous, h.shapes[row[2]]
 	p.lanes = row[logHeader : logHeader+p.shape.Lanes]
 	return true
+}
+
+// trail returns the three baselines of an entity that has been changing all along, as write would find them, or nil.
+func (h *history) trail(r *record, tick netid.Tick, b basis) (b0, b1, b2 []int64) {
+	tick -= b.age()
+	since, until, previous := r.since, netid.Tick(0), r.previous
+	mask, shape, size := uint64(len(h.ring)-1), int64(r.shape.index-1), logHeader+len(r.lanes)
+	var row []int64
+	for i, gap := range [...]netid.Tick{0, b.gap1(), b.gap2()} {
+		for tick -= gap; since > tick; {
+			if previous <= h.tail {
+				return nil, nil, nil
+			}
+			row = h.ring[(previous-1)&mask:]
+			until, since, previous = since, netid.Tick(row[0]), uint64(row[1])
+		}
+		if row == nil || row[2] != shape || i == 0 && until > tick+1 && (since < tick || b.gap1() == 0) {
+			return nil, nil, nil
+		}
+		b0, b1, b2 = b1, b2, row[logHeader:size]
+	}
+	return b0, b1, b2
 }

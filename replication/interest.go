@@ -40,37 +40,14 @@ func (e *edges) bucket(squared float64, was uint8) uint8 {
 	return was
 }
 
-// Verdict says why a client does or does not see an entity.
-type Verdict uint8
-
-// The verdicts. From Far on, the client is not sent the entity.
-const (
-	Everywhere Verdict = iota // it has no position, or distance does not matter
-	Near
-	Owned
-	AlwaysRelevant
-	ShownByGame
-	NamedInMessage
-	WithGroup
-	Far
-	Dead
-	OtherRoom
-	OwnersOnly
-	HiddenByGame
-	GroupHidden
-)
-
 // Choose brings the set of entities that the client sees up to date with the committed store.
 func (v *View) Choose(w *Worker) {
 	s := v.store
-	if s.Interest != nil {
-		w.edges = s.Interest.edges()
-	}
 	if v.rescan {
 		v.rescan = false
 		for slot := range s.Slots() {
 			if flags := s.summaries[slot].flags; flags&dead == 0 && (s.Interest == nil || flags&ruled != 0) {
-				v.consider(w, slot)
+				v.consider(slot)
 			}
 		}
 		for id := range v.exceptions {
@@ -80,18 +57,15 @@ func (v *View) Choose(w *Worker) {
 	}
 	for _, id := range v.pending {
 		if s.holds(id) {
-			v.consider(w, id.Index())
+			v.consider(id.Index())
 		}
 	}
 	v.pending = v.pending[:0]
-	for _, slot := range s.touched {
-		// The sweep finds the rest by distance.
-		if flags := s.summaries[slot].flags; s.Interest == nil || flags&(ruled|dead) == ruled {
-			v.consider(w, slot)
-		}
+	for _, slot := range s.motion.unplaced {
+		v.consider(slot)
 	}
 	if s.Interest != nil {
-		v.sweep(w)
+		v.lookAround(w)
 	}
 	v.Tidy()
 	v.started = true
@@ -109,55 +83,6 @@ func (v *View) Tidy() {
 	}
 }
 
-// sweep checks the distance of all that the client sees, then looks around for more.
-func (v *View) sweep(w *Worker) {
-	s := v.store
-	marks, stamp := w.freshMarks()
-	for handle := range v.pairs {
-		p := &v.pairs[handle]
-		if p.flags&(vacant|leaving) != 0 {
-			continue
-		}
-		slot := p.slot
-		summary := &s.summaries[slot]
-		marks[slot] = stamp
-		if summary.flags&(dead|ruled) == 0 && p.flags&(excepted|frozen|personal) == 0 {
-			if bucket := w.edges.bucket(v.squaredDistance(&summary.position), p.pace); bucket < Dormant {
-				p.pace = bucket
-				continue
-			}
-		}
-		v.decide(w, slot, uint32(handle), p)
-	}
-	reach := w.edges.in[Dormant-1]
-	for _, from := range v.Viewpoints {
-		w.cells = s.grid.around(w.cells[:0], from, s.Interest.Low)
-		for _, c := range w.cells {
-			for i := range c.occupants {
-				// One rarely taken branch, where two would each be hard to guess.
-				if o := &c.occupants[i]; within(o.position.squaredDistance(&from), reach)&differs(marks[o.slot], stamp) != 0 {
-					marks[o.slot] = stamp
-					v.consider(w, o.slot)
-				}
-			}
-		}
-	}
-}
-
-func within(squared, reach float64) (yes uint8) {
-	if squared <= reach {
-		yes = 1
-	}
-	return yes
-}
-
-func differs(a, b uint32) (yes uint8) {
-	if a != b {
-		yes = 1
-	}
-	return yes
-}
-
 func (v *View) squaredDistance(p *Point) float64 {
 	nearest := math.Inf(1)
 	for i := range v.Viewpoints {
@@ -169,19 +94,19 @@ func (v *View) squaredDistance(p *Point) float64 {
 }
 
 // consider decides for an entity, with its whole group.
-func (v *View) consider(w *Worker, slot Slot) {
+func (v *View) consider(slot Slot) {
 	slot = v.store.root(slot)
 	handle, p := v.find(v.store.entities[slot].id)
-	v.decide(w, slot, handle, p)
+	v.decide(slot, handle, p)
 }
 
 // decide binds, updates or unbinds one pair. A group's root decides for its members.
-func (v *View) decide(w *Worker, slot Slot, handle uint32, p *pair) {
+func (v *View) decide(slot Slot, handle uint32, p *pair) {
 	s := v.store
 	if s.root(slot) != slot {
 		return
 	}
-	verdict, bucket := v.judge(&w.edges, slot, p)
+	verdict, bucket := v.judge(slot, p)
 	v.apply(slot, handle, p, verdict, bucket)
 	for _, member := range s.members(slot) {
 		handle, p := v.find(s.entities[member].id)
@@ -190,7 +115,7 @@ func (v *View) decide(w *Worker, slot Slot, handle uint32, p *pair) {
 }
 
 // judge rules on an entity that stands alone or is a root.
-func (v *View) judge(edges *edges, slot Slot, p *pair) (Verdict, uint8) {
+func (v *View) judge(slot Slot, p *pair) (Verdict, uint8) {
 	s := v.store
 	verdict := v.rule(slot, &s.entities[slot].traits)
 	if verdict > Far {
@@ -201,7 +126,7 @@ func (v *View) judge(edges *edges, slot Slot, p *pair) (Verdict, uint8) {
 		if bucket = Dormant; p != nil && p.flags&frozen == 0 {
 			bucket = p.pace
 		}
-		bucket = edges.bucket(v.squaredDistance(&summary.position), bucket)
+		bucket = s.motion.edges.bucket(v.squaredDistance(&summary.position), bucket)
 	} else if verdict == Near {
 		verdict = Everywhere
 	}
@@ -276,7 +201,7 @@ func (v *View) apply(slot Slot, handle uint32, p *pair, verdict Verdict, bucket 
 			return
 		}
 	}
-	e, flags := &s.entities[slot], p.flags&^(personal|excepted|frozen|owned)
+	e, flags := &s.entities[slot], p.flags&^(personal|excepted|frozen|owned|inGroup|resting)
 	strategy := e.traits.ForOthers
 	if e.traits.Owner == v.Client {
 		flags, strategy, bucket = flags|owned, e.traits.ForOwner, 0
@@ -300,13 +225,20 @@ func (v *View) apply(slot Slot, handle uint32, p *pair, verdict Verdict, bucket 
 			v.details[handle].frozenAt = s.tick
 		}
 	} else if p.flags&frozen != 0 {
-		v.restart(p)
+		v.restart(handle)
 	}
 	if strategy == Predict {
 		bucket = 0
 	}
 	if (flags^p.flags)&(personal|owned) != 0 || strategy != p.strategy {
-		v.restart(p)
+		v.restart(handle)
+	}
+	if s.summaries[slot].flags&grouped != 0 {
+		flags |= inGroup
+	}
+	if s.Interest != nil && flags&alert == 0 {
+		flags |= alert
+		v.lookout.add(slot, handle)
 	}
 	p.flags, p.strategy, p.pace = flags, strategy, min(bucket, Dormant-1)
 }
@@ -324,40 +256,6 @@ func (v *View) Allowed(id netid.ID) bool {
 	return own < Far
 }
 
-// Sight is how one client stands to one entity.
-type Sight struct {
-	Verdict     Verdict
-	Visible     bool
-	Bucket      uint8
-	Strategy    Strategy
-	Distance    float64
-	Accumulator float64
-	Acked       netid.Tick
-}
-
-// Explain reports how the client stands to a living entity.
-func (v *View) Explain(id netid.ID) Sight {
-	s, slot := v.store, id.Index()
-	var edges edges
-	if s.Interest != nil {
-		edges = s.Interest.edges()
-	}
-	root := s.root(slot)
-	_, ofRoot := v.find(s.entities[root].id)
-	sight := Sight{Distance: v.distance(root)}
-	if sight.Verdict, sight.Bucket = v.judge(&edges, root, ofRoot); root != slot {
-		sight.Verdict = v.judgeMember(slot, sight.Verdict)
-	}
-	if handle, p := v.find(id); p != nil {
-		sight.Visible, sight.Strategy, sight.Acked = true, p.strategy, p.acked
-		sight.Accumulator = float64(v.details[handle].accumulator)
-		if p.flags&frozen == 0 {
-			sight.Bucket = p.pace
-		}
-	}
-	return sight
-}
-
 // distance is zero for an entity that is nowhere, and for a client that looks from nowhere.
 func (v *View) distance(slot Slot) float64 {
 	summary := &v.store.summaries[slot]
@@ -365,22 +263,4 @@ func (v *View) distance(slot Slot) float64 {
 		return 0
 	}
 	return math.Sqrt(v.squaredDistance(&summary.position))
-}
-
-func (v Verdict) String() string {
-	return [...]string{
-		Everywhere:     "distance does not matter for it",
-		Near:           "it is in range",
-		Owned:          "the client owns it",
-		AlwaysRelevant: "it is always relevant",
-		ShownByGame:    "the game shows it to this client",
-		NamedInMessage: "a message names it",
-		WithGroup:      "it goes with a visible entity",
-		Far:            "it is out of range",
-		Dead:           "it was despawned",
-		OtherRoom:      "it is in another room",
-		OwnersOnly:     "only its owner may see it",
-		HiddenByGame:   "the game hides it from this client",
-		GroupHidden:    "it goes with a hidden entity",
-	}[v]
 }

@@ -34,7 +34,7 @@ type largeQueue struct {
 	serial    uint16
 }
 
-func (v *View) queueLarge(w *Worker, unit []item, frame Frame) {
+func (v *View) queueLarge(w *Worker, unit []item) {
 	q, k := &v.large, &w.packer
 	if q.unsent >= maxLargeQueued || q.snapshots.Len() == maxLargeInFlight {
 		for _, it := range unit {
@@ -42,7 +42,7 @@ func (v *View) queueLarge(w *Worker, unit []item, frame Frame) {
 		}
 		return
 	}
-	v.open(k, frame)
+	v.open(k)
 	if k.add(w, unit, MaxLarge*8-1) == 0 {
 		v.stats.Oversized++
 		for i := range unit {
@@ -92,7 +92,7 @@ func (v *View) AckLarge(serial uint16, stored bool) {
 		for handle := r.first; handle < r.first+r.length; handle++ {
 			if p := &v.pairs[handle]; p.flags&inFlight != 0 && v.details[handle].shown <= snapshot.tick {
 				if p.flags &^= inFlight; !stored {
-					v.restart(p)
+					v.restart(handle)
 				}
 			}
 		}

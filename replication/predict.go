@@ -122,7 +122,7 @@ func (t *trend) extend(newest, recent, earlier int64) guess {
 }
 
 // surprise raises the next lane's Rice parameter after a large miss, since
-// the lanes of an entity tend to be wrong together.
+// the lanes of a vector tend to be wrong together.
 func surprise(miss uint64, rice uint) uint {
 	if miss>>rice < 8 {
 		return 0

@@ -39,7 +39,7 @@ func (v *View) Conditions(visible func(Slot, *Component) bool) {
 		}
 		if d := &v.details[handle]; d.hidden != hidden {
 			d.hidden = hidden
-			v.restart(p)
+			v.restart(uint32(handle))
 		}
 	}
 }
@@ -47,13 +47,14 @@ func (v *View) Conditions(visible func(Slot, *Component) bool) {
 func (v *View) recordOf(p *pair) *record { return v.store.record(p.slot, p.flags&personal != 0) }
 
 // project brings a pair's projection up to date, and returns nil if the client gets the record as it is.
-func (v *View) project(w *Worker, p *pair, d *detail) *projection {
+func (v *View) project(w *Worker, handle uint32) *projection {
+	p, d := &v.pairs[handle], &v.details[handle]
 	r, tick := v.recordOf(p), v.store.tick
 	secrets := r.shape.Owner && p.flags&owned == 0
 	if !r.shape.hasRefs && d.hidden&r.shape.conditional == 0 && !secrets {
 		if d.projection != nil {
 			d.projection = nil
-			v.restart(p)
+			v.restart(handle)
 		}
 		return nil
 	}
@@ -61,7 +62,7 @@ func (v *View) project(w *Worker, p *pair, d *detail) *projection {
 		d.projection = &projection{floor: tick}
 	}
 	j := d.projection
-	stale := j.from != r.shape || j.hidden != d.hidden || j.checked < p.bound
+	stale := j.from != r.shape || j.hidden != d.hidden || j.checked < d.bound
 	if stale {
 		j.from, j.to, j.hidden = r.shape, v.narrow(r.shape, d.hidden, secrets), d.hidden
 		j.floor, j.changed = tick, tick

@@ -115,14 +115,16 @@ const (
 
 // lane is one lane that goes on the wire.
 type lane struct {
-	index  int32
-	class  laneClass
-	width  uint8
-	lo, hi int64
-	group  int32
-	stat   int32
-	blob   int32
-	field  *schema.Field
+	index int32
+	class laneClass
+	width uint8
+	// turns says that the lane is one of a rotation's three, and akin that the lane before it is in the same unit.
+	turns, akin bool
+	lo, hi      int64
+	group       int32
+	stat        int32
+	blob        int32
+	field       *schema.Field
 }
 
 // Part returns a component's place, or nil if the shape lacks it.
@@ -229,11 +231,15 @@ func (s *Shape) addField(c *Component, i int) {
 		which := l
 		which.class, which.width, which.lo, which.hi = dropped, 2, 0, 3
 		s.wire = append(s.wire, which)
-		for range 3 {
-			l.index++
+		for i := range 3 {
+			l.index, l.turns, l.akin = l.index+1, true, i > 0
 			s.wire = append(s.wire, l)
 		}
 		return
+	}
+	if i > 0 && s.Sends(&c.Fields[i-1]) {
+		before := &c.Fields[i-1]
+		l.akin = f.Kind == schema.Fixed && before.Kind == schema.Fixed && before.Scale == f.Scale
 	}
 	s.wire = append(s.wire, l)
 }

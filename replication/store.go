@@ -79,6 +79,11 @@ type Store struct {
 	lanes     lanePool
 	grid      grid
 	groups    groups
+	motion    motion
+	shared    shared
+	// stirred has a bit, and changed an entry, for each entity that is not as it was at the last send.
+	stirred bitmap
+	changed []Slot
 
 	blobs       []*Blob
 	vacantBlobs []int64
@@ -94,11 +99,12 @@ type retiredBlob struct {
 func NewStore(config StoreConfig) *Store {
 	s := &Store{
 		StoreConfig: config, tick: 1,
-		entities: make([]entity, 1), summaries: []summary{{flags: dead}}, blobs: []*Blob{{}},
+		entities: make([]entity, 1), summaries: []summary{{flags: dead}}, blobs: []*Blob{{}}, stirred: make(bitmap, 1),
 	}
 	s.history.limit = config.HistoryBytes / 8
 	if config.Interest != nil {
 		s.grid.init(config.Interest.Low / 2)
+		s.motion.init(config.Interest)
 	}
 	return s
 }
@@ -126,7 +132,7 @@ func (s *Store) holds(id netid.ID) bool {
 
 // Begin starts the capture of a tick.
 func (s *Store) Begin(tick netid.Tick) {
-	s.tick = tick
+	s.tick, s.motion.capturing = tick, true
 	oldest := tick - min(tick, s.Horizon)
 	s.history.forget(oldest, tick)
 	for s.retired.Len() > 0 && s.retired.At(0).at+1 < s.history.marks.At(0).tick && s.retired.At(0).at < s.sent {
@@ -143,7 +149,7 @@ func (s *Store) Add() netid.ID {
 		slot, s.vacant = s.vacant[n-1], s.vacant[:n-1]
 	} else if slot = s.Slots(); slot <= netid.MaxIndex {
 		s.entities = append(s.entities, entity{id: netid.New(s.Server, 0, slot)})
-		s.summaries = append(s.summaries, summary{})
+		s.summaries, s.stirred = append(s.summaries, summary{}), grow(s.stirred, int(slot>>6)+1)
 	} else {
 		return 0
 	}
@@ -165,8 +171,22 @@ func (s *Store) touch(slot Slot) {
 	if flags := &s.summaries[slot].flags; *flags&touched == 0 {
 		*flags |= touched
 		s.touched = append(s.touched, slot)
+		s.stir(slot)
 	}
 }
+
+func (s *Store) stir(slot Slot) {
+	if !s.stirred.has(slot) {
+		s.stirred.set(slot)
+		s.changed = append(s.changed, slot)
+	}
+}
+
+// bitmap is a set of slots that stays in the processor's nearest cache.
+type bitmap []uint64
+
+func (b bitmap) has(slot Slot) bool { return b[slot>>6]>>(slot&63)&1 != 0 }
+func (b bitmap) set(slot Slot)      { b[slot>>6] |= 1 << (slot & 63) }
 
 // Current returns an entity's newest public or private row, or a nil shape if it has none.
 func (s *Store) Current(slot Slot, private bool) (*Shape, []int64) {
@@ -195,13 +215,8 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 	}
 	if r.shape != nil {
 		s.retireBlobs(r, shape, lanes)
-		known := r.since <= s.sent
-		if known {
-			s.history.log(r)
-		}
-		if summary := &s.summaries[slot]; !private && (known || summary.changed != 0) {
-			summary.changed = s.tick
-		}
+		s.history.draft(r)
+		s.replace(slot, r, private)
 	}
 	if r.shape != shape {
 		s.lanes.put(r.lanes)
@@ -209,6 +224,37 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 		s.touch(slot)
 	}
 	copy(r.lanes, lanes)
+	r.since = s.tick
+	return true
+}
+
+// replace logs the drafted row, unless no client can have it.
+func (s *Store) replace(slot Slot, r *record, private bool) {
+	known := r.since <= s.sent
+	if known {
+		s.history.keep(r)
+	}
+	if summary := &s.summaries[slot]; !private && (known || summary.changed != 0) {
+		summary.changed = s.tick
+		s.stir(slot)
+	}
+}
+
+// Revise is Put in two halves, for a public row with no blobs that keeps its
+// shape. It returns the lanes to write in place, and Revised must follow at once.
+func (s *Store) Revise(slot Slot) []int64 {
+	r := &s.entities[slot].public
+	s.history.draft(r)
+	return r.lanes
+}
+
+// Revised reports whether the row changed.
+func (s *Store) Revised(slot Slot) bool {
+	r := &s.entities[slot].public
+	if slices.Equal(r.lanes, s.history.drafted(len(r.lanes))) {
+		return false
+	}
+	s.replace(slot, r, false)
 	r.since = s.tick
 	return true
 }
@@ -306,6 +352,8 @@ func (s *Store) Commit() {
 	}
 	s.sent = s.tick
 	s.sends++
+	s.motion.commit(s)
+	s.shared.plan(s)
 }
 
 // Finish follows the views' work on a tick, and frees the slots that none of them holds any more.
@@ -328,35 +376,11 @@ func (s *Store) Finish() {
 	for _, slot := range s.touched {
 		s.summaries[slot].flags &^= touched
 	}
-	s.touched = s.touched[:0]
+	s.shared.clear(s.changed)
+	for _, slot := range s.changed {
+		s.stirred[slot>>6] = 0
+	}
+	s.touched, s.changed = s.touched[:0], s.changed[:0]
+	s.motion.reset()
 	s.tick = s.sent + 1
-}
-
-// lanePool cuts rows from shared slabs, so that entities made together lie together.
-type lanePool struct {
-	slab   []int64
-	vacant map[int][][]int64
-}
-
-func (p *lanePool) get(n int) []int64 {
-	if rows := p.vacant[n]; len(rows) > 0 {
-		p.vacant[n] = rows[:len(rows)-1]
-		return rows[len(rows)-1]
-	}
-	if len(p.slab) < n {
-		p.slab = make([]int64, max(n, 4096))
-	}
-	row := p.slab[:n:n]
-	p.slab = p.slab[n:]
-	return row
-}
-
-func (p *lanePool) put(row []int64) {
-	if len(row) == 0 {
-		return
-	}
-	if p.vacant == nil {
-		p.vacant = map[int][][]int64{}
-	}
-	p.vacant[len(row)] = append(p.vacant[len(row)], row)
 }

@@ -23,26 +23,37 @@ const (
 	inFlight // a large snapshot of it is on its way
 	revived  // it was shown again before its despawn was acknowledged
 	owned
+	inGroup
+	alert   // its distance is checked at the next send
+	resting // it was up to date at the last send
+
+	// ordinary are the flags that do not change how a pair is sent.
+	ordinary = revived | excepted | alert | resting
 )
 
 // pair is what one client has of one entity. Its index is the handle that names the entity on the wire.
 type pair struct {
 	acked, sent netid.Tick
-	// bound is the visibility epoch: acknowledgements of earlier ticks are of something else.
-	bound    netid.Tick
-	slot     Slot
-	earlier  uint32 // a bit for acked and for each tick before it
-	flags    pairFlags
+	slot        Slot
+	earlier     uint32 // a bit for acked and for each tick before it
+	manner
+	flags   pairFlags
+	unacked uint8
+}
+
+// manner is what the updates of one run share, besides their baselines.
+type manner struct {
 	strategy Strategy
 	pace     uint8 // updates come every 2^pace sends
 	lag      uint8 // the pace that the budget has allowed lately
 	told     uint8 // one more than the pace last sent
-	unacked  uint8
 }
 
 // detail is the part of a pair that most ticks never read.
 type detail struct {
-	id          netid.ID
+	id netid.ID
+	// bound is the visibility epoch: acknowledgements of earlier ticks are of something else.
+	bound       netid.Tick
 	shown       netid.Tick
 	dueSince    netid.Tick
 	frozenAt    netid.Tick
@@ -102,11 +113,17 @@ type View struct {
 	awaited  int
 	overhead int // bits of run headers per update, when the budget last bound
 
-	flight flight
-	link   link
-	large  largeQueue
-	stats  ViewStats
-	tally  []uint64
+	// collected is the last send at which the pairs were looked through. pressed says that not all fitted, and special is the bits that were not streamed.
+	collected uint32
+	pressed   bool
+	special   int
+
+	lookout lookout
+	flight  flight
+	link    link
+	large   largeQueue
+	stats   ViewStats
+	tally   []uint64
 }
 
 // ViewStats is what a view has measured.
@@ -138,6 +155,8 @@ func (v *View) Reset() {
 	v.rescan, v.started, v.awaited, v.visible = true, false, 0, 0
 	v.large = largeQueue{serial: v.large.serial}
 	v.flight.abandon()
+	v.lookout.from = v.lookout.from[:0]
+	v.lookout.surveyed = 0
 }
 
 // Stats returns the current figures.
@@ -289,7 +308,7 @@ func (v *View) bind(slot Slot) (uint32, *pair) {
 		v.pairs, v.details = append(v.pairs, pair{}), append(v.details, detail{})
 	}
 	v.handles[id] = handle
-	v.pairs[handle], v.details[handle] = pair{slot: slot, bound: tick, flags: unknown}, detail{id: id, shown: tick}
+	v.pairs[handle], v.details[handle] = pair{slot: slot, flags: unknown}, detail{id: id, bound: tick, shown: tick}
 	if ok {
 		v.pairs[handle].flags |= revived
 	}
@@ -306,14 +325,16 @@ func (v *View) unbind(handle uint32) {
 	p := &v.pairs[handle]
 	v.settle(p)
 	v.epoch++
-	v.visible--
+	if v.visible--; v.store.Interest != nil {
+		v.lookout.add(p.slot, noHandle)
+	}
 	if p.told == 0 && p.flags&revived == 0 {
 		// The client has never heard of it.
 		v.free(handle)
 		return
 	}
-	*p = pair{bound: v.store.tick, flags: leaving}
-	v.details[handle].accumulator = 0
+	*p = pair{flags: leaving}
+	v.details[handle].bound, v.details[handle].accumulator = v.store.tick, 0
 }
 
 // settle stops a joiner from waiting for a pair.
@@ -331,6 +352,7 @@ func (v *View) free(handle uint32) {
 }
 
 // restart makes the next update stand alone, because earlier ones held something else.
-func (v *View) restart(p *pair) {
-	p.acked, p.sent, p.earlier, p.bound = 0, 0, 0, v.store.tick
+func (v *View) restart(handle uint32) {
+	p := &v.pairs[handle]
+	p.acked, p.sent, p.earlier, p.flags, v.details[handle].bound = 0, 0, 0, p.flags&^resting, v.store.tick
 }

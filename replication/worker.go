@@ -48,7 +48,8 @@ type Worker struct {
 	projected [4][]int64
 	refs      []netid.ID
 
-	edges edges
+	demand demand
+
 	marks []uint32
 	stamp uint32
 	cells []*cell
@@ -57,11 +58,14 @@ type Worker struct {
 	units              []unit
 	overdue            []*unit
 	packer             packer
+	special            int // bits of this view's own entities
 }
 
 // NewWorker returns a worker for the views of one store.
 func NewWorker(store *Store) *Worker {
-	return &Worker{store: store, encoder: encoder{server: store.Server}}
+	w := &Worker{store: store, encoder: encoder{server: store.Server}}
+	store.shared.workers = append(store.shared.workers, w)
+	return w
 }
 
 func (w *Worker) freshMarks() ([]uint32, uint32) {
@@ -97,7 +101,11 @@ func (w *Worker) block(v *View, handle uint32, b basis, kind variant) block {
 	if kind != 0 && v.details[handle].projection != nil && v.details[handle].projection.to.hasRefs {
 		return w.encode(v, handle, b, kind)
 	}
-	b = b.baselines()
+	if b = b.baselines(); kind == 0 && b != 0 && w.store.stirred.has(p.slot) {
+		if made, ok := w.shared(p, b); ok {
+			return made
+		}
+	}
 	first, depth := &w.cache[p.slot], 0
 	for c := first; c.send == w.send; c = &w.overflow[c.next-1] {
 		if c.key == b && c.variant == kind {
@@ -120,6 +128,11 @@ func (w *Worker) block(v *View, handle uint32, b basis, kind variant) block {
 }
 
 func (w *Worker) encode(v *View, handle uint32, b basis, kind variant) block {
+	if kind == 0 && b.age() != 0 {
+		if bits, size := w.quick(&w.store.entities[v.pairs[handle].slot].public, b); size != 0 {
+			return block{bits, uint32(size)}
+		}
+	}
 	w.write(v, handle, b, kind)
 	out := &w.encoder.out
 	if out.Len() <= wordBits {
@@ -132,22 +145,27 @@ func (w *Worker) encode(v *View, handle uint32, b basis, kind variant) block {
 
 // write encodes a pair's update in the cheapest form that history allows.
 func (w *Worker) write(v *View, handle uint32, b basis, kind variant) {
-	s, e, p := w.store, &w.encoder, &v.pairs[handle]
-	current := v.recordOf(p)
+	p := &v.pairs[handle]
 	var j *projection
 	if kind != 0 {
 		j = v.details[handle].projection
 	}
+	w.writeRecord(v, j, w.store.entities[p.slot].id, v.recordOf(p), b, kind)
+}
+
+// writeRecord needs the view only with a projection.
+func (w *Worker) writeRecord(v *View, j *projection, id netid.ID, current *record, b basis, kind variant) {
+	s, e := w.store, &w.encoder
 	row := w.row(v, 0, j, current)
 	e.out.Reset()
 	if b.age() == 0 {
-		e.whole(s.entities[p.slot].id, row, 0)
+		e.whole(id, row, 0)
 		return
 	}
 	tick, old := s.tick-b.age(), past{record: *current}
 	if kind&standAlone != 0 || !s.history.rewind(&old, tick) || old.shape != current.shape {
 		e.form(whole)
-		e.whole(s.entities[p.slot].id, row, tick)
+		e.whole(id, row, tick)
 		return
 	}
 	b0 := w.row(v, 1, j, &old.record)

@@ -1,7 +1,6 @@
 package replication
 
 import (
-	"slices"
 	"time"
 
 	"github.com/aethernet-go/aether/internal/bitio"
@@ -35,32 +34,44 @@ type Frame struct {
 // run is the handles from first on that one snapshot holds.
 type run struct{ first, length uint32 }
 
-// packer fills one snapshot.
+// packer fills one snapshot after another for one view.
 type packer struct {
 	out      bitio.Writer
 	bases    []basis
 	runs     []run
 	next     uint32 // the handle after the last run
 	capacity int    // in bits, after the header
+
+	frame  Frame
+	outlet Outlet
+	// allowance is the bytes left for this snapshot and those after it. Streaming leaves reserve of them.
+	allowance, reserve int
+	entries            []uint64
 }
+
+// limit returns the bits that the open snapshot may reach.
+func (k *packer) limit(reserve int) int { return min(k.frame.MaxDatagram, k.allowance-reserve)*8 - 1 }
 
 // Write sends what is due and fits the client's budget. It follows Choose.
 func (v *View) Write(w *Worker, frame Frame, outlet Outlet) {
 	w.begin()
 	v.applyAcks()
-	w.packer.capacity = (frame.MaxDatagram-stateHeader)*8 - 1
+	k := &w.packer
+	k.frame, k.capacity = frame, (frame.MaxDatagram-stateHeader)*8-1
+	k.outlet = outlet
 	allowance := min(v.link.allowance(v.store.tick, frame.Now), MaxPackets*frame.MaxDatagram)
 	before := v.stats.StateBytes
 	left := func() int { return allowance - int(v.stats.StateBytes-before) }
 
 	if !v.link.silent(frame.Now) {
 		v.sendPieces(outlet, allowance/2)
-		v.sendUpdates(w, frame, outlet, left())
+		k.allowance = left()
+		v.sendUpdates(w)
 		v.sendPieces(outlet, left())
 	}
 	if frame.Now-v.link.lastSent >= heartbeat && left() > stateHeader {
-		v.open(&w.packer, frame)
-		v.flush(&w.packer, frame, outlet)
+		v.open(k)
+		v.flush(k)
 	}
 	spent := v.stats.StateBytes - before
 	if v.link.spend(v.store.tick, int(spent)); v.tally != nil {
@@ -68,54 +79,58 @@ func (v *View) Write(w *Worker, frame Frame, outlet Outlet) {
 	}
 }
 
-func (v *View) sendUpdates(w *Worker, frame Frame, outlet Outlet, allowance int) {
-	room := (allowance - (allowance/frame.MaxDatagram+1)*(stateHeader+4)) * 8
-	total := v.collect(w, room)
-	items := w.items
+func (v *View) sendUpdates(w *Worker) {
+	k := &w.packer
+	v.open(k)
+	// While all fits there is nothing to choose, so the plain updates go straight into packets.
+	k.reserve, w.special = v.special/4, 0
+	v.collect(w, !v.pressed && v.tally == nil)
+
+	start := int(v.stats.StateBytes)*8 + k.out.Len() - 8*stateHeader
+	room := (k.allowance-(k.allowance/k.frame.MaxDatagram+1)*(stateHeader+4)+stateHeader)*8 - k.out.Len()
+	items, total := w.items, v.measure(w, room)
 	tight := len(items) > 0 && total+min(len(items)*v.overhead, total/2+maxRunHeader) > room
 	if tight {
 		// On a slow link, fewer and fuller packets lose less to headers.
-		if v.link.limited = true; allowance < v.link.worthSending() {
+		if v.link.limited = true; k.allowance < v.link.worthSending() && len(k.runs) == 0 {
 			room = 0
 		}
 		items = v.prioritize(w, room)
 	}
-	before := v.stats.StateBytes
-	sent, updates := v.pack(w, items, frame, outlet, allowance)
+	sent, updates := v.pack(w, items)
 	for _, it := range items[sent:] {
 		v.wait(it.handle)
 	}
 	v.stats.Deferred = len(w.items) - sent
-	if headers := int(v.stats.StateBytes-before)*8 - updates; (tight || sent < len(items)) && sent > 0 {
-		v.overhead = (v.overhead + min(headers/sent, 64) + 2) / 2
+	if v.pressed, v.special = tight || sent < len(items), w.special; v.pressed && sent > 0 {
+		v.overhead = (v.overhead + min((int(v.stats.StateBytes)*8-start-updates)/sent, 64) + 2) / 2
 	}
 }
 
 // pack sends items in datagrams that each decode alone. It returns how many
 // fitted in the allowance, and the bits of their updates.
-func (v *View) pack(w *Worker, items []item, frame Frame, outlet Outlet, allowance int) (sent, updates int) {
+func (v *View) pack(w *Worker, items []item) (sent, updates int) {
 	k := &w.packer
-	v.open(k, frame)
 	for sent < len(items) {
 		rest := items[sent:]
-		n := k.add(w, rest, min(frame.MaxDatagram, allowance)*8-1)
+		n := k.add(w, rest, k.limit(0))
 		switch {
 		case n > 0:
 			updates += v.account(w, rest[:n])
 		case len(k.runs) > 0:
-			allowance -= v.flush(k, frame, outlet)
-			v.open(k, frame)
-		case allowance < frame.MaxDatagram && !w.oversized(rest[:unitLength(rest)]):
+			v.flush(k)
+			v.open(k)
+		case k.allowance < k.frame.MaxDatagram && !w.oversized(rest[:unitLength(rest)]):
 			return sent, updates
 		default:
 			n = unitLength(rest)
-			v.queueLarge(w, rest[:n], frame)
-			v.open(k, frame)
+			v.queueLarge(w, rest[:n])
+			v.open(k)
 		}
 		sent += n
 	}
 	if len(k.runs) > 0 {
-		v.flush(k, frame, outlet)
+		v.flush(k)
 	}
 	return sent, updates
 }
@@ -131,7 +146,9 @@ func (w *Worker) oversized(unit []item) bool {
 func (v *View) account(w *Worker, items []item) (size int) {
 	for i := range items {
 		v.markSent(&items[i])
-		size += int(items[i].size)
+		if size += int(items[i].size); v.pairs[items[i].handle].flags&(owned|personal) != 0 {
+			w.special += int(items[i].size) + maxRunHeader/4
+		}
 	}
 	if v.tally == nil {
 		return size
@@ -146,94 +163,21 @@ func (v *View) account(w *Worker, items []item) (size int) {
 	return size
 }
 
-func (v *View) open(k *packer, frame Frame) {
+func (v *View) open(k *packer) {
 	k.out.Reset()
 	k.bases, k.runs, k.next = k.bases[:0], k.runs[:0], 0
 	k.out.Write(uint64(KindState), 8)
 	k.out.Write(v.flight.next&(1<<sequenceBits-1), sequenceBits)
 	k.out.Write(uint64(v.store.tick)&(1<<tickBits-1), tickBits)
-	k.out.Write(uint64(uint8(frame.InputLead)), 8)
+	k.out.Write(uint64(uint8(k.frame.InputLead)), 8)
 }
 
-func (v *View) flush(k *packer, frame Frame, outlet Outlet) int {
+func (v *View) flush(k *packer) {
 	k.out.Bool(false)
 	payload := k.out.Bytes()
-	outlet.Datagram(payload)
-	v.flight.add(v.store.tick, frame.Now, len(payload), k.runs)
-	v.link.sent(frame.Now)
+	k.outlet.Datagram(payload)
+	v.flight.add(v.store.tick, k.frame.Now, len(payload), k.runs)
+	v.link.sent(k.frame.Now)
 	v.stats.StateBytes += uint64(len(payload))
-	return len(payload)
+	k.allowance -= len(payload)
 }
-
-// add writes the first run or group of items, as far as it stays within limit bits, and returns how many that was.
-func (k *packer) add(w *Worker, items []item, limit int) int {
-	before := *k
-	if items[0].group == 0 {
-		if n := k.run(w, items, limit); n > 0 {
-			return n
-		}
-		*k = before
-		return 0
-	}
-	members := items[:unitLength(items)]
-	for rest := members; len(rest) > 0; {
-		n := k.run(w, rest, limit)
-		if rest = rest[n:]; n == 0 {
-			*k = before
-			return 0
-		}
-	}
-	return len(members)
-}
-
-// run writes items whose handles follow each other and whose basis is the same.
-func (k *packer) run(w *Worker, items []item, limit int) int {
-	first, out := &items[0], &k.out
-	out.Bool(true)
-	if jump := int64(first.handle) - int64(k.next); jump >= 0 {
-		// A step backwards is rare, so it hides behind a step that no run takes.
-		out.Small(uint64(jump) + uint64(min(jump/backwards, 1)))
-	} else {
-		out.Small(backwards)
-		out.Small(uint64(-jump - 1))
-	}
-	known := slices.Index(k.bases, first.basis)
-	if known >= 0 {
-		out.Small(uint64(known))
-	} else {
-		out.Small(uint64(len(k.bases)))
-		if first.basis.write(out); len(k.bases) < maxBases {
-			k.bases = append(k.bases, first.basis)
-		}
-	}
-
-	n, size, room := 0, 0, limit-out.Len()
-	for ; n < len(items); n++ {
-		it := &items[n]
-		if it.handle != first.handle+uint32(n) || it.basis != first.basis || it.group != first.group || size+int(it.size) > room {
-			break
-		}
-		size += int(it.size)
-	}
-	for n > 0 && size+bitio.SmallLen(uint64(n-1)) > room {
-		n--
-		size -= int(items[n].size)
-	}
-	if n == 0 {
-		return 0
-	}
-	out.Small(uint64(n - 1))
-	for i := range items[:n] {
-		if it := &items[i]; it.size <= wordBits {
-			out.Write(it.bits, uint(it.size))
-		} else {
-			out.Append(w.arena[it.bits:], int(it.size))
-		}
-	}
-	k.next = first.handle + uint32(n)
-	k.runs = append(k.runs, run{first.handle, uint32(n)})
-	return n
-}
-
-// backwards is the jump that stands for a step back. Longer jumps are written one higher.
-const backwards = 30

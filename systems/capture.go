@@ -194,19 +194,38 @@ func (c *capture) captureRow(from *source, row int, e Entity, changed changes) {
 	if changed&ruling != 0 {
 		c.rule(from, row, id, target)
 	}
-	if c.put(from, row, index, false, from.public, changed, target) && len(c.AfterCapture) > 0 {
+	var differs bool
+	if changed&ruling == 0 && from.simple {
+		differs = c.revise(from, row, index, changed)
+	} else {
+		differs = c.put(from, row, index, false, from.public, changed, target)
+	}
+	if differs && len(c.AfterCapture) > 0 {
 		c.changed = append(c.changed, index)
 	}
-	if s := &c.slots[index]; s.fine {
-		c.put(from, row, index, true, from.fine, changed, target)
-	} else if s.private {
-		c.put(from, row, index, true, from.coarse, changed, target)
+	if from.owner != nil || from.strategies != nil || len(c.forced) > 0 {
+		if s := &c.slots[index]; s.fine {
+			c.put(from, row, index, true, from.fine, changed, target)
+		} else if s.private {
+			c.put(from, row, index, true, from.coarse, changed, target)
+		}
 	}
 	if from.located >= 0 && changed&partBit(from.located) != 0 {
 		c.Store.Place(index, c.Locate(from.value(from.located, row)))
 	} else if from.located < 0 && changed == everything {
 		c.Store.Unplace(index)
 	}
+}
+
+// revise is put, for the common row that keeps its shape and holds only numbers that anyone may see.
+func (c *capture) revise(from *source, row int, index replication.Slot, changed changes) bool {
+	lanes := c.Store.Revise(index)
+	for i, component := range from.parts {
+		if changed&partBit(i) != 0 {
+			component.Pack(from.public.Parts[i].In(lanes), from.value(i, row), 0, &c.env)
+		}
+	}
+	return c.Store.Revised(index)
 }
 
 // put quantizes the parts that changed into an entity's row, and reports whether the row did.

@@ -14,7 +14,8 @@ type plan struct {
 	parts []*Component
 	// public is the row for anyone; coarse and fine are the private ones.
 	public, coarse, fine *replication.Shape
-	secrets              bool
+	// secrets says that some of it is for an owner alone, and simple that it has neither those nor references nor blobs.
+	secrets, simple bool
 	// volatile has the bits of the parts that can change while their own bytes do not.
 	volatile changes
 	relation *Component
@@ -65,7 +66,7 @@ func (c *capture) newPlan(parts []*Component) *plan {
 			p.located = i
 		}
 	}
-	private.Owner = p.secrets
+	private.Owner, p.simple = p.secrets, !p.secrets && p.volatile == 0
 	p.public, p.coarse = c.Schema.Shape(public), c.Schema.Shape(private)
 	private.Fine = true
 	p.fine = c.Schema.Shape(private)

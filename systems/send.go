@@ -1,7 +1,7 @@
 package systems
 
 import (
-	"sync"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/aethernet-go/aether/replication"
@@ -15,25 +15,20 @@ const parallelFrom = 8192
 type sender struct {
 	*Server
 	workers []*replication.Worker
-	helpers []func()
+	crew    crew
 	due     bool
 
-	choose, write bool
-	next          atomic.Int32
-	working       sync.WaitGroup
-	conditional   bool
+	choose, write, conditional bool
+	chunks                     int32
+	nextChunk, prepared, next  atomic.Int32
 }
 
 func (s *sender) init(server *Server) {
 	s.Server = server
 	for range server.Workers {
-		w := replication.NewWorker(server.Store)
-		s.workers = append(s.workers, w)
-		s.helpers = append(s.helpers, func() {
-			defer s.working.Done()
-			s.work(w)
-		})
+		s.workers = append(s.workers, replication.NewWorker(server.Store))
 	}
+	s.crew.init(server.Workers, s.work)
 	for _, c := range server.Replicated {
 		s.conditional = s.conditional || c.Conditional
 	}
@@ -83,22 +78,29 @@ func (p *Peer) condition(slot replication.Slot, c *replication.Component) bool {
 }
 
 func (s *sender) spread(choose, write bool) {
-	s.choose, s.write = choose, write
+	s.choose, s.write, s.chunks = choose, write, 0
+	if write {
+		s.chunks = int32(s.Store.Chunks())
+	}
 	s.next.Store(0)
+	s.nextChunk.Store(0)
+	s.prepared.Store(0)
 	load := 0
 	for _, p := range s.Peers {
-		load += p.View.Visible() + 16
+		load += p.View.Visible() + 64
 	}
-	helpers := s.helpers[1:max(1, min(len(s.helpers), len(s.Peers), 1+load/parallelFrom))]
-	s.working.Add(len(helpers))
-	for _, helper := range helpers {
-		go helper()
-	}
-	s.work(s.workers[0])
-	s.working.Wait()
+	s.crew.run(1 + load/parallelFrom)
 }
 
-func (s *sender) work(w *replication.Worker) {
+func (s *sender) work(worker int) {
+	w := s.workers[worker]
+	for chunk := s.nextChunk.Add(1) - 1; chunk < s.chunks; chunk = s.nextChunk.Add(1) - 1 {
+		w.Prepare(int(chunk))
+		s.prepared.Add(1)
+	}
+	for s.prepared.Load() < s.chunks {
+		runtime.Gosched()
+	}
 	for at := int(s.next.Add(1)) - 1; at < len(s.Peers); at = int(s.next.Add(1)) - 1 {
 		p := s.Peers[at]
 		switch {

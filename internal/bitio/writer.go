@@ -73,6 +73,9 @@ func (w *Writer) Rice(v uint64, k uint) {
 	w.Sized(quotient - riceLimit)
 }
 
+// RiceLimit is the first quotient that does not take the short form.
+const RiceLimit = riceLimit
+
 // MaxRice is the largest parameter of the Rice code.
 const MaxRice = 56
 
