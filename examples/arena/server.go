@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -58,11 +59,17 @@ func listen(o options) (*server, error) {
 	if o.bots < 0 || o.bots > maxBots {
 		return nil, fmt.Errorf("-bots %d is out of range; use 0 to %d", o.bots, maxBots)
 	}
+	if o.port < 0 || o.port > 65535 {
+		return nil, fmt.Errorf("-port %d is out of range; use 0 to 65535", o.port)
+	}
 	bind, public := "127.0.0.1", "127.0.0.1"
 	if o.lan {
 		bind, public = "0.0.0.0", lanAddress()
 	}
 	busy := func(err error) error {
+		if _, ofSocket := errors.AsType[*net.OpError](err); !ofSocket {
+			return err
+		}
 		return fmt.Errorf("cannot serve on port %d: %w\nStop what is using it, or choose another with -port (0 picks a free one)", o.port, err)
 	}
 	page, err := net.Listen("tcp4", net.JoinHostPort(bind, strconv.Itoa(o.port)))

@@ -169,8 +169,8 @@ export class Renderer {
   /** @param {Vec} at @param {number} time */
   #addCrate(at, time) {
     const { cubes, glows } = this.#batches, turn = about(unit(vec(1, 2, 1)), time);
-    cubes.add(solid(at, turn, vec(1.5, 1.5, 1.5), material.paint, [0.8, 0.4, 0.04]));
-    for (const band of [vec(1.6, 0.15, 1.6), vec(0.15, 1.6, 1.6)]) cubes.add(solid(at, turn, band, material.lamp, [3, 2, 0.6]));
+    cubes.add(solid(at, turn, vec(1.3, 1.3, 1.3), material.paint, [0.1, 0.08, 0.06]));
+    for (const band of [vec(1.36, 0.7, 0.7), vec(0.7, 1.36, 0.7), vec(0.7, 0.7, 1.36)]) cubes.add(solid(at, turn, band, material.lamp, [3, 1, 0.1]));
     shine(glows, at, at, 9, [1, 0.45, 0.05], 0.6);
   }
 

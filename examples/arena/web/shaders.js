@@ -140,6 +140,7 @@ void main() {
   // The planetoid and the hangar's walls cast the only shadows.
   float lit = dot(p, sun) > 0. ? 1. : smoothstep(-25., 25., length(cross(p, sun)) - planet.x);
   vec3 ambient = vec3(.045, .055, .09) + vec3(.07, .16, .3) * max(dot(n, -normalize(p)) * .7 + .3, 0.) * min(900. / length(p), 1.);
+  if (kind == ${material.paint}) ambient += vec3(.2, .22, .28) * max(dot(n, normalize(up - d)), 0.); // so that a ship shows against the sun
   vec3 inside = p - hangarCentre;
   if (all(lessThan(abs(inside), hangarHalf + .1))) {
     vec3 exit = (sign(sun) * hangarHalf - inside) / sun;
