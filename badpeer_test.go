@@ -212,7 +212,7 @@ func TestResumeWithAWrongSecretIsRefusedAndTheRightfulClientStillCan(t *testing.
 	s.honest.Suspended = true
 	s.honest.Link.Cut()
 	thief := s.dial(s.honest.Net.ClientID())
-	thief.Hello.Secret = systems.Secret{1}
+	thief.Hello.Secret, thief.Hello.Resume = systems.Secret{1}, true
 	s.Until(func() bool { return thief.Update(s.Server.App.Now()) == aether.Disconnected })
 	assert.Equal(t, transport.CauseRejected, thief.Conn.Reason().Cause)
 

@@ -198,3 +198,16 @@ func TestFullServerSaysSo(t *testing.T) {
 	assert.Equal(t, transport.CauseFull, m.Clients[2].Net.Reason().Cause)
 	assert.Len(t, slices.Collect(m.Server.Net.Clients()), 2)
 }
+
+func TestClientCanJoinTheSameServerAfreshAtOnce(t *testing.T) {
+	overLinks(t, func(t *testing.T, link sim.Link) {
+		m, server, client := duo(t, link)
+		ship := m.Player(client).Spawn()
+		m.Converge()
+		require.NoError(t, client.Net.Connect(""))
+		m.Run(5 * time.Second)
+		assert.True(t, client.Net.Synced())
+		assert.False(t, server.World.Alive(ship))
+		assert.Len(t, slices.Collect(server.Net.Clients()), 1)
+	})
+}

@@ -41,7 +41,7 @@ func (in *Inputs[T]) For(e ecs.Entity) T {
 // Of returns, on a server, what a player gave to Set for this tick. It serves a player with no entity.
 func (in *Inputs[T]) Of(client *Client) T { return in.registered.Of(peerOf(client)) }
 
-// Check lets the server look at or change each input before it is used.
+// Check lets the server look at or change each input that a player has given, before it is used.
 func (in *Inputs[T]) Check(check func(from *Client, input *T)) {
 	if in.registered.Check = nil; check != nil {
 		in.registered.Check = func(p *systems.Peer, input *T) { check(clientOf(p), input) }

@@ -124,3 +124,12 @@ func TestClockFollowsLatencyByStretchingAndRenderTimeNeverRunsBackwards(t *testi
 	}
 	assert.True(t, client.Game.corrections[0].LateInput)
 }
+
+func TestPrepareRunsOnceATickForAnEntityThatNoPlayerDrives(t *testing.T) {
+	m, server, _ := duo(t, sim.Link{}, walking)
+	calls, bot := 0, spawnAt(m, Position{})
+	server.Game.controls.Prepare(func(_ ecs.Entity, input *Controls) { calls, input.X = calls+1, 1 })
+	server.App.AddFunc(aether.FixedUpdate, func(*ecs.World) { assert.Equal(t, 1.0, server.Game.controls.For(bot).X) })
+	m.Step(10)
+	assert.Equal(t, 10, calls)
+}

@@ -142,3 +142,39 @@ func TestShortBudgetGoesToTheNearTheOwnedAndTheImportantAndStarvesNothing(t *tes
 	}
 	assert.ErrorContains(t, m.Player(client).SetBudget(10), "at least 2000")
 }
+
+func TestLongerRouteIsNotTakenForCongestion(t *testing.T) {
+	for _, link := range []sim.Link{{Latency: 50 * time.Millisecond, Jitter: 50 * time.Millisecond}, badLink, {Latency: 250 * time.Millisecond}} {
+		m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{SendRate: 30}}, setup())
+		var entities []ecs.Entity
+		for range 120 {
+			entities = append(entities, spawnAt(m, Position{}))
+		}
+		client, noise, slowed := m.Clients[0], rand.New(rand.NewPCG(1, 1)), 0
+		for tick := range 1800 {
+			if tick == 180 {
+				m.SetLink(link)
+			}
+			for _, e := range entities {
+				m.Server.Game.position.Get(e).Y = noise.Float64()
+			}
+			if m.Step(1); m.Player(client).Stats().Deferred > 0 {
+				slowed++
+			}
+		}
+		t.Logf("%+v: slowed for %d ticks", link, slowed)
+		assert.Less(t, slowed, 120)
+	}
+}
+
+func TestRateFallsWithHeavyLossAndRecovers(t *testing.T) {
+	m, _, client := duo(t, slowLink)
+	e := spawnAt(m, Position{})
+	cruise(m, e, new(1.0))
+	m.SetLink(sim.Link{Latency: slowLink.Latency, Loss: 0.5})
+	m.Run(10 * time.Second)
+	assert.Less(t, m.Player(client).Stats().Rate, 16000)
+	m.SetLink(slowLink)
+	m.Run(12 * time.Second)
+	assert.Equal(t, 64000, m.Player(client).Stats().Rate)
+}

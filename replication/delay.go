@@ -1,9 +1,16 @@
 package replication
 
-import "github.com/aethernet-go/aether/netid"
+import (
+	"math"
 
-// delaySlope is how fast an entity's delay changes, in ticks per tick, and so how far its speed seems off meanwhile.
-const delaySlope = 0.04
+	"github.com/aethernet-go/aether/netid"
+)
+
+// An entity's delay takes rampTicks to change, within these slopes in ticks per tick. Its speed seems off by that much meanwhile.
+const (
+	rampTicks                    = 100
+	gentlestSlope, steepestSlope = 0.04, 0.3
+)
 
 // Delay is how many ticks further in the past an entity is drawn because its
 // updates are rare. Client and server each work it out from the paces that were
@@ -16,7 +23,7 @@ type ramp struct {
 }
 
 func (r ramp) at(tick float64) float64 {
-	reach := max(0, tick-float64(r.since)) * delaySlope
+	reach := max(0, tick-float64(r.since)) * min(max(math.Abs(float64(r.to-r.from))/rampTicks, gentlestSlope), steepestSlope)
 	return float64(r.from) + min(max(float64(r.to-r.from), -reach), reach)
 }
 

@@ -2,7 +2,6 @@ package replication
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/aethernet-go/aether/netid"
@@ -44,20 +43,20 @@ func (v *View) collect(w *Worker, streaming bool) {
 		if p.flags&vacant != 0 || p.flags&resting != 0 && !stirred.has(p.slot) {
 			continue
 		}
-		if p.flags &^= resting; p.flags&^ordinary != 0 {
+		if p.flags &^= resting; p.flags&^(ordinary|waiting) != 0 {
 			v.examine(w, uint32(handle), resend)
 			continue
 		}
-		if (send+p.slot)&(1<<(p.pace&7)-1) != 0 && p.sent != 0 {
+		if (send+p.slot)&(1<<(p.pace&7)-1) != 0 && p.sent != 0 && p.flags&waiting == 0 {
 			continue
 		}
-		if stirred.has(p.slot) {
+		if streaming && stirred.has(p.slot) {
 			if p.acked != acked || p.earlier != earlier {
 				acked, earlier = p.acked, p.earlier
 				baselines = chooseBaselines(tick, acked, earlier)
 				table = s.shared.find(baselines)
 			}
-			if streaming && table != noTable {
+			if table != noTable {
 				if n := v.stream(w, uint32(handle), table); n > 0 {
 					handle += n - 1
 					continue
@@ -69,8 +68,8 @@ func (v *View) collect(w *Worker, streaming bool) {
 		case summary.flags&projected != 0:
 			v.examine(w, uint32(handle), resend)
 		case p.acked > summary.changed:
-			p.flags |= resting
-		case p.sent <= summary.changed || tick-p.sent >= resend:
+			p.flags = p.flags&^waiting | resting
+		case p.sent <= summary.changed || p.flags&waiting != 0 || tick-p.sent >= resend:
 			it := item{handle: uint32(handle)}
 			it.basis = v.baselines(p, 0, &it.variant).with(max(p.pace, p.lag), p.strategy)
 			w.items = append(w.items, it)
@@ -88,10 +87,16 @@ func (v *View) measure(w *Worker, room int) (total int) {
 	return total
 }
 
+// fill encodes an item, and settles the pace that it tells the client.
 func (w *Worker) fill(v *View, it *item) {
-	if it.basis != despawn && it.size == 0 {
-		made := w.block(v, it.handle, it.basis, it.variant)
-		it.bits, it.size = made.bits, made.size
+	if it.basis == despawn || it.size != 0 {
+		return
+	}
+	made := w.block(v, it.handle, it.basis, it.variant)
+	it.bits, it.size = made.bits, made.size
+	if p := &v.pairs[it.handle]; (v.threshold != 0 || p.lag != 0) && it.basis.pace() != FrozenPace {
+		v.foresee(p)
+		it.basis = it.basis.baselines().with(max(p.pace, p.lag), p.strategy)
 	}
 }
 
@@ -188,21 +193,9 @@ func unitLength(items []item) int {
 func (v *View) markSent(it *item) {
 	p := &v.pairs[it.handle]
 	p.sent, p.unacked = v.store.tick, min(p.unacked, 254)+1
-	if p.flags&waiting != 0 || p.lag != 0 || p.told != it.basis.pace()+1 {
-		v.repace(it, p)
+	if p.flags&waiting != 0 || p.told != it.basis.pace()+1 {
+		d := &v.details[it.handle]
+		d.delay.Set(v.store.tick, it.basis.pace(), v.Interval)
+		p.told, p.flags, d.accumulator = it.basis.pace()+1, p.flags&^waiting, 0
 	}
-}
-
-func (v *View) repace(it *item, p *pair) {
-	d, tick := &v.details[it.handle], v.store.tick
-	p.told = it.basis.pace() + 1
-	d.delay.Set(tick, it.basis.pace(), v.Interval)
-	var needed uint8
-	if p.flags&(waiting|unknown|owned) == waiting {
-		sends := uint64(tick-d.dueSince)/uint64(v.Interval) + 1<<p.pace
-		needed = uint8(min(bits.Len64(sends-1), slowestPace))
-	}
-	p.lag = max(needed, max(p.lag, 1)-1)
-	p.flags &^= waiting
-	d.accumulator = 0
 }

@@ -12,13 +12,6 @@ const (
 	MinBudget = 2000
 	// silence is how long a client may acknowledge nothing before it gets heartbeats only.
 	silence = time.Second
-	// tolerableQueue is the rise in round-trip time that counts as congestion.
-	tolerableQueue = 45 * time.Millisecond
-	// tolerableLoss is the loss that does. Radio links lose less without being full.
-	tolerableLoss = 0.3
-	minPeriod     = 100 * time.Millisecond
-	// patientPeriods is how long a slower rate gets to shorten the round trip before the route counts as changed.
-	patientPeriods = 5
 )
 
 // link estimates one client's path, and keeps the bytes sent to it within its budget and what the path carries.
@@ -36,22 +29,7 @@ type link struct {
 	spentTotal int
 	limited    bool
 
-	period   period
-	episode  episode
-	calmFrom time.Duration
-}
-
-// period is what was measured since the rate was last judged.
-type period struct {
-	start, least, newest time.Duration
-	bytes, packets, lost int
-}
-
-// episode is a time of congestion.
-type episode struct {
-	start, rtt       time.Duration
-	before, capacity float64
-	stubborn         int
+	congestion
 }
 
 func (l *link) init(config ViewConfig) {
@@ -111,78 +89,30 @@ func (l *link) spend(tick netid.Tick, bytes int) {
 }
 
 // worthSending is the least that a packet should hold when more is waiting.
-func (l *link) worthSending() int { return min(400, int(l.rate/20)) }
+func (l *link) worthSending() int { return min(400, int(l.rate/40)) }
 
 func (l *link) delivered(now, sentAt time.Duration, size int, timed bool) {
 	l.unansweredSince = 0
-	l.period.bytes += size
-	l.period.packets++
+	l.note(now, sentAt, size)
 	l.loss -= l.loss / 64
 	if !timed {
 		return
 	}
 	sample := max(now-sentAt, 1)
 	if l.rtt == 0 {
-		l.rtt, l.deviation, l.base = sample, sample/4, sample
+		l.rtt, l.deviation, l.base, l.sample = sample, sample/4, sample, sample
 	}
+	l.jitter += (min((sample-l.sample).Abs(), maxJitter) - l.jitter) / 32
+	l.sample = sample
 	l.deviation += ((sample - l.rtt).Abs() - l.deviation) / 4
 	l.rtt += (sample - l.rtt) / 8
 	l.base = min(l.base, sample)
 	if l.period.least == 0 || sample < l.period.least {
-		l.period.least = sample
+		l.period.least, l.period.leastSent = sample, sentAt
 	}
-	l.period.newest = max(l.period.newest, sentAt)
 }
 
 func (l *link) lost() {
 	l.period.lost++
 	l.loss += (1 - l.loss) / 64
-}
-
-// judge lowers the rate when a queue builds or much is lost, and otherwise raises it again.
-func (l *link) judge(now time.Duration) {
-	p := l.period
-	if now-p.start < minPeriod || p.least == 0 || p.packets+p.lost < 3 {
-		return
-	}
-	l.period = period{start: now}
-	l.queueing = p.least - l.base
-	limited := l.limited
-	if l.limited = false; l.Budget < 0 {
-		return
-	}
-	delivered := float64(p.bytes) / (now - p.start).Seconds()
-	switch e := &l.episode; {
-	case l.queueing > tolerableQueue+l.Step:
-		l.congested(now, p, delivered)
-	case e.start != 0:
-		l.rate, l.calmFrom, *e = max(l.rate, 0.85*e.capacity), now, episode{}
-	case l.loss > tolerableLoss && p.lost > 0:
-		l.rate, l.calmFrom = min(l.rate, max(0.85*l.rate, 1.5*delivered)), now
-	case limited && now-l.calmFrom < 2*time.Second:
-		l.rate *= 1.02
-	case limited:
-		l.rate *= 1.1
-	default:
-		l.rate *= 1.05
-	}
-	l.rate = min(max(l.rate, MinBudget), float64(l.Budget))
-}
-
-func (l *link) congested(now time.Duration, p period, delivered float64) {
-	e := &l.episode
-	if e.start == 0 {
-		*e = episode{start: now, before: l.rate}
-	}
-	if p.newest > e.start && p.least > e.rtt-5*time.Millisecond {
-		e.stubborn++
-	} else {
-		e.stubborn, e.capacity = 0, delivered
-	}
-	if e.rtt = p.least; e.stubborn >= patientPeriods {
-		l.base, l.rate, *e = p.least, e.before, episode{}
-		return
-	}
-	// The longer the queue, the more of the path is left to drain it.
-	l.rate = min(l.rate, e.capacity*min(max(1-l.queueing.Seconds()*2, 0.3), 0.85))
 }

@@ -168,7 +168,7 @@ func (w *Worker) shared(p *pair, b basis) (block, bool) {
 func (v *View) stream(w *Worker, handle uint32, table int) int {
 	s, k, first := v.store, &w.packer, v.pairs[handle]
 	entries := s.shared.entries[table]
-	if entries[first.slot] == 0 || first.lag != 0 || first.told != first.pace+1 || first.unacked >= maxUnacknowledged {
+	if entries[first.slot] == 0 || first.lag != 0 || first.flags&waiting != 0 || first.told != first.pace+1 || first.unacked >= maxUnacknowledged {
 		return 0
 	}
 	// Room for a header, a length and the first update.

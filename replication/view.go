@@ -117,6 +117,8 @@ type View struct {
 	collected uint32
 	pressed   bool
 	special   int
+	// threshold is the priority that an update has lately needed to be sent.
+	threshold float32
 
 	lookout lookout
 	flight  flight

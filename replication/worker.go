@@ -58,7 +58,9 @@ type Worker struct {
 	units              []unit
 	overdue            []*unit
 	packer             packer
-	special            int // bits of this view's own entities
+	ranking            ranking
+	refused            float32 // the highest priority that this view left waiting
+	special            int     // bits of this view's own entities
 }
 
 // NewWorker returns a worker for the views of one store.

@@ -83,7 +83,7 @@ func (v *View) sendUpdates(w *Worker) {
 	k := &w.packer
 	v.open(k)
 	// While all fits there is nothing to choose, so the plain updates go straight into packets.
-	k.reserve, w.special = v.special/4, 0
+	k.reserve, w.special, w.refused = v.special/4, 0, 0
 	v.collect(w, !v.pressed && v.tally == nil)
 
 	start := int(v.stats.StateBytes)*8 + k.out.Len() - 8*stateHeader
@@ -96,6 +96,9 @@ func (v *View) sendUpdates(w *Worker) {
 			room = 0
 		}
 		items = v.prioritize(w, room)
+	}
+	if v.threshold += (w.refused - v.threshold) / 16; v.threshold < 1e-6 {
+		v.threshold = 0
 	}
 	sent, updates := v.pack(w, items)
 	for _, it := range items[sent:] {

@@ -111,19 +111,20 @@ func rejection(text string) transport.Reason {
 func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 	id := conn.Info().Client
 	old := s.byID[id]
+	proven := old != nil && !old.IsHost() && subtle.ConstantTimeCompare(old.secret[:], hello.Secret[:]) == 1
 	switch {
 	case hello.Hash != s.Hash():
 		_ = conn.Send(transport.ReliableOrdered, (&Welcome{Manifest: s.manifest.lines}).Write(&s.out))
 		return transport.Reason{Cause: transport.CauseVersion, Text: "the schemas differ; the client's error names where"}
 	case id == 0:
 		return rejection("client ID zero is the server's; choose another")
-	case hello.Secret != Secret{}:
-		if old == nil || old.ending != nil || subtle.ConstantTimeCompare(old.secret[:], hello.Secret[:]) != 1 {
+	case hello.Resume:
+		if !proven || old.ending != nil {
 			return rejection("there is no such session to resume; join again")
 		}
 		old.resume(conn)
 		return transport.Reason{}
-	case old != nil && (s.Listen.Authenticate == nil || old.IsHost()):
+	case old != nil && old.ending == nil && !proven && (s.Listen.Authenticate == nil || old.IsHost()):
 		return rejection("that client ID is in use; choose another")
 	case old == nil && len(s.Peers) >= s.MaxClients:
 		return transport.Reason{Cause: transport.CauseFull, Text: fmt.Sprintf("the server has its %d players", s.MaxClients)}
@@ -134,7 +135,7 @@ func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 		return refusal
 	}
 	if old != nil {
-		// The authenticator has vouched for the ID, so this is the same player, restarted.
+		// The secret or the authenticator has vouched for the ID, so this is the same player, starting afresh.
 		old.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
 		s.dismiss()
 	}

@@ -29,6 +29,7 @@ type Client struct {
 	Counts ClientCounts
 
 	welcome           Welcome
+	left              Secret
 	greeted, welcomed bool
 	greetedAt         time.Duration
 	lostAt, retryAt   time.Duration
@@ -74,11 +75,17 @@ func (c *Client) open() bool {
 
 // Connect starts a new session, at the configured address if addr is empty.
 func (c *Client) Connect(addr string) error {
-	c.Dial.Addr = cmp.Or(addr, c.Dial.Addr)
-	conn, err := transport.Dial(c.Transports, c.Dial)
+	config := c.Dial
+	config.Addr = cmp.Or(addr, config.Addr)
+	conn, err := transport.Dial(c.Transports, config)
 	if err != nil {
 		return err
 	}
+	// The same server may not have heard yet that the old session is over.
+	if c.left = cmp.Or(c.welcome.Secret, c.left); config.Addr != c.Dial.Addr {
+		c.left = Secret{}
+	}
+	c.Dial = config
 	c.Disconnect()
 	c.setState(transport.Disconnected, transport.Reason{Cause: transport.CauseLeft})
 	c.session, c.welcome, c.stale = session{}, Welcome{}, true
@@ -198,8 +205,8 @@ func (c *Client) retry() {
 }
 
 func (c *Client) greet() {
-	hello := Hello{Hash: c.Hash(), Secret: c.welcome.Secret}
-	if hello.Secret == (Secret{}) {
+	hello := Hello{Hash: c.Hash(), Secret: cmp.Or(c.welcome.Secret, c.left), Resume: c.player.state == transport.Reconnecting}
+	if !hello.Resume {
 		c.setState(transport.Handshaking, transport.Reason{})
 		var err error
 		if hello.Join, err = c.joinPayload(); err != nil {

@@ -66,7 +66,7 @@ func (pr *predictor) diverge(system string, e Entity, tracks []*track) {
 			field = firstDifference(t.Component, t.at(beforeSlot), t.at(rehearsedSlot))
 		}
 		if field != "" {
-			pr.Core.reportOnce(system+" "+field, fmt.Errorf("aether: system %s gave two results for %s from the same state; it reads something that is not rolled back, so register that with Rollback", system, field))
+			pr.reportOnce(system+" "+field, fmt.Errorf("aether: system %s gave two results for %s from the same state; it reads something that is not rolled back, so register that with Rollback", system, field))
 			emit(pr.Events.Divergence, Divergence{pr.App.Tick(), system, e, field})
 		}
 	}

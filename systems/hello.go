@@ -25,8 +25,9 @@ type Secret [16]byte
 // Hello is a client's first message on each connection.
 type Hello struct {
 	Hash uint64
-	// Secret is zero for a new session.
+	// With Resume, Secret names the session to carry on. Without, it names one that the client has left, or is zero.
 	Secret Secret
+	Resume bool
 	Join   schema.Payload
 }
 
@@ -36,6 +37,7 @@ func (h *Hello) Write(w *bitio.Writer) []byte {
 	w.Write(uint64(replication.KindHello), 8)
 	w.Write(h.Hash, 64)
 	w.Append(h.Secret[:], 8*len(h.Secret))
+	w.Bool(h.Resume)
 	w.Block(h.Join.Data)
 	return w.Bytes()
 }
@@ -47,6 +49,7 @@ func (h *Hello) Parse(payload []byte) bool {
 	kind := replication.Kind(in.Read(8))
 	h.Hash = in.Read(64)
 	in.Fill(h.Secret[:])
+	h.Resume = in.Bool()
 	h.Join.Data = in.Block(nil, MaxJoinBytes)
 	return kind == replication.KindHello && in.Done()
 }

@@ -36,7 +36,10 @@ type Input[T any] struct {
 	pending []latched[T]
 	history [historyTicks]inputSet[T]
 	peers   map[*Peer]*peerInput[T]
-	scratch T
+	// undriven holds, for one tick, what Prepare made for the entities that no player drives.
+	undriven   map[Entity]T
+	undrivenAt netid.Tick
+	scratch    T
 }
 
 // addressed is an input for one entity, or with the zero entity for all that a client owns.
@@ -60,7 +63,7 @@ type inputSet[T any] struct {
 
 // NewInput registers a type of input.
 func NewInput[T any](c *Core, t *schema.Type) *Input[T] {
-	in := &Input[T]{core: c, t: t, peers: map[*Peer]*peerInput[T]{}}
+	in := &Input[T]{core: c, t: t, peers: map[*Peer]*peerInput[T]{}, undriven: map[Entity]T{}}
 	for i := range t.Fields {
 		if t.Fields[i].Press {
 			in.buttons = append(in.buttons, &t.Fields[i])
@@ -181,7 +184,20 @@ func (in *Input[T]) For(e Entity) T {
 			return in.find(&from.active, e, true)
 		}
 	}
-	return in.prepare(e, *new(T))
+	var value T
+	if in.Prepare == nil {
+		return value
+	}
+	if in.undrivenAt != c.App.Tick() {
+		clear(in.undriven)
+		in.undrivenAt = c.App.Tick()
+	}
+	value, prepared := in.undriven[e]
+	if !prepared {
+		value = in.prepare(e, value)
+		in.undriven[e] = value
+	}
+	return value
 }
 
 // Of returns a client's input that names no entity.
@@ -212,9 +228,6 @@ func (in *Input[T]) find(entries *[]addressed[T], e Entity, owned bool) T {
 }
 
 func (in *Input[T]) prepare(e Entity, value T) T {
-	if in.Prepare == nil {
-		return value
-	}
 	in.scratch = value
 	in.Prepare(e, &in.scratch)
 	return in.scratch

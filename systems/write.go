@@ -117,7 +117,7 @@ func (c *Core) teleportsIn(row *replication.Row) int64 {
 func (ms *mirrors) restructure(m *mirror, state *replication.State, choice parts) bool {
 	if r := m.resource; r != nil {
 		ms.current[r.Index] = m
-		if ms.Core.resource(r) != nil {
+		if ms.resource(r) != nil {
 			return false
 		}
 		if ms.World.Resources().Has(r.ResID) {
@@ -174,7 +174,7 @@ func (ms *mirrors) writeParts(m *mirror, state *replication.State, choice parts,
 func (ms *mirrors) writePart(m *mirror, component *Component, row *replication.Row, fresh bool) {
 	value, part := ms.Memory.Get(m.entity, component.ID), row.Shape.Part(&component.Component)
 	if component.Resource {
-		value = ms.Core.resource(component)
+		value = ms.resource(component)
 	}
 	if value == nil {
 		return

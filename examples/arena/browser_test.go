@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,14 +34,18 @@ func key(page *browsertest.Page, event, code string) {
 
 func TestTwoPagesPlayAMatch(t *testing.T) {
 	began := time.Now()
-	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400})
+	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
+		"--host-resolver-rules=MAP arena.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+	}})
 	s, err := listen(options{})
 	require.NoError(t, err)
 	require.NoError(t, s.addPage(t.Context()))
 	g, onServer := s.game, start(t, s)
 
+	// As on a LAN, a page under this name is not secure, and so has no WebTransport.
+	lanURL := strings.Replace(s.url, loopback, "arena.test", 1)
 	// Few pixels, because WebGL is in software here.
-	ada, bob := browser.Open(t, s.url+"/?resolution=0.15&name=Ada"), browser.Open(t, s.url+"/?resolution=0.15&name=<i>Bob")
+	ada, bob := browser.Open(t, s.url+"/?resolution=0.15&name=Ada"), browser.Open(t, lanURL+"/?resolution=0.15&name=<i>Bob")
 	pages := []*browsertest.Page{ada, bob}
 	for _, page := range pages {
 		page.Wait(ship("Ada") + ".Health && " + ship("<i>Bob") + ".Health")
@@ -96,8 +101,9 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		ada.Run(`latency.value = 500; latency.dispatchEvent(new Event("input", {bubbles: true}))`)
 		ada.Wait(scene + ".Stats.RTT > 450e6")
 	})
+	assert.Equal(t, "webtransport", value[string](ada, scene+".Stats.Transport"))
+	assert.Equal(t, "websocket", value[string](bob, scene+".Stats.Transport"))
 	for _, page := range pages {
-		assert.Equal(t, "webtransport", value[string](page, scene+".Stats.Transport"))
 		assert.Empty(t, page.Errors())
 		page.Close()
 	}

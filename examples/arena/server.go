@@ -22,7 +22,10 @@ import (
 	"github.com/aethernet-go/aether/transport/webtransport"
 )
 
-const maxBots, maxPlayers = 32, 32
+const (
+	maxBots, maxPlayers = 32, 32
+	loopback            = "127.0.0.1"
+)
 
 type options struct {
 	port, bots int
@@ -51,6 +54,8 @@ func serve(ctx context.Context, o options, out io.Writer) error {
 	_, _ = fmt.Fprintf(out, "\n  Play at %s\n\nAdd a headless client: go run ./examples/arena -join '%s'\n", s.url, s.game.Net.Addr())
 	if !o.lan {
 		_, _ = fmt.Fprintln(out, "Only this machine can join. Add -lan to invite others.")
+	} else if lanAddress() == loopback {
+		_, _ = fmt.Fprintln(out, "This machine has no private IPv4 address. Others must put its own address in place of "+loopback+".")
 	}
 	return s.run(ctx)
 }
@@ -62,7 +67,7 @@ func listen(o options) (*server, error) {
 	if o.port < 0 || o.port > 65535 {
 		return nil, fmt.Errorf("-port %d is out of range; use 0 to 65535", o.port)
 	}
-	bind, public := "127.0.0.1", "127.0.0.1"
+	bind, public := loopback, loopback
 	if o.lan {
 		bind, public = "0.0.0.0", lanAddress()
 	}
@@ -129,5 +134,5 @@ func lanAddress() string {
 			return ip.IP.String()
 		}
 	}
-	return "127.0.0.1"
+	return loopback
 }

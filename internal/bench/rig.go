@@ -29,6 +29,8 @@ type Options struct {
 	Buckets bool
 	// Workers is as in aether.Config.
 	Workers int
+	// Clients replaces the scene's number of them.
+	Clients int
 	// Setup is called for the server and for client 0, before they start.
 	Setup func(*Side)
 }
@@ -51,6 +53,7 @@ type Rig struct {
 // New starts the server and joins the clients.
 func New(scene workload.Scene, options Options) (*Rig, error) {
 	r := &Rig{options: options, spec: scene.Spec(), next: time.Now(), polled: time.Now()}
+	r.spec.Clients = cmp.Or(options.Clients, r.spec.Clients)
 	if err := r.start(scene); err != nil {
 		r.Close()
 		return nil, err

@@ -66,7 +66,7 @@ async function play() {
     camera.turn(input.takeTurn(seconds));
     const controls = input.take(camera.aim);
     scene = call("frame", { Seconds: seconds, Controls: controls });
-    if (scene.State === "Disconnected") stop("Disconnected", `${scene.Reason}. Reload to join again; the server must be running.`);
+    if (scene.State === "Disconnected") stop("Disconnected", `The reason: ${scene.Reason}. Reload to join again; the server must be running.`);
     const me = scene.Ships?.find((ship) => ship.Mine);
     chat.show(scene.Lines ?? []);
     camera.follow(me, scene, seconds, network.showsGhost);
