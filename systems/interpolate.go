@@ -115,7 +115,13 @@ func (c *Core) mix(value unsafe.Pointer, component *Component, a, b *replication
 		component.Copy(component.scratch[1], value)
 	}
 	c.unpack(component.scratch[0], from, a)
-	c.unpack(component.scratch[1], to, b)
+	if component.Mix == nil && !component.HasPointers && a.Shape == b.Shape {
+		// Few fields of a large component move at once.
+		component.Copy(component.scratch[1], component.scratch[0])
+		component.Apply(component.scratch[1], to.In(b.Lanes), b.Shape.Shift, component.Diff(from.In(a.Lanes), to.In(b.Lanes)), c.rows.Env)
+	} else {
+		c.unpack(component.scratch[1], to, b)
+	}
 	component.blend(value, component.scratch[0], component.scratch[1], fraction)
 }
 

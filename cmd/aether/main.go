@@ -29,6 +29,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		benchCommand(),
+		loadCommand(),
 		replayCommand(),
 		genCommand(),
 		tokenCommand(),

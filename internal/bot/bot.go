@@ -25,8 +25,9 @@ type Bot struct {
 
 	Welcomed, Synced bool
 	// Tick is that of the newest snapshot.
-	Tick      netid.Tick
-	Snapshots uint64
+	Tick netid.Tick
+	// Snapshots counts those that arrived, and Ticks the ticks that they were of.
+	Snapshots, Ticks uint64
 
 	greeted   bool
 	channel   replication.Channel
@@ -86,7 +87,9 @@ func (b *Bot) receive(payload []byte) {
 		b.Tick = b.Welcome.Tick
 	case replication.KindState:
 		header := replication.ParseHeader(payload, b.Tick)
-		b.Tick, b.Snapshots = max(b.Tick, header.Tick), b.Snapshots+1
+		if b.Snapshots++; header.Tick > b.Tick {
+			b.Tick, b.Ticks = header.Tick, b.Ticks+1
+		}
 		if ahead := int16(header.Sequence - b.ack.Newest); ahead > 0 || b.ack.Earlier == 0 {
 			b.ack = replication.Ack{Newest: header.Sequence, Earlier: b.ack.Earlier<<uint16(ahead) | 1}
 		} else {

@@ -1,0 +1,29 @@
+//go:build !js
+
+package load
+
+import (
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBotsJoinLeaveAndAreHeardOf(t *testing.T) {
+	serverIn, requests := io.Pipe()
+	replies, serverOut := io.Pipe()
+	served := make(chan error)
+	go func() { served <- Serve(t.Context(), serverIn, serverOut) }()
+	result, err := Drive(t.Context(), requests, replies, Options{Clients: 4, Duration: 2 * time.Second, Churn: 2})
+	require.NoError(t, err)
+	require.NoError(t, requests.Close())
+	require.NoError(t, <-served)
+
+	assert.Greater(t, result.Joins, 4)
+	assert.Positive(t, result.Heard)
+	assert.Positive(t, result.SystemMillis["aether.send"])
+	assert.Positive(t, min(result.HeapMB[0], result.HeapMB[1], result.HeapMB[2]))
+	assert.ErrorContains(t, Options{Clients: 0}.Check(), "--clients is 0")
+}
