@@ -21,6 +21,7 @@ var (
 )
 
 func TestFiveMinuteFlightOnABadLinkIsSeldomCorrected(t *testing.T) {
+	t.Parallel()
 	jittery := badLink
 	jittery.Jitter = 40 * time.Millisecond
 	for name, c := range map[string]struct {
@@ -28,6 +29,7 @@ func TestFiveMinuteFlightOnABadLinkIsSeldomCorrected(t *testing.T) {
 		link   sim.Link
 	}{"at the origin": {vec{}, badLink}, "1e9 m out": {farAway, badLink}, "with jitter": {vec{}, jittery}} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			match := aethertest.New(t, aethertest.Options{Clients: 1, Link: c.link}, func(app *aether.App, net *aether.Plugin) *course.Log {
 				return course.Setup(app, net, c.centre)
 			})
