@@ -6,6 +6,9 @@ import (
 	"github.com/aethernet-go/aether/netid"
 )
 
+// Revision rises with any change to what the bits mean, the predictor included.
+const Revision = 1
+
 // Kind is the first byte of every payload.
 type Kind uint8
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/replication"
 )
 
 // manifest is the schema as text: a line for each type and field, whose first word names it.
@@ -27,6 +28,7 @@ func (m *manifest) build(r *Registry) (err error) {
 			m.lines = append(m.lines, t.Describe()...)
 		}
 	}
+	m.lines = []string{fmt.Sprint("Aether wire revision ", replication.Revision)}
 	for _, c := range r.Replicated {
 		kind := "component"
 		if c.Resource {
