@@ -1,10 +1,6 @@
 package replication
 
-import (
-	"slices"
-
-	"github.com/aethernet-go/aether/internal/bitio"
-)
+import "slices"
 
 // Encoding an entity when the first client needs it jumps all over memory, and
 // each worker would do it again. So the updates that clients are likely to
@@ -23,6 +19,8 @@ const (
 	chunk = 128
 	// minDemand is how many updates in one send earn their baselines a table.
 	minDemand = 32
+	// An entity stays wanted until a census finds that it is not. There is one in every censusPeriod sends.
+	censusPeriod = 16 * beats
 )
 
 type shared struct {
@@ -30,7 +28,8 @@ type shared struct {
 	bases   [tables]basis
 	scores  [tables]int
 	entries [tables][]uint64 // by slot
-	wanted  [tables]bitmap
+	wanted  [beats][tables]bitmap
+	beat    uint32
 	active  []int
 }
 
@@ -66,12 +65,12 @@ func (t *shared) plan(s *Store) {
 		}
 		for _, m := range w.demand.misses {
 			if worst := slices.Index(t.scores[:], slices.Min(t.scores[:])); m.count >= minDemand && m.count > t.scores[worst] && t.find(m.basis) == noTable {
-				t.bases[worst], t.scores[worst] = m.basis, m.count
+				t.reassign(worst, m)
 			}
 		}
 		w.demand.hits, w.demand.misses = [tables]int{}, w.demand.misses[:0]
 	}
-	t.active = t.active[:0]
+	t.active, t.beat = t.active[:0], s.sends%beats
 	for k, b := range t.bases {
 		if b != 0 {
 			t.entries[k] = grow(t.entries[k], len(s.entities))
@@ -80,26 +79,44 @@ func (t *shared) plan(s *Store) {
 	}
 }
 
+// counts reports whether this send is a pair's one in the census.
+func (s *Store) counts(p *pair) bool {
+	return (s.sends+1<<p.pace)%censusPeriod/(1<<p.pace) == beats>>p.pace
+}
+
 func (t *shared) gather(s *Store, k int) {
-	beat := s.sends % beats
+	wanted := &t.wanted[t.beat][k]
+	// By each beat after a census began, all that is wanted at it has been counted.
+	if phase := s.sends % censusPeriod; phase >= beats && phase < 2*beats {
+		*wanted = (*wanted)[:0]
+	}
 	for _, w := range t.workers {
-		if !w.demand.asked[beat][k] {
+		if !w.demand.asked[t.beat][k] {
 			continue
 		}
-		if !slices.Contains(t.active, k) {
-			t.active, t.wanted[k] = append(t.active, k), grow(t.wanted[k][:0], len(s.stirred))
+		*wanted = grow(*wanted, len(s.stirred))
+		for i, word := range w.demand.wanted[t.beat][k] {
+			(*wanted)[i] |= word
 		}
-		for i, word := range w.demand.wanted[beat][k] {
-			t.wanted[k][i] |= word
-		}
-		clear(w.demand.wanted[beat][k])
-		w.demand.asked[beat][k] = false
+		clear(w.demand.wanted[t.beat][k])
+		w.demand.asked[t.beat][k] = false
+	}
+	if len(*wanted) > 0 && t.scores[k] > 0 {
+		t.active, *wanted = append(t.active, k), grow(*wanted, len(s.stirred))
+	}
+}
+
+// reassign gives a table to other baselines.
+func (t *shared) reassign(k int, m miss) {
+	t.bases[k], t.scores[k] = m.basis, m.count
+	for beat := range t.wanted {
+		t.wanted[beat][k] = t.wanted[beat][k][:0]
 	}
 }
 
 func (t *shared) clear(changed []Slot) {
 	for _, k := range t.active {
-		entries, wanted := t.entries[k], t.wanted[k]
+		entries, wanted := t.entries[k], t.wanted[t.beat][k]
 		for _, slot := range changed {
 			if wanted.has(slot) {
 				entries[slot] = 0
@@ -121,7 +138,7 @@ func (w *Worker) Prepare(index int) {
 	s, t := w.store, &w.store.shared
 	slots := s.changed[index*chunk : min((index+1)*chunk, len(s.changed))]
 	for _, k := range t.active {
-		b, entries, wanted := t.bases[k], t.entries[k], t.wanted[k]
+		b, entries, wanted := t.bases[k], t.entries[k], t.wanted[t.beat][k]
 		for _, slot := range slots {
 			if !wanted.has(slot) || s.summaries[slot].flags&(dead|projected|grouped|touched) != 0 || b.age()+b.gap1()+b.gap2() >= s.tick {
 				continue
@@ -138,17 +155,23 @@ func (w *Worker) Prepare(index int) {
 	}
 }
 
-// want returns where to note the entities that will be due again after a pace.
-func (w *Worker) want(table int, pace uint8) bitmap {
-	d, beat := &w.demand, (w.store.sends+1<<pace)%beats
-	if d.asked[beat][table] = true; len(d.wanted[beat][table]) < len(w.store.stirred) {
-		d.wanted[beat][table] = grow(d.wanted[beat][table], len(w.store.stirred))
+// want notes that a pair will need a table's update at each of its beats.
+func (w *Worker) want(table int, p *pair) {
+	d, gap := &w.demand, uint32(1)<<p.pace
+	for beat := w.store.sends % gap; beat < beats; beat += gap {
+		if d.asked[beat][table] = true; len(d.wanted[beat][table]) < len(w.store.stirred) {
+			d.wanted[beat][table] = grow(d.wanted[beat][table], len(w.store.stirred))
+		}
+		d.wanted[beat][table].set(p.slot)
 	}
-	return d.wanted[beat][table]
 }
 
 // shared returns a pair's update if it was encoded ahead, and notes the demand either way.
 func (w *Worker) shared(p *pair, b basis) (block, bool) {
+	// A pair with fewer than three baselines is new, and will have others next time.
+	if b.gap2() == 0 {
+		return block{}, false
+	}
 	d, table := &w.demand, w.store.shared.find(b)
 	if table == noTable {
 		if at := slices.IndexFunc(d.misses, func(m miss) bool { return m.basis == b }); at >= 0 {
@@ -158,106 +181,10 @@ func (w *Worker) shared(p *pair, b basis) (block, bool) {
 		}
 		return block{}, false
 	}
-	w.want(table, p.pace).set(p.slot)
 	d.hits[table]++
 	entry := w.store.shared.entries[table][p.slot]
+	if entry == 0 || w.store.counts(p) {
+		w.want(table, p)
+	}
 	return block{entry & (1<<entryBits - 1), uint32(entry >> entryBits)}, entry != 0
-}
-
-// stream writes a run of updates that were encoded ahead, from one handle on, and returns how many that was.
-func (v *View) stream(w *Worker, handle uint32, table int) int {
-	s, k, first := v.store, &w.packer, v.pairs[handle]
-	entries := s.shared.entries[table]
-	if entries[first.slot] == 0 || first.lag != 0 || first.flags&waiting != 0 || first.told != first.pace+1 || first.unacked >= maxUnacknowledged {
-		return 0
-	}
-	// Room for a header, a length and the first update.
-	const lengthBits = 27
-	if k.out.Len()+maxRunHeader+entryBits > k.limit(k.reserve) {
-		if k.allowance-k.reserve < 2*k.frame.MaxDatagram {
-			return 0
-		}
-		v.flush(k)
-		v.open(k)
-	}
-	baselines := s.shared.bases[table]
-	k.startRun(handle, baselines.with(first.pace, first.strategy))
-	k.entries = grow(k.entries, 8*k.frame.MaxDatagram)
-	pairs, taken, wanted := v.pairs[handle:], k.entries, w.want(table, first.pace)
-	pairs = pairs[:min(len(pairs), len(taken))]
-	room, tick, send, beat := k.limit(k.reserve)-k.out.Len()-lengthBits, s.tick, s.sends, Slot(1)<<first.pace-1
-	n := 0
-	for ; n < len(pairs); n++ {
-		p := &pairs[n]
-		if p.acked != first.acked || p.manner != first.manner || p.flags&^ordinary != 0 || p.unacked >= maxUnacknowledged || n > 0 && (send+p.slot)&beat != 0 ||
-			p.earlier != first.earlier && chooseBaselines(tick, p.acked, p.earlier) != baselines {
-			break
-		}
-		entry := entries[p.slot]
-		if room -= int(entry >> entryBits); entry == 0 || room < 0 {
-			break
-		}
-		taken[n], p.sent, p.flags = entry, tick, p.flags&^resting
-		p.unacked++
-		wanted.set(p.slot)
-	}
-	k.out.Small(uint64(n - 1))
-	k.out.WriteEntries(taken[:n])
-	k.next, k.runs = handle+uint32(n), append(k.runs, run{handle, uint32(n)})
-	w.demand.hits[table] += n
-	return n
-}
-
-// quick is encoder.delta for the commonest update, one in the expected form
-// that fits an entry, in one pass. It returns a size of zero for any other.
-func (w *Worker) quick(r *record, b basis) (word uint64, size uint) {
-	b0, b1, b2 := w.store.history.trail(r, w.store.tick, b)
-	if b0 == nil {
-		return 0, 0
-	}
-	t, wire, lanes := &w.encoder.trend, r.shape.wire, r.lanes
-	t.set(b)
-	b0, b1, b2 = b0[:len(lanes)], b1[:len(lanes)], b2[:len(lanes)]
-	word, size = 1<<expected, 1
-	var raised uint
-	var turning bool
-	for i := range wire {
-		l := &wire[i]
-		at := l.index
-		v0, v1, v2 := b0[at], b1[at], b2[at]
-		moves := v0 != v1 || v1 != v2
-		switch {
-		case l.turns:
-			moves = turning && v0|v1|v2 != 0
-		case l.class == smooth:
-		case l.class == dropped:
-			if moves {
-				return 0, 0
-			}
-			turning = (b0[at+1]^b1[at+1])|(b0[at+2]^b1[at+2])|(b0[at+3]^b1[at+3])|(b2[at+1]^b1[at+1])|(b2[at+2]^b1[at+2])|(b2[at+3]^b1[at+3]) != 0
-		default:
-			moves = l.class == counter && v0 != v1 && v1 != v2
-		}
-		if !l.akin {
-			raised = 0
-		}
-		if !moves {
-			if lanes[at] != v0 {
-				return 0, 0
-			}
-			continue
-		}
-		g := t.extend(v0, v0-v1, v1-v2)
-		miss, rice := bitio.Zigzag(lanes[at]-g.value), max(uint(g.rice), raised)&63
-		quotient := miss >> rice
-		if quotient >= bitio.RiceLimit {
-			return 0, 0
-		}
-		word |= (miss&(1<<rice-1)<<1 | 1) << (quotient & 63) << (size & 63)
-		if size += uint(quotient) + 1 + rice; size > entryBits {
-			return 0, 0
-		}
-		raised = surprise(miss, uint(g.rice))
-	}
-	return word, size
 }

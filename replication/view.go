@@ -34,15 +34,15 @@ const (
 // pair is what one client has of one entity. Its index is the handle that names the entity on the wire.
 type pair struct {
 	acked, sent netid.Tick
-	slot        Slot
-	earlier     uint32 // a bit for acked and for each tick before it
-	manner
+	standing
+	slot    Slot
 	flags   pairFlags
 	unacked uint8
 }
 
-// manner is what the updates of one run share, besides their baselines.
-type manner struct {
+// standing is what the updates of one run share, besides their newest baseline. It fills one word.
+type standing struct {
+	earlier  uint32 // a bit for acked and for each tick before it
 	strategy Strategy
 	pace     uint8 // updates come every 2^pace sends
 	lag      uint8 // the pace that the budget has allowed lately
@@ -105,7 +105,7 @@ type View struct {
 
 	pairs   []pair
 	details []detail
-	handles map[netid.ID]uint32
+	handles handleMap
 	vacant  []uint32
 	// epoch counts changes to the set of visible entities.
 	epoch    uint32
@@ -144,7 +144,7 @@ type ViewStats struct {
 
 // NewView returns a view that sees nothing until its first Choose.
 func NewView(store *Store, config ViewConfig) *View {
-	v := &View{ViewConfig: config, store: store, handles: map[netid.ID]uint32{}, overhead: 12}
+	v := &View{ViewConfig: config, store: store, overhead: 12}
 	v.link.init(config)
 	v.Reset()
 	return v
@@ -152,7 +152,7 @@ func NewView(store *Store, config ViewConfig) *View {
 
 // Reset forgets what the client has, for one that starts from an empty world.
 func (v *View) Reset() {
-	clear(v.handles)
+	v.handles = handleMap{}
 	v.pairs, v.details, v.vacant = v.pairs[:0], v.details[:0], v.vacant[:0]
 	v.rescan, v.started, v.awaited, v.visible = true, false, 0, 0
 	v.large = largeQueue{serial: v.large.serial}
@@ -269,7 +269,7 @@ func (v *View) except(id netid.ID, e exception) {
 }
 
 func (v *View) find(id netid.ID) (uint32, *pair) {
-	handle, ok := v.handles[id]
+	handle, ok := v.handles.get(id)
 	if !ok || v.pairs[handle].flags&leaving != 0 {
 		return 0, nil
 	}
@@ -297,7 +297,7 @@ func (v *View) Knows(id netid.ID) bool {
 // bind starts to send an entity. One whose despawn is still on its way keeps its handle.
 func (v *View) bind(slot Slot) (uint32, *pair) {
 	id, tick := v.store.entities[slot].id, v.store.tick
-	handle, ok := v.handles[id]
+	handle, ok := v.handles.get(id)
 	switch n := len(v.vacant); {
 	case ok:
 	case n > 0:
@@ -309,7 +309,7 @@ func (v *View) bind(slot Slot) (uint32, *pair) {
 		handle = uint32(len(v.pairs))
 		v.pairs, v.details = append(v.pairs, pair{}), append(v.details, detail{})
 	}
-	v.handles[id] = handle
+	v.handles.put(id, handle)
 	v.pairs[handle], v.details[handle] = pair{slot: slot, flags: unknown}, detail{id: id, bound: tick, shown: tick}
 	if ok {
 		v.pairs[handle].flags |= revived
@@ -348,7 +348,7 @@ func (v *View) settle(p *pair) {
 }
 
 func (v *View) free(handle uint32) {
-	delete(v.handles, v.details[handle].id)
+	v.handles.remove(v.details[handle].id)
 	v.pairs[handle], v.details[handle] = pair{flags: vacant}, detail{}
 	v.vacant = append(v.vacant, handle)
 }

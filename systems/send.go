@@ -18,9 +18,10 @@ type sender struct {
 	crew    crew
 	due     bool
 
-	choose, write, conditional bool
-	chunks                     int32
-	nextChunk, prepared, next  atomic.Int32
+	choose, write, conditional   bool
+	chunks                       int32
+	nextChunk, prepared, claimed atomic.Int32
+	ends                         [2]atomic.Int32
 }
 
 func (s *sender) init(server *Server) {
@@ -82,7 +83,9 @@ func (s *sender) spread(choose, write bool) {
 	if write {
 		s.chunks = int32(s.Store.Chunks())
 	}
-	s.next.Store(0)
+	s.claimed.Store(0)
+	s.ends[0].Store(0)
+	s.ends[1].Store(0)
 	s.nextChunk.Store(0)
 	s.prepared.Store(0)
 	load := 0
@@ -101,7 +104,12 @@ func (s *sender) work(worker int) {
 	for s.prepared.Load() < s.chunks {
 		runtime.Gosched()
 	}
-	for at := int(s.next.Add(1)) - 1; at < len(s.Peers); at = int(s.next.Add(1)) - 1 {
+	// Half the workers start from each end, so that a client tends to stay in one core's cache.
+	for s.claimed.Add(1) <= int32(len(s.Peers)) {
+		at := int(s.ends[worker%2].Add(1)) - 1
+		if worker%2 == 1 {
+			at = len(s.Peers) - 1 - at
+		}
 		p := s.Peers[at]
 		switch {
 		case !s.choose:
