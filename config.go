@@ -138,6 +138,7 @@ func (c Config) settings(role Role) (systems.Settings, error) {
 			HandshakeTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, MaxPending: c.MaxPending,
 			MaxPerAddress: c.MaxPerAddress, Logger: c.Logger}.WithDefaults()
 		s.Listen.Authenticate = c.Authenticate
+		s.Listen.MaxConnections = max(s.Listen.MaxConnections, s.MaxClients+s.Listen.MaxPending)
 	}
 	if role == RoleSinglePlayer {
 		s.Transports = nil

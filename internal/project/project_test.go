@@ -124,7 +124,8 @@ func TestManualsLinksAndTestNamesExist(t *testing.T) {
 		tests.WriteString(text)
 	}
 	for page, text := range files(t, ".md") {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(text, -1) {
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(text, "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(prose, -1) {
 			_, err := fs.Stat(repository, path.Join(path.Dir(page), link[1]))
 			assert.NoError(t, err, "a link in %s", page)
 		}
