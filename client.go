@@ -31,7 +31,7 @@ func (c *Client) Ready() bool { return c.peer.Ready() }
 func (c *Client) Kick(text string) { c.peer.End(Reason{Cause: transport.CauseKicked, Text: text}) }
 
 // Spawn makes a replicated entity that the player owns, with the given components. Like World.NewEntity, it cannot run inside a query.
-func (c *Client) Spawn(ids ...ecs.ID) ecs.Entity { return c.peer.Server.SpawnOwned(c.peer.ID, ids) }
+func (c *Client) Spawn(ids ...ecs.ID) ecs.Entity { return spawn(c.peer.Server.Core, c.peer.ID, ids) }
 
 // SetBudget sets the bytes of state a second that the player may be sent.
 func (c *Client) SetBudget(bytesPerSecond int) error {

@@ -51,7 +51,8 @@ func (c *Component[T]) Get(e ecs.Entity) *T {
 }
 
 // Each visits the entities with this component that a predicted system should
-// simulate now. It is a query through [Plugin.Filter].
+// simulate now. It is a query through [Plugin.Filter], so on a client it passes
+// over remote entities: draw with a plain query.
 func (c *Component[T]) Each(visit func(ecs.Entity, *T)) {
 	id := c.ID()
 	c.filter.Core = c.plugin.core

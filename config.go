@@ -69,7 +69,7 @@ type Config struct {
 
 	// ManualConnect makes a client wait for Connect.
 	ManualConnect bool
-	// ManualReady makes a player get no state, on joining and after each level change, until Ready.
+	// ManualReady makes a player get no state, on joining and after each level change, until MarkReady.
 	ManualReady bool
 	// CheckDeterminism runs each predicted system twice on a client, and reports where the results differ. It is for development.
 	CheckDeterminism bool

@@ -4,8 +4,9 @@
 //
 // A game makes an [App] for its world, adds a [Plugin] for its role, and
 // registers what it sends with [Replicate], [Input] and [Message]. An entity
-// replicates when it has components.NetworkEntity. The same setup code serves a
-// server, a client, a host and single player.
+// replicates when it has components.NetworkEntity, which [Plugin.Spawn] and
+// [Client.Spawn] give it. The same setup code serves a server, a client, a host
+// and single player.
 //
 // Everything here is for the app's own goroutine, and every callback runs on it.
 package aether

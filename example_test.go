@@ -1,6 +1,7 @@
 package aether_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -39,13 +40,12 @@ func ExampleReplicate() {
 	type Position struct {
 		X, Y float64 `net:"step=0.001"`
 	}
-	play(func(app *aether.App, net *aether.Plugin) {
+	play(func(_ *aether.App, net *aether.Plugin) {
 		position := aether.Replicate[Position](net)
 		net.OnSpawn(func(e ecs.Entity) { fmt.Println("a rock at", *position.Get(e)) })
 
 		if net.IsServer() {
-			world := app.World()
-			rock := world.NewEntity(ecs.ComponentID[components.NetworkEntity](world), position.ID())
+			rock := net.Spawn(position.ID())
 			position.Get(rock).X = 1.23456
 		}
 	})
@@ -117,7 +117,7 @@ func ExampleInput() {
 	// a jump on the server
 }
 
-func ExamplePlugin_Spawn() {
+func ExamplePlugin_SpawnPredicted() {
 	type Muzzle struct{ At Position }
 	play(func(_ *aether.App, net *aether.Plugin) {
 		position, bullet := aether.Replicate[Position](net), aether.Replicate[Bullet](net)
@@ -129,7 +129,7 @@ func ExamplePlugin_Spawn() {
 			position.Each(func(e ecs.Entity, p *Position) {
 				// A player's input drives all that the player owns, bullets too.
 				if from := *p; controls.For(e).Fire && bullet.Get(e) == nil {
-					net.Spawn(e, 0, func(shot ecs.Entity) { *position.Get(shot) = from }, position.ID(), bullet.ID())
+					net.SpawnPredicted(e, 0, func(shot ecs.Entity) { *position.Get(shot) = from }, position.ID(), bullet.ID())
 					_ = flash.Play(e, Muzzle{At: from})
 				}
 			})
@@ -181,7 +181,7 @@ func ExampleComponent_SeenBy() {
 		})
 		net.OnJoin(func(player *aether.Client) {
 			player.Spawn(position.ID())
-			target = app.World().NewEntity(ecs.ComponentID[components.NetworkEntity](app.World()), position.ID())
+			target = net.Spawn(position.ID())
 		})
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 			if at := position.Get(target); at != nil && net.IsServer() {
@@ -202,7 +202,7 @@ func ExampleComponent_SeenBy() {
 }
 
 func ExampleComponent_Locate() {
-	play(func(app *aether.App, net *aether.Plugin) {
+	play(func(_ *aether.App, net *aether.Plugin) {
 		position := aether.Replicate[Position](net)
 		position.Locate(aether.Interest{Low: 200}, func(p *Position) components.Vec3 {
 			return components.Vec3{X: p.X, Y: p.Y}
@@ -210,7 +210,7 @@ func ExampleComponent_Locate() {
 		net.OnJoin(func(player *aether.Client) {
 			player.Spawn(position.ID())
 			for _, x := range []float64{150, 500} {
-				position.Get(app.World().NewEntity(ecs.ComponentID[components.NetworkEntity](app.World()), position.ID())).X = x
+				position.Get(net.Spawn(position.ID())).X = x
 			}
 		})
 		net.OnSpawn(func(e ecs.Entity) { fmt.Println("in view:", position.Get(e).X) })
@@ -221,7 +221,7 @@ func ExampleComponent_Locate() {
 }
 
 func ExampleComponent_Writable() {
-	play(func(app *aether.App, net *aether.Plugin) {
+	play(func(_ *aether.App, net *aether.Plugin) {
 		position := aether.Replicate[Position](net)
 		position.Writable(func(_ *aether.Client, _ ecs.Entity, p *Position) bool {
 			p.Y = min(p.Y, 2)
@@ -229,13 +229,137 @@ func ExampleComponent_Writable() {
 			return true
 		})
 		net.OnJoin(func(player *aether.Client) {
-			authority := ecs.ComponentID[components.Authority](app.World())
-			hand := player.Spawn(position.ID(), authority)
-			(*components.Authority)(app.World().Get(hand, authority)).Client = player.ID()
+			hand := player.Spawn(position.ID())
+			aether.Set(net, hand, components.Authority{Client: player.ID()})
 		})
 		net.OnSpawn(func(hand ecs.Entity) { position.Get(hand).Y = 9 })
 	})
 	// Output: the hand is at {0 2 0}
+}
+
+func ExampleSet() {
+	const red, blue = 1, 2
+	play(func(_ *aether.App, net *aether.Plugin) {
+		position := aether.Replicate[Position](net)
+		net.OnJoin(func(player *aether.Client) { player.JoinRoom(red) })
+		if net.IsServer() {
+			for _, team := range []uint32{red, blue} {
+				flag := net.Spawn()
+				aether.Set(net, flag, Position{X: float64(team)})
+				aether.Set(net, flag, components.Relevance{Room: team})
+			}
+		}
+		net.OnSpawn(func(e ecs.Entity) { fmt.Println("the flag of team", position.Get(e).X) })
+	})
+	// Output: the flag of team 1
+}
+
+func ExampleReplicateResource() {
+	type Score struct{ Red, Blue int }
+	play(func(_ *aether.App, net *aether.Plugin) {
+		score := aether.ReplicateResource[Score](net)
+		if net.IsServer() {
+			score.Set(Score{Red: 3})
+		}
+		// A client's Get is nil until the first state arrives.
+		net.OnSynced(func() { fmt.Println(*score.Get()) })
+	})
+	// Output: {3 0}
+}
+
+func ExampleRollback() {
+	type Cooldown struct{ Ticks int }
+	play(func(_ *aether.App, net *aether.Plugin) {
+		controls, cooldown := aether.Input[Controls](net), aether.Rollback[Cooldown](net)
+		net.OnJoin(func(player *aether.Client) { player.Spawn(cooldown.ID()) })
+		net.OnOwnership(func(e ecs.Entity, owned bool) {
+			if owned && !net.IsServer() {
+				aether.Set(net, e, Cooldown{})
+			}
+		})
+		net.AddPredictedFunc(func(*ecs.World) {
+			cooldown.Each(func(e ecs.Entity, c *Cooldown) {
+				if c.Ticks--; c.Ticks <= 0 && controls.For(e).Fire {
+					c.Ticks = 120
+					fmt.Println("a shot on the", net.Role())
+				}
+			})
+		})
+		controls.Sample(func(input *Controls) { input.Fire = net.Synced() })
+	})
+	// Output:
+	// a shot on the client
+	// a shot on the server
+}
+
+func ExamplePlugin_ChangeLevel() {
+	play(func(app *aether.App, net *aether.Plugin) {
+		position := aether.Replicate[Position](net)
+		load := func(level string) {
+			app.World().Batch().RemoveEntities(ecs.All(position.ID()))
+			if err := net.ChangeLevel(level); err != nil {
+				app.Stop(err)
+			}
+		}
+		if net.IsServer() {
+			load("lobby")
+		}
+		net.OnReady(func(player *aether.Client) { player.Spawn(position.ID()) })
+		net.OnLevel(func(level string) { fmt.Println("loading the", level) })
+		net.OnSpawn(func(ecs.Entity) { fmt.Println("a body in the", net.Level()) })
+		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+			if net.IsServer() && app.Tick() == 30 {
+				load("cave")
+			}
+		})
+	})
+	// Output:
+	// loading the lobby
+	// a body in the lobby
+	// loading the cave
+	// a body in the cave
+}
+
+func ExampleClient_Kick() {
+	play(func(_ *aether.App, net *aether.Plugin) {
+		net.OnReady(func(player *aether.Client) { player.Kick("the match is private") })
+		net.OnState(func(state aether.State, reason aether.Reason) {
+			if state == aether.Disconnected && reason.Cause == aether.CauseKicked {
+				fmt.Println(reason.Text)
+			}
+		})
+	})
+	// Output: the match is private
+}
+
+// A server and a client over QUIC, each in its own loop.
+func Example() {
+	start := func(net *aether.Plugin) *aether.App {
+		world := ecs.NewWorld()
+		app := aether.NewApp(&world)
+		app.AddPlugin(net)
+		position := aether.Replicate[Position](net)
+		net.OnJoin(func(player *aether.Client) { position.Get(player.Spawn(position.ID())).X = 4 })
+		net.OnSpawn(func(e ecs.Entity) { fmt.Println("spawned at", position.Get(e).X) })
+		net.OnSynced(func() { app.Stop(nil) })
+		if err := app.Start(); err != nil {
+			log.Fatal(err)
+		}
+		return app
+	}
+	net := aether.NewServer(aether.Config{BindAddr: "127.0.0.1:0"})
+	server := start(net)
+	client := start(aether.NewClient(aether.Config{ServerAddr: net.Addr()}))
+
+	ctx, stop := context.WithTimeout(context.Background(), 30*time.Second)
+	served := make(chan error)
+	go func() { served <- server.Run(ctx) }()
+	played := client.Run(ctx)
+	stop()
+	if err := errors.Join(played, <-served); err != nil {
+		log.Print(err)
+	}
+	// Output: spawned at 4
 }
 
 // engineGame has the Update that Ebitengine calls on a game.

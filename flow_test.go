@@ -45,7 +45,7 @@ func TestLoadingClientGetsNoStateUntilItIsReady(t *testing.T) {
 	assert.Zero(t, m.Player(client).Stats().StateBytes)
 	assert.Len(t, client.Game.heard, 1)
 
-	client.Net.Ready()
+	client.Net.MarkReady()
 	m.Converge()
 	m.Run(time.Second)
 	assert.Equal(t, Chat{About: m.On(client, e)}, client.Game.heard[1])

@@ -40,6 +40,8 @@ func (c *Component[T]) Locate(interest Interest, place func(*T) components.Vec3)
 	i.Critical = cmp.Or(i.Critical, i.High/2)
 	i.Hysteresis = max(cmp.Or(i.Hysteresis, 0.1), 0)
 	switch {
+	case core.Located == c.registered:
+		core.Refuse(fmt.Errorf("aether: %s.Locate was called twice; call it once", c.registered.Name))
 	case core.Located != nil:
 		core.Refuse(fmt.Errorf("aether: both %s and %s locate entities; call Locate on one", core.Located.Name, c.registered.Name))
 	case !(0 < i.Critical && i.Critical <= i.High && i.High <= i.Medium && i.Medium <= i.Low && i.Low < math.Sqrt(math.MaxFloat64)/4 && i.Hysteresis <= 1):

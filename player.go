@@ -38,8 +38,8 @@ func (p *Plugin) Synced() bool { return p.core.Synced() }
 // Owns reports whether the local player owns an entity.
 func (p *Plugin) Owns(e ecs.Entity) bool { return p.attached("Owns").Owns(e) }
 
-// Ready tells the server that the level is loaded. Only Config.ManualReady makes it necessary.
-func (p *Plugin) Ready() { p.core.Ready() }
+// MarkReady tells the server that the level is loaded. Only Config.ManualReady makes it necessary.
+func (p *Plugin) MarkReady() { p.core.Ready() }
 
 // Connect joins a match, and first leaves the present one. An empty address is the one last used.
 func (p *Plugin) Connect(addr string) error {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/mlange-42/arche/ecs"
-
 	"github.com/aethernet-go/aether/systems"
 )
 
@@ -23,6 +21,7 @@ const (
 	RoleSinglePlayer
 )
 
+// String returns the role in lower case.
 func (r Role) String() string {
 	return [...]string{"server", "client", "host", "single player", "unknown"}[min(r, RoleSinglePlayer+1)]
 }
@@ -36,6 +35,8 @@ type Plugin struct {
 	tickRate int
 	// pending waits for the plugin to be given its app.
 	pending []func()
+	// early waits for the server to start.
+	early []func(*systems.Server) error
 }
 
 // NewServer returns the plugin for a dedicated server.
@@ -75,7 +76,20 @@ func (p *Plugin) Build(app *App) error {
 		step()
 	}
 	p.pending = nil
-	app.OnStart(p.core.Start)
+	app.OnStart(p.start)
+	return nil
+}
+
+func (p *Plugin) start() error {
+	if err := p.core.Start(); err != nil {
+		return err
+	}
+	for _, change := range p.early {
+		if err := change(p.core.Server); err != nil {
+			return err
+		}
+	}
+	p.early = nil
 	return nil
 }
 
@@ -96,12 +110,6 @@ func (p *Plugin) IsServer() bool { return p.core.Serves }
 
 // HasPlayer reports whether somebody plays here: on any role but a dedicated server.
 func (p *Plugin) HasPlayer() bool { return p.core.Plays }
-
-// ID returns an entity's network ID, or zero if it has none.
-func (p *Plugin) ID(e ecs.Entity) NetworkID { return p.core.ID(e) }
-
-// Entity returns the entity that has a network ID here, or the zero entity.
-func (p *Plugin) Entity(id NetworkID) ecs.Entity { return p.core.Entity(id) }
 
 // SchemaHash identifies all that was registered, once the app has started. Peers can play together only if theirs are equal.
 func (p *Plugin) SchemaHash() uint64 { return p.core.Hash() }

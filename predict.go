@@ -34,15 +34,15 @@ func (p *Plugin) Filter(ids ...ecs.ID) ecs.Filter {
 	return &systems.Filter{Core: p.core, Include: ecs.All(ids...)}
 }
 
-// Spawn makes a replicated entity from predicted code, for the owner of by,
+// SpawnPredicted makes a replicated entity from predicted code, for the owner of by,
 // with the given components, and then calls init. Inside a query it waits for
 // the system's end. That owner's client makes it at once, and matches it to the
 // server's by tick and key, so two spawns of one player in one tick need different keys.
-func (p *Plugin) Spawn(by ecs.Entity, key uint32, init func(ecs.Entity), ids ...ecs.ID) {
-	p.attached("Spawn").Spawn(by, key, init, ids)
+func (p *Plugin) SpawnPredicted(by ecs.Entity, key uint32, init func(ecs.Entity), ids ...ecs.ID) {
+	p.attached("SpawnPredicted").Spawn(by, key, init, ids)
 }
 
-// Despawn removes an entity from predicted code. Inside a query it waits for the
+// Despawn removes an entity, on a server or from predicted code. Inside a query it waits for the
 // system's end. A client tags it components.Disabled until the server agrees, or takes the tag off again.
 func (p *Plugin) Despawn(e ecs.Entity) { p.attached("Despawn").Despawn(e) }
 
@@ -69,6 +69,7 @@ const (
 	Corrected
 )
 
+// String returns the outcome in lower case.
 func (o Outcome) String() string {
 	if o == Consistent {
 		return "consistent"

@@ -35,7 +35,7 @@ func (u *gun) add(_ *aether.App, net *aether.Plugin, g *game) {
 				return
 			}
 			from := *p
-			net.Spawn(e, 0, func(shot ecs.Entity) { *g.position.Get(shot), bullet.Get(shot).TicksLeft = from, u.life }, g.position.ID(), bullet.ID())
+			net.SpawnPredicted(e, 0, func(shot ecs.Entity) { *g.position.Get(shot), bullet.Get(shot).TicksLeft = from, u.life }, g.position.ID(), bullet.ID())
 			_ = flash.Play(e, Bang{})
 		})
 	})

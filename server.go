@@ -67,21 +67,30 @@ func (p *Plugin) SetOwner(e ecs.Entity, owner *Client) {
 
 // ChangeLevel has every client drop its replicated entities and load a level,
 // without disconnecting. The server's own world is the game's to change.
+// Before the app starts, it names the first level.
 func (p *Plugin) ChangeLevel(name string) error {
-	if p.core.Server == nil {
-		return errNoServer
-	}
-	return p.core.Server.ChangeLevel(name)
+	return p.serving(func(server *systems.Server) error { return server.ChangeLevel(name) })
 }
 
 // SetPaused stops or restarts the game's fixed systems on the server and on
-// every client. Ticks still count, and messages and changes still flow.
+// every client. Ticks still count, and messages and changes still flow. A match may start paused.
 func (p *Plugin) SetPaused(paused bool) error {
-	if p.core.Server == nil {
-		return errNoServer
+	return p.serving(func(server *systems.Server) error {
+		server.Pause(paused)
+		return nil
+	})
+}
+
+// serving makes a change now, or as the server starts.
+func (p *Plugin) serving(change func(*systems.Server) error) error {
+	switch {
+	case !p.core.Serves:
+		return errors.New("aether: only a server can do that; check IsServer")
+	case p.core.Server == nil:
+		p.early = append(p.early, change)
+		return nil
 	}
-	p.core.Server.Pause(paused)
-	return nil
+	return change(p.core.Server)
 }
 
 // Shutdown tells every client why the match is over, and stops listening. Closing the app does it with no text.
@@ -96,7 +105,8 @@ func (p *Plugin) Shutdown(text string) error {
 // OnJoin calls f on a server when a player has been admitted.
 func (p *Plugin) OnJoin(f func(*Client)) { p.onClient(&p.core.Events.Join, f) }
 
-// OnReady calls f on a server when a player has loaded the level, and starts to get state.
+// OnReady calls f on a server when a player has loaded the level, and starts to get state:
+// after joining, and after each ChangeLevel.
 func (p *Plugin) OnReady(f func(*Client)) { p.onClient(&p.core.Events.Ready, f) }
 
 // OnAway calls f on a server when a player's connection is lost. The player's entities stay meanwhile.

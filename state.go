@@ -12,6 +12,7 @@ import (
 // Portable state is a world's replicated state as integer lanes, with a description of
 // what they mean. It needs none of the game's types, and owes nothing to the wire.
 // Package record stores it; a game needs it only to store or move state in a way of its own.
+// The fields and methods of these types are documented in [github.com/aethernet-go/aether/replication].
 type (
 	// StateFrame is a world's state at one tick, or how it has changed since the frame before.
 	StateFrame = replication.StateFrame

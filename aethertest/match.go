@@ -187,13 +187,15 @@ func (m *Match[G]) until(done func() bool) (steps int, ok bool) {
 	return steps, true
 }
 
-// Sync steps until every player has the full state or is disconnected.
+// Sync steps until every player has the full state of the server's level, or is disconnected.
 func (m *Match[G]) Sync() {
 	m.t.Helper()
 	m.Step(1)
 	m.Until(func() bool {
 		for _, n := range append(m.Clients[:len(m.Clients):len(m.Clients)], m.Server) {
-			if n.Net.State() != aether.Disconnected && !n.Net.Synced() {
+			// After ChangeLevel, only the server knows at first that a player's state is of the old level.
+			player := m.Player(n)
+			if n.Net.State() != aether.Disconnected && (!n.Net.Synced() || player != nil && !player.Ready()) {
 				return false
 			}
 		}
@@ -202,13 +204,7 @@ func (m *Match[G]) Sync() {
 }
 
 // Spawn makes a replicated entity on the server, with the given components.
-func (m *Match[G]) Spawn(ids ...ecs.ID) ecs.Entity {
-	e := m.Server.World.NewEntity(ids...)
-	if marker := ecs.ComponentID[components.NetworkEntity](m.Server.World); !m.Server.World.Has(e, marker) {
-		m.Server.World.Add(e, marker)
-	}
-	return e
-}
+func (m *Match[G]) Spawn(ids ...ecs.ID) ecs.Entity { return m.Server.Net.Spawn(ids...) }
 
 // Player returns the server's handle on a client, or nil if it has none.
 func (m *Match[G]) Player(client *Node[G]) *aether.Client {

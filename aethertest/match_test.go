@@ -6,6 +6,7 @@ import (
 
 	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
@@ -49,4 +50,14 @@ func TestDiffNamesTheFirstThingThatDiffers(t *testing.T) {
 	assert.ErrorContains(t, match.Diff(), "Position.X is 0 on the server and absent on the client")
 	server.World.RemoveEntity(rock)
 	assert.EqualError(t, match.Diff(), "aethertest: client 1 has entity 1.0, which it should not")
+}
+
+func TestSyncWaitsForANewLevel(t *testing.T) {
+	link := sim.Link{Latency: 100 * time.Millisecond}
+	match := aethertest.New(t, aethertest.Options{Clients: 1, Host: true, Link: link}, setup)
+	require.NoError(t, match.Server.Net.ChangeLevel("cave"))
+	match.Spawn(match.Server.Game.ID())
+	match.Sync()
+	assert.Equal(t, "cave", match.Clients[0].Net.Level())
+	assert.Len(t, match.Clients[0].Entities(), 1)
 }

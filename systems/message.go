@@ -55,7 +55,7 @@ func (m *Message) encode(value unsafe.Pointer) (schema.Payload, error) {
 	if m.Type == nil {
 		data := *(*[]byte)(value)
 		if len(data) > schema.MaxBytes {
-			return schema.Payload{}, fmt.Errorf("%w: %s takes %d bytes, and the limit is %d", transport.ErrTooLarge, m.Name, len(data), schema.MaxBytes)
+			return schema.Payload{}, fmt.Errorf("%w: %s takes %d bytes, and the limit is %d; split it", transport.ErrTooLarge, m.Name, len(data), schema.MaxBytes)
 		}
 		return schema.Payload{Data: data}, nil
 	}

@@ -126,9 +126,11 @@ func (c *Core) Compile(goType reflect.Type, options schema.Options) *schema.Type
 
 // Register adds a component or resource.
 func (c *Core) Register(component *Component) *Component {
+	twice := false
 	for _, other := range c.registered {
 		if other.GoType == component.GoType && other.Resource == component.Resource {
 			c.Refuse(fmt.Errorf("aether: %s is registered twice; keep one registration and share its handle", component.Name))
+			twice = true
 		}
 	}
 	if c.World != nil {
@@ -140,7 +142,7 @@ func (c *Core) Register(component *Component) *Component {
 	for i := range component.Fields {
 		component.paths = append(component.paths, component.Path(&component.Fields[i]))
 	}
-	if c.Open(component.Name) {
+	if c.Open(component.Name) && !twice {
 		c.registered = append(c.registered, component)
 	}
 	return component

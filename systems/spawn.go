@@ -66,9 +66,9 @@ func (c *Core) Spawn(by Entity, key uint32, init func(Entity), ids []arche.ID) {
 }
 
 // SpawnOwned makes a replicated entity that a client owns.
-func (s *Server) SpawnOwned(owner netid.ClientID, ids []arche.ID) Entity {
-	e := s.World.NewEntity(s.tags.network)
-	s.furnish(e, owner, ids)
+func (c *Core) SpawnOwned(owner netid.ClientID, ids []arche.ID) Entity {
+	e := c.World.NewEntity(c.tags.network)
+	c.furnish(e, owner, ids)
 	return e
 }
 

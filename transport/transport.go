@@ -29,7 +29,7 @@ const (
 // Errors of [Conn.Send].
 var (
 	ErrQueueFull    = errors.New("aether: the reliable queue is full; send less, or try again after the peer has read")
-	ErrTooLarge     = errors.New("aether: the message is too large; split it")
+	ErrTooLarge     = errors.New("aether: the message is too large")
 	ErrNotConnected = errors.New("aether: not connected")
 )
 

@@ -7,7 +7,6 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether"
-	"github.com/aethernet-go/aether/components"
 )
 
 // Position replicates to the millimetre.
@@ -22,7 +21,6 @@ type Controls struct {
 
 // setup is the whole game, for a server, a client, a host and single player.
 func setup(app *aether.App, net *aether.Plugin, out io.Writer) {
-	app.AddPlugin(net)
 	position := aether.Replicate[Position](net)
 	controls := aether.Input[Controls](net)
 
@@ -37,7 +35,7 @@ func setup(app *aether.App, net *aether.Plugin, out io.Writer) {
 	net.OnJoin(func(player *aether.Client) { player.Spawn(position.ID()) })
 
 	if net.IsServer() {
-		drone := app.World().NewEntity(ecs.ComponentID[components.NetworkEntity](app.World()), position.ID())
+		drone := net.Spawn(position.ID())
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) { position.Get(drone).Y += app.Step().Seconds() })
 	}
 	if net.HasPlayer() {

@@ -44,6 +44,7 @@ func main() {
 func serve(ctx context.Context, config aether.Config, listening func(addr string)) error {
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.NewServer(config)
+	app.AddPlugin(net)
 	setup(app, net, io.Discard)
 	if err := app.Start(); err != nil {
 		return err
@@ -55,6 +56,7 @@ func serve(ctx context.Context, config aether.Config, listening func(addr string
 func play(ctx context.Context, config aether.Config, out io.Writer) error {
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.NewClient(config)
+	app.AddPlugin(net)
 	setup(app, net, out)
 	net.OnState(func(state aether.State, reason aether.Reason) {
 		_, _ = fmt.Fprintln(out, state)

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -168,8 +169,11 @@ func (e *Encoder) opaque(f *Field, value unsafe.Pointer) ([]byte, error) {
 }
 
 func (f *Field) tooLong(length int) error {
-	return fmt.Errorf("%s has length %d, and the limit is %d; shorten it", join("field", f.Name), length, f.MaxLen)
+	return fmt.Errorf("%s has length %d, and the limit is %d; shorten it", f.label(), length, f.MaxLen)
 }
+
+// label names the field in an error. A type that is itself the leaf has no field name.
+func (f *Field) label() string { return cmp.Or(f.Name, "the value") }
 
 // memory returns what a slice of this length counts towards MaxDecoded.
 func (f *Field) memory(length int) int {
@@ -188,7 +192,7 @@ func (e *Encoder) slice(f *Field, value unsafe.Pointer) error {
 		return f.tooLong(slice.length)
 	}
 	if e.memory -= f.memory(slice.length); e.memory < 0 {
-		return fmt.Errorf("%s takes more than %d bytes of memory, with the slices before it; shorten it", join("field", f.Name), MaxDecoded)
+		return fmt.Errorf("%s takes more than %d bytes of memory, with the slices before it; shorten it", f.label(), MaxDecoded)
 	}
 	e.out.Sized(uint64(slice.length))
 	for i := range uintptr(slice.length) {

@@ -56,7 +56,7 @@ func (g *Game) fire(e ecs.Entity, power *Power) {
 	if buttons.Fire && power.Reload == 0 {
 		power.Reload = boltReload
 		bolt := Bolt{Position: muzzle, Velocity: aim.Scale(boltSpeed), Expires: g.App.Tick() + boltLife, Shooter: e}
-		g.Net.Spawn(e, 0, func(spawned ecs.Entity) { *g.Bolts.Get(spawned) = bolt }, g.Bolts.ID())
+		g.Net.SpawnPredicted(e, 0, func(spawned ecs.Entity) { *g.Bolts.Get(spawned) = bolt }, g.Bolts.ID())
 	}
 	if buttons.Beam && power.Recharge == 0 {
 		power.Recharge = BeamRecharge
