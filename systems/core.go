@@ -10,6 +10,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/idmap"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication"
@@ -67,7 +68,7 @@ type Core struct {
 	player    player
 	smoothing smoothing
 	faults    faults
-	ids       netid.Map
+	ids       idmap.Map
 	tags      tags
 	level     string
 	pause     pause
@@ -164,7 +165,7 @@ func (c *Core) noticeReset() {
 	} else if c.Client != nil {
 		c.Client.forgetWorld()
 	}
-	c.ids, c.smoothing = netid.Map{}, smoothing{core: c}
+	c.ids, c.smoothing = idmap.Map{}, smoothing{core: c}
 }
 
 // ID returns an entity's network ID, or zero if it has none.

@@ -8,15 +8,14 @@ import (
 	"github.com/aethernet-go/aether/netid"
 )
 
-const (
-	// ALPN is the protocol name that TLS negotiates.
-	ALPN = "aether"
-	// Version is the version of the handshake and of the framing behind it.
-	Version = 1
-	// ReplySize is the length of every [Reply].
-	ReplySize = 14
+// ALPN is the protocol name that TLS negotiates.
+const ALPN = "aether"
 
+const (
 	magic = "AETH"
+	// version covers the handshake and the framing behind it. It may change, and so is not exported.
+	version   = 1
+	replySize = 14
 )
 
 // Status is the server's verdict on a [Hello].
@@ -42,7 +41,7 @@ func (h Hello) AppendBinary(b []byte) ([]byte, error) {
 	if err := checkToken(h.Token); err != nil {
 		return b, err
 	}
-	b = append(append(b, magic...), Version)
+	b = append(append(b, magic...), version)
 	b = binary.LittleEndian.AppendUint64(b, uint64(h.Client))
 	b = binary.LittleEndian.AppendUint16(b, uint16(len(h.Token)))
 	return append(b, h.Token...), nil
@@ -81,16 +80,16 @@ type Reply struct {
 	Tick   netid.Tick
 }
 
-// AppendBinary appends the reply's [ReplySize] bytes to b. It never fails.
+// AppendBinary appends the reply to b. It never fails.
 func (r Reply) AppendBinary(b []byte) ([]byte, error) {
-	b = append(append(b, magic...), Version, byte(r.Status))
+	b = append(append(b, magic...), version, byte(r.Status))
 	return binary.LittleEndian.AppendUint64(b, uint64(r.Tick)), nil
 }
 
 // ReadReply reads one reply and nothing after it. When the bytes are at fault,
 // the error is a [Reason] with [CauseVersion] or [CauseProtocol].
 func ReadReply(r io.Reader) (Reply, error) {
-	var b [ReplySize]byte
+	var b [replySize]byte
 	if _, err := io.ReadFull(r, b[:]); err != nil {
 		return Reply{}, err
 	}
@@ -107,8 +106,8 @@ func checkPreamble(b []byte, peer string) error {
 	if string(b[:4]) != magic {
 		return Reason{CauseProtocol, "the " + peer + " does not speak Aether; check the address and port"}
 	}
-	if b[4] != Version {
-		return Reason{CauseVersion, fmt.Sprintf("the %s speaks protocol version %d, not %d; update the older side", peer, b[4], Version)}
+	if b[4] != version {
+		return Reason{CauseVersion, fmt.Sprintf("the %s speaks protocol version %d, not %d; update the older side", peer, b[4], version)}
 	}
 	return nil
 }

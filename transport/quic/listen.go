@@ -10,6 +10,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/internal/quiclink"
+	"github.com/aethernet-go/aether/internal/quicport"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -20,7 +21,7 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 	if err != nil {
 		return nil, err
 	}
-	port, err := t.ListenALPN(cfg, transport.ALPN, func(conn *quicgo.Conn) {
+	port, err := quicport.Listen(t, cfg, transport.ALPN, func(conn *quicgo.Conn) {
 		open := func(context.Context) (conduit.Link, error) { return newLink(conn, conn.AcceptStream), nil }
 		if err := core.Serve(conn.RemoteAddr().String(), open); err != nil {
 			quiclink.Close(conn, conduit.Explain(err))
@@ -34,7 +35,7 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 
 type listener struct {
 	*conduit.Listener
-	port *Port
+	port *quicport.Port
 }
 
 func (l listener) Addr() string { return l.port.Addr(scheme) }

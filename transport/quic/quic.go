@@ -28,7 +28,7 @@ type Transport struct {
 }
 
 // New returns a QUIC transport.
-func New(cfg Config) *Transport { return &Transport{cfg: cfg} }
+func New(cfg Config) *Transport { return &Transport{cfg: cfg, sockets: newSockets(cfg)} }
 
 // Schemes returns "quic".
 func (*Transport) Schemes() []string { return []string{scheme} }

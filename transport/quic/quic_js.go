@@ -11,6 +11,8 @@ var errBrowser = errors.New("aether: a browser has no raw QUIC; pass in the webt
 
 type sockets struct{}
 
+func newSockets(Config) sockets { return sockets{} }
+
 // Listen fails in a browser.
 func (*Transport) Listen(transport.ListenConfig) (transport.Listener, error) { return nil, errBrowser }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/internal/quicport"
 	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/transport"
@@ -183,7 +184,7 @@ func TestBusyPortSaysWhatToDoAndIsFreedByClose(t *testing.T) {
 
 func TestAnotherALPNSharesThePort(t *testing.T) {
 	network, served := plain(), make(chan *quicgo.Conn, 1)
-	port, err := network.ListenALPN(transport.ListenConfig{Addr: "127.0.0.1:0"}, "other", func(c *quicgo.Conn) { served <- c })
+	port, err := quicport.Listen(network, transport.ListenConfig{Addr: "127.0.0.1:0"}, "other", func(c *quicgo.Conn) { served <- c })
 	require.NoError(t, err)
 	r := rig.New(t, false).Listen(network, transport.ListenConfig{})
 	require.Equal(t, parse(t, r.Addr).Port, parse(t, port.Addr("quic")).Port)

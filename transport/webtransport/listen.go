@@ -18,6 +18,7 @@ import (
 	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/internal/quiclink"
+	"github.com/aethernet-go/aether/internal/quicport"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
 )
@@ -35,7 +36,7 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 		shared = quic.New(quic.Config{})
 	}
 	l := &listener{Listener: core, origins: t.cfg.Origins}
-	l.port, err = shared.ListenALPN(cfg, http3.NextProtoH3, l.serve)
+	l.port, err = quicport.Listen(shared, cfg, http3.NextProtoH3, l.serve)
 	if address.Busy(err) && t.cfg.QUIC == nil {
 		return nil, fmt.Errorf("%w; to share the port of this server's QUIC transport, set QUIC in webtransport.Config", err)
 	} else if err != nil {
@@ -46,7 +47,7 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 
 type listener struct {
 	*conduit.Listener
-	port    *quic.Port
+	port    *quicport.Port
 	origins []string
 }
 

@@ -1,10 +1,9 @@
 //go:build !js
 
-package quic
+package quicport
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"sync"
 
@@ -15,29 +14,41 @@ import (
 	"github.com/aethernet-go/aether/transport"
 )
 
-// sockets is what a Transport has open.
-type sockets struct {
+// Settings are the part of a QUIC transport's config that a listening socket needs.
+type Settings struct {
+	Addr, PublicHost string
+	DisableDatagrams bool
+	ListenPacket     quiclink.ListenPacket
+}
+
+// Pool holds a transport's listening sockets. It exports no field or method, so a public type can embed it.
+type Pool struct {
+	cfg       Settings
 	mu        sync.Mutex
 	endpoints []*endpoint
-	clients   map[*quiclink.Client]struct{}
 }
+
+// NewPool returns a pool with no sockets.
+func NewPool(settings Settings) Pool { return Pool{cfg: settings} }
+
+// Owner is a type that embeds a Pool.
+type Owner interface{ pool() *Pool }
+
+func (t *Pool) pool() *Pool { return t }
 
 // Port is one protocol's share of a UDP port.
 type Port struct {
-	owner    *Transport
+	owner    *Pool
 	endpoint *endpoint
 	alpn     string
 	source   *certs.Source
 	serve    func(*quicgo.Conn)
 }
 
-// ListenALPN serves another protocol, such as "h3", on the port that Listen
-// binds for the same address, whichever is called first. serve gets each
-// connection on its own goroutine, and owns it.
-func (t *Transport) ListenALPN(cfg transport.ListenConfig, alpn string, serve func(*quicgo.Conn)) (*Port, error) {
-	if alpn == "" || serve == nil {
-		return nil, errors.New("aether: ListenALPN needs a protocol name and a function to serve it")
-	}
+// Listen serves a protocol, such as "h3", on the owner's socket for an address, which
+// the first protocol opens. serve gets each connection on its own goroutine, and owns it.
+func Listen(owner Owner, cfg transport.ListenConfig, alpn string, serve func(*quicgo.Conn)) (*Port, error) {
+	t := owner.pool()
 	cfg.Addr = cmp.Or(t.cfg.Addr, cfg.Addr)
 	cfg, err := cfg.WithDefaults()
 	if err != nil {

@@ -1,6 +1,6 @@
 //go:build !js
 
-package quic
+package quicport
 
 import (
 	"context"
@@ -31,8 +31,8 @@ type endpoint struct {
 
 type passKey struct{}
 
-func openEndpoint(own Config, cfg transport.ListenConfig) (*endpoint, error) {
-	packets, err := quiclink.ListenPacket(own.ListenPacket).Open("udp", cfg.Addr)
+func openEndpoint(own Settings, cfg transport.ListenConfig) (*endpoint, error) {
+	packets, err := own.ListenPacket.Open("udp", cfg.Addr)
 	if err != nil {
 		return nil, address.ListenError("UDP", cfg.Addr, err)
 	}
