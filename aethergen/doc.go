@@ -1,3 +1,3 @@
 // Package aethergen is what the code written by `aether gen` calls. A game does
-// not use it by hand, and it may change together with the generator.
+// not use it by hand. A release may ask for that code to be generated again.
 package aethergen

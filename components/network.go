@@ -50,6 +50,7 @@ const (
 	Direct
 )
 
+// String returns the strategy's name.
 func (s Strategy) String() string {
 	return [...]string{"automatic", "predicted", "interpolated", "direct", "unknown"}[min(s, Direct+1)]
 }

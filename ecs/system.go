@@ -23,6 +23,7 @@ const (
 	phases
 )
 
+// String returns the phase's name.
 func (p Phase) String() string {
 	if p >= phases {
 		return fmt.Sprintf("Phase(%d)", uint8(p))

@@ -14,8 +14,8 @@ import (
 	"github.com/aethernet-go/aether"
 )
 
-// Version is the version of the format that this release writes. It reads that and every earlier one.
-const Version = 1
+// formatVersion is the version of the format that this release writes. It reads that and every earlier one.
+const formatVersion = 1
 
 // The errors of reading a file. Each is wrapped in one that says where.
 var (
@@ -57,7 +57,7 @@ var le = binary.LittleEndian
 
 func checksum(data []byte) uint32 { return crc32.ChecksumIEEE(data) }
 
-func preamble() []byte { return le.AppendUint16([]byte(magic), Version) }
+func preamble() []byte { return le.AppendUint16([]byte(magic), formatVersion) }
 
 func readPreamble(r io.Reader) (version int, err error) {
 	var data [preambleSize]byte
@@ -73,8 +73,8 @@ func readPreamble(r io.Reader) (version int, err error) {
 	switch version = int(le.Uint16(data[len(magic):])); {
 	case version == 0:
 		return 0, fmt.Errorf("%w: its version is 0; use another copy", ErrCorrupt)
-	case version > Version:
-		return 0, fmt.Errorf("%w: its format is version %d, and this release reads up to %d; upgrade Aether", ErrNewer, version, Version)
+	case version > formatVersion:
+		return 0, fmt.Errorf("%w: its format is version %d, and this release reads up to %d; upgrade Aether", ErrNewer, version, formatVersion)
 	}
 	return version, nil
 }

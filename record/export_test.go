@@ -49,3 +49,5 @@ func Assembler() func(*aether.StateFrame) ([]byte, error) {
 	a := &assembler{keyEvery: defaultKeyFrames}
 	return func(frame *aether.StateFrame) ([]byte, error) { return a.add(nil, frame) }
 }
+
+const Version = formatVersion

@@ -113,7 +113,7 @@ func (p *Player) SetPaused(paused bool) { p.paused = paused }
 // Speed returns how many times faster than life the recording plays.
 func (p *Player) Speed() float64 { return p.speed }
 
-// SetSpeed sets that, above 0 and up to MaxSpeed.
+// SetSpeed sets how many times faster than life the recording plays: above 0, and up to MaxSpeed.
 func (p *Player) SetSpeed(speed float64) error {
 	if !(speed > 0 && speed <= MaxSpeed) {
 		return fmt.Errorf("record: a speed of %g is out of range; use above 0 and up to %d, or SetPaused", speed, MaxSpeed)

@@ -12,6 +12,7 @@ import (
 
 // Info describes a file.
 type Info struct {
+	// Version is that of the file's format.
 	Version int
 	// Saved says that it is a saved world rather than a recording.
 	Saved    bool

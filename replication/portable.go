@@ -29,6 +29,7 @@ const (
 	FieldSlice              // the number of its blob's Elements
 )
 
+// String returns the kind's name.
 func (k FieldKind) String() string {
 	return [...]string{"bool", "int", "uint", "float32", "float64", "fixed", "rotation", "entity", "string", "bytes", "slice", "unknown"}[min(k, FieldSlice+1)]
 }

@@ -20,6 +20,7 @@ const (
 // Reliable reports whether a payload always arrives.
 func (m Mode) Reliable() bool { return m >= ReliableUnordered }
 
+// String returns the mode's name.
 func (m Mode) String() string {
 	return name(m, "Unreliable", "UnreliableSequenced", "ReliableUnordered", "ReliableOrdered")
 }
@@ -38,6 +39,7 @@ const (
 	Disconnecting
 )
 
+// String returns the state's name.
 func (s State) String() string {
 	return name(s, "Disconnected", "Connecting", "Handshaking", "Connected", "Reconnecting", "Disconnecting")
 }
@@ -64,6 +66,7 @@ const (
 // Retryable reports whether a new connection may carry on where this one ended.
 func (c Cause) Retryable() bool { return c == CauseLost || c == CauseTimeout }
 
+// String returns the cause in a few words.
 func (c Cause) String() string {
 	return name(c, "none", "left", "lost", "timeout", "rejected", "version mismatch", "kicked",
 		"shutdown", "protocol violation", "untrusted", "replaced", "server full")
@@ -78,6 +81,7 @@ type Reason struct {
 	Text  string
 }
 
+// Error returns the cause, and then the text if there is one.
 func (r Reason) Error() string {
 	if r.Text == "" {
 		return r.Cause.String()

@@ -64,6 +64,7 @@ func (b *Broker) Close() error {
 	return nil
 }
 
+// ServeHTTP takes a host's connection or a guest's offer.
 func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !admitPage(w, r, b.origins) {
 		return

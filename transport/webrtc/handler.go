@@ -16,6 +16,7 @@ type Handler struct {
 	current atomic.Pointer[endpoint]
 }
 
+// ServeHTTP answers a client's offer.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if e := h.current.Load(); e != nil {
 		e.ServeHTTP(w, r)
