@@ -57,8 +57,10 @@ func (v *View) Explain(id netid.ID) Sight {
 	root := s.root(slot)
 	_, ofRoot := v.find(s.entities[root].id)
 	sight := Sight{Distance: v.distance(root)}
-	if sight.Verdict, sight.Bucket = v.judge(root, ofRoot); root != slot {
-		sight.Verdict = v.judgeMember(slot, sight.Verdict)
+	var gaps bool
+	if sight.Verdict, sight.Bucket, gaps = v.judge(root, ofRoot); root != slot {
+		// Anchors may have changed since the groups were made.
+		sight.Verdict = v.judgeMember(slot, sight.Verdict, gaps && v.screened(slot, findRoot(s, slot)))
 	}
 	if handle, p := v.find(id); p != nil {
 		sight.Visible, sight.Strategy, sight.Acked = true, p.strategy, p.acked

@@ -2,13 +2,12 @@ package replication
 
 import "slices"
 
-// maxChain is how many anchors are followed to find a group's root.
-const maxChain = 32
-
 // kin is an entity's place in a group that is seen and updated together.
 type kin struct {
 	root    Slot
 	members []Slot // of a root, without itself
+	// found is the root as far as a rebuild has got, and zero at other times.
+	found Slot
 }
 
 // groups rebuilds the groups whenever an anchor changes.
@@ -38,6 +37,10 @@ func (g *groups) rebuild(s *Store) {
 	}
 	for _, slot := range g.related {
 		root := findRoot(s, slot)
+		// So that a long chain is walked once.
+		for at := slot; at != 0 && s.entities[at].kin != nil && s.entities[at].found == 0; at = s.anchorOf(at) {
+			s.entities[at].found = root
+		}
 		if e := &s.entities[slot]; e.root != root {
 			e.root = root
 			s.touch(slot)
@@ -49,9 +52,7 @@ func (g *groups) rebuild(s *Store) {
 	}
 	g.related = slices.DeleteFunc(g.related, func(slot Slot) bool {
 		e, flags := &s.entities[slot], &s.summaries[slot].flags
-		if len(e.members) > 0 {
-			e.root = slot // the end of an overlong chain
-		}
+		e.found = 0
 		if inGroup := e.root != slot || len(e.members) > 0; inGroup != (*flags&grouped != 0) {
 			*flags ^= grouped
 			s.touch(slot)
@@ -63,19 +64,33 @@ func (g *groups) rebuild(s *Store) {
 	})
 }
 
+// anchorOf returns the living entity that a living one goes with, or zero.
+func (s *Store) anchorOf(slot Slot) Slot {
+	if anchor := s.entities[slot].traits.Anchor; s.ID(slot) != 0 && s.Alive(anchor) {
+		return anchor.Index()
+	}
+	return 0
+}
+
 // findRoot follows anchors to their end. In a cycle, the lowest slot on it is the root.
 func findRoot(s *Store, slot Slot) Slot {
-	lowest := s.Slots()
-	for step := range maxChain {
-		anchor := s.entities[slot].traits.Anchor
-		if s.ID(slot) == 0 || !s.Alive(anchor) {
+	// The mark moves up after twice as many steps each time, so a cycle of any length comes back to it.
+	mark, lowest := slot, slot
+	for step := 1; ; step++ {
+		if kin := s.entities[slot].kin; kin != nil && kin.found != 0 {
+			return kin.found
+		}
+		next := s.anchorOf(slot)
+		if next == 0 {
 			return slot
 		}
-		if slot = anchor.Index(); step >= maxChain/2 {
-			lowest = min(lowest, slot)
+		if slot, lowest = next, min(lowest, next); slot == mark {
+			return lowest
+		}
+		if step&(step-1) == 0 {
+			mark, lowest = slot, slot
 		}
 	}
-	return lowest
 }
 
 // root returns the slot that decides for an entity's group, which may be its own.

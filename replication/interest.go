@@ -106,20 +106,19 @@ func (v *View) decide(slot Slot, handle uint32, p *pair) {
 	if s.root(slot) != slot {
 		return
 	}
-	verdict, bucket := v.judge(slot, p)
+	verdict, bucket, gaps := v.judge(slot, p)
 	v.apply(slot, handle, p, verdict, bucket)
 	for _, member := range s.members(slot) {
 		handle, p := v.find(s.entities[member].id)
-		v.apply(member, handle, p, v.judgeMember(member, verdict), bucket)
+		v.apply(member, handle, p, v.judgeMember(member, verdict, gaps && v.screened(member, slot)), bucket)
 	}
 }
 
-// judge rules on an entity that stands alone or is a root.
-func (v *View) judge(slot Slot, p *pair) (Verdict, uint8) {
+// judge rules on an entity that stands alone or is a root. gaps says that the rules hide some of its members.
+func (v *View) judge(slot Slot, p *pair) (verdict Verdict, bucket uint8, gaps bool) {
 	s := v.store
-	verdict := v.rule(slot, &s.entities[slot].traits)
-	if verdict > Far {
-		return verdict, Dormant
+	if verdict = v.rule(slot, &s.entities[slot].traits); verdict > Far {
+		return verdict, Dormant, false
 	}
 	bucket, critical := uint8(0), verdict == Owned || s.entities[slot].traits.Critical
 	if summary := &s.summaries[slot]; summary.flags&placed != 0 {
@@ -137,22 +136,40 @@ func (v *View) judge(slot Slot, p *pair) (Verdict, uint8) {
 			if own != Near && verdict == Near {
 				verdict = WithGroup
 			}
+		} else {
+			gaps = true
 		}
 	}
 	switch {
+	case gaps && !verdict.overridesGroup() && v.screened(slot, findRoot(s, slot)):
+		return GroupHidden, Dormant, gaps
 	case bucket == Dormant && verdict == Near:
-		return Far, Dormant
+		return Far, Dormant, gaps
 	case critical:
-		return verdict, 0
+		return verdict, 0, gaps
 	}
-	return verdict, min(bucket, Dormant-1)
+	return verdict, min(bucket, Dormant-1), gaps
 }
 
-func (v *View) judgeMember(slot Slot, ofRoot Verdict) Verdict {
+// overridesGroup reports whether an entity's own verdict stands, whatever is decided for what it goes with.
+func (v Verdict) overridesGroup() bool { return v > Far || v == Owned || v == ShownByGame }
+
+// screened reports whether the rules hide an entity on the way from one to its root. A root has such a way only in a cycle.
+func (v *View) screened(slot, root Slot) bool {
+	s := v.store
+	for at := s.anchorOf(slot); at != 0 && at != root; at = s.anchorOf(at) {
+		if v.rule(at, &s.entities[at].traits) > Far {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) judgeMember(slot Slot, ofRoot Verdict, screened bool) Verdict {
 	switch own := v.rule(slot, &v.store.entities[slot].traits); {
-	case own > Far, own == Owned:
+	case own.overridesGroup():
 		return own
-	case ofRoot > Far:
+	case ofRoot > Far || screened:
 		return GroupHidden
 	case ofRoot == Far:
 		return Far
@@ -167,7 +184,7 @@ func (v *View) rule(slot Slot, traits *Traits) Verdict {
 		exception = v.exceptions[v.store.entities[slot].id]
 	}
 	switch mine := traits.Owner == v.Client; {
-	case v.store.summaries[slot].flags&dead != 0 && exception.pins == 0:
+	case v.store.summaries[slot].flags&dead != 0 && (exception.pins == 0 || v.store.entities[slot].public.shape == nil):
 		return Dead
 	case exception.visibility == Hidden:
 		return HiddenByGame
@@ -249,11 +266,13 @@ func (v *View) Allowed(id netid.ID) bool {
 	if !s.holds(id) {
 		return false
 	}
-	own := v.rule(id.Index(), &s.entities[id.Index()].traits)
-	if root := findRoot(s, id.Index()); root != id.Index() && own != Owned {
-		return own < Far && v.rule(root, &s.entities[root].traits) < Far
+	slot := id.Index()
+	if own := v.rule(slot, &s.entities[slot].traits); own.overridesGroup() || s.anchorOf(slot) == 0 {
+		return own < Far
 	}
-	return own < Far
+	root := findRoot(s, slot)
+	ofRoot := v.rule(root, &s.entities[root].traits)
+	return ofRoot < Far && !v.screened(slot, root) && (ofRoot.overridesGroup() || !v.screened(root, root))
 }
 
 // distance is zero for an entity that is nowhere, and for a client that looks from nowhere.
