@@ -13,6 +13,8 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/internal/bot"
+	"github.com/aethernet-go/aether/systems"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
@@ -210,4 +212,21 @@ func TestClientCanJoinTheSameServerAfreshAtOnce(t *testing.T) {
 		assert.False(t, server.World.Alive(ship))
 		assert.Len(t, slices.Collect(server.Net.Clients()), 1)
 	})
+}
+
+func TestServerThatHoldsNoPlacesResumesNobody(t *testing.T) {
+	var log []string
+	m := aethertest.New(t, aethertest.Options{Config: aether.Config{ReconnectTimeout: -1}}, setup(presence(&log)))
+	wire := new(splice)
+	client := m.Join(func(c *aether.Config) { wire.Transport, c.Transports = c.Transports[0], []transport.Transport{wire} })
+	m.Sync()
+	var welcome systems.Welcome
+	require.True(t, welcome.Parse(wire.received[0]))
+	conn, err := wire.Transport.Dial(transport.DialConfig{Addr: "match", Client: client.Net.ClientID()})
+	require.NoError(t, err)
+	mover := bot.New(conn, m.Server.Net.SchemaHash())
+	mover.Hello.Secret, mover.Hello.Resume = welcome.Secret, true
+	m.Until(func() bool { return mover.Update(m.Server.App.Now()) == aether.Disconnected })
+	assert.Equal(t, transport.CauseRejected, conn.Reason().Cause)
+	assert.Equal(t, []string{"join"}, log)
 }

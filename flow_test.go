@@ -116,3 +116,32 @@ func TestClientTakesTheServersTickRate(t *testing.T) {
 	m.Sync()
 	assert.Equal(t, 128, client.App.TickRate())
 }
+
+func TestLevelMayTakeLongerToLoadThanTheIdleTimeout(t *testing.T) {
+	config := aether.Config{ManualReady: true, IdleTimeout: 2 * time.Second, ReconnectTimeout: -1}
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Link: slowLink, Config: config}, setup())
+	client := m.Clients[0]
+	cruise(m, spawnAt(m, Position{}), new(1.0))
+	m.Run(time.Second)
+	client.Net.MarkReady()
+	m.Run(time.Second)
+
+	require.NoError(t, m.Server.Net.ChangeLevel("vast"))
+	m.Run(5 * time.Second)
+	require.Equal(t, aether.Connected, client.Net.State())
+	client.Net.MarkReady()
+	m.Run(time.Second)
+	assert.True(t, client.Net.Synced())
+}
+
+func TestRefusedPlayersHandleIsDisconnected(t *testing.T) {
+	var refused *aether.Client
+	m, server, _ := duo(t, sim.Link{}, func(_ *aether.App, net *aether.Plugin, _ *game) {
+		aether.Join[Label](net).Check(func(c *aether.Client, _ Label) error {
+			refused = c
+			return errors.New("no")
+		})
+	})
+	assert.Equal(t, aether.Disconnected, refused.State())
+	assert.ErrorIs(t, server.Game.chat.SendTo(refused, Chat{About: m.Spawn()}), aether.ErrNotConnected)
+}

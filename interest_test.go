@@ -178,3 +178,29 @@ func TestRateFallsWithHeavyLossAndRecovers(t *testing.T) {
 	m.Run(12 * time.Second)
 	assert.Equal(t, 64000, m.Player(client).Stats().Rate)
 }
+
+func TestFrozenEntityStaysFrozenWhenItsReferencesChange(t *testing.T) {
+	m, server, client := duo(t, slowLink, located(aether.Interest{KeepDormant: true}))
+	require.NoError(t, m.Player(client).LookFrom(components.Vec3{}))
+	hunter, prey := spawnAt(m, Position{X: 50}), spawnAt(m, Position{})
+	put(server, hunter, Target{})
+	m.Converge()
+	server.Game.position.Get(hunter).X = 200
+	m.Run(2 * time.Second)
+
+	server.Game.position.Get(hunter).X = 300
+	put(server, hunter, Target{prey})
+	m.Run(2 * time.Second)
+	assert.Equal(t, Position{X: 200}, *client.Game.position.Get(m.On(client, hunter)))
+}
+
+func TestLocatedEntityReturnsToTheDefaultStrategy(t *testing.T) {
+	m, server, client := duo(t, slowLink, located(aether.Interest{}))
+	require.NoError(t, m.Player(client).LookFrom(components.Vec3{}))
+	e := spawnAt(m, Position{X: 1})
+	put(server, e, components.Strategies{Others: components.Direct})
+	m.Converge()
+	put(server, e, components.Strategies{})
+	m.Run(time.Second)
+	assert.True(t, has[components.Interpolated](client, m.On(client, e)))
+}

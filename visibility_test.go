@@ -165,3 +165,25 @@ func TestRelatedEntitiesAppearAndUpdateTogether(t *testing.T) {
 	}
 	assert.Len(t, client.Entities(), 3)
 }
+
+func TestHiddenComponentStaysHiddenWhenAMessageBringsItsDeadEntity(t *testing.T) {
+	var labels []string
+	m, server, client := duo(t, slowLink, func(_ *aether.App, _ *aether.Plugin, g *game) {
+		g.label.VisibleTo(func(*aether.Client, ecs.Entity) bool { return false })
+		g.health.VisibleTo(func(*aether.Client, ecs.Entity) bool { return true })
+		g.label.OnAdd(func(e ecs.Entity) { labels = append(labels, g.label.Get(e).Text) })
+	})
+	known := m.Spawn(server.Game.health.ID())
+	m.Converge()
+	for _, e := range []ecs.Entity{known, m.Spawn()} {
+		put(server, e, Label{"plans"})
+		require.NoError(t, server.Game.chat.Broadcast(Chat{About: e}))
+		server.World.RemoveEntity(e)
+	}
+	m.Step(1)
+	m.Until(func() bool { return len(client.Game.heard) == 1 })
+	assert.True(t, has[Health](client, client.Game.heard[0].About), "what it could see stays")
+	m.Run(2 * time.Second)
+	assert.Len(t, client.Game.heard, 2)
+	assert.Empty(t, labels)
+}

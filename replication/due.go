@@ -127,7 +127,7 @@ func (v *View) judgeDue(w *Worker, handle uint32, resend netid.Tick) (item, bool
 	}
 	switch {
 	case p.flags&frozen != 0:
-		changed, pace = max(d.frozenAt, floor)-1, FrozenPace
+		changed, pace = d.frozenAt-1, FrozenPace
 	case p.strategy == Predict:
 		// Silence would not tell a client that predicts motion that there is none.
 		changed = s.tick

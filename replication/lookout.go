@@ -182,7 +182,7 @@ func (v *View) look(at watch) (slack float64, keep bool) {
 	if p.slot != at.slot || p.flags&(vacant|leaving) != 0 {
 		return 0, false
 	}
-	if summary.flags&(dead|ruled) == 0 && p.flags&(excepted|frozen|personal|inGroup) == 0 {
+	if summary.flags&(dead|ruled) == 0 && p.flags&(excepted|frozen|personal|owned|inGroup) == 0 && p.strategy == Interpolate {
 		if bucket := m.edges.bucket(squared, p.pace); bucket < Dormant {
 			distance := math.Sqrt(squared)
 			if p.pace, p.flags, slack = bucket, p.flags&^alert, m.outer[bucket]-distance; bucket > 0 {

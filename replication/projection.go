@@ -25,19 +25,21 @@ type projection struct {
 func (v *View) Conditions(visible func(Slot, *Component) bool) {
 	for handle := range v.pairs {
 		p := &v.pairs[handle]
-		if p.flags&(vacant|leaving) != 0 || v.store.ID(p.slot) == 0 {
+		if p.flags&(vacant|leaving) != 0 {
 			continue
 		}
 		shape, hidden := v.recordOf(p).shape, uint32(0)
 		if shape.conditional == 0 {
 			continue
 		}
+		// The game cannot be asked about a dead entity that a message still holds, so only its earlier consent counts.
+		d, alive := &v.details[handle], v.store.ID(p.slot) != 0
 		for i := range shape.Parts {
-			if c := shape.Parts[i].Component; c.Conditional && !visible(p.slot, c) {
+			if c := shape.Parts[i].Component; c.Conditional && (alive && !visible(p.slot, c) || !alive && d.granted&c.Bit == 0) {
 				hidden |= c.Bit
 			}
 		}
-		if d := &v.details[handle]; d.hidden != hidden {
+		if d.granted = shape.conditional &^ hidden; d.hidden != hidden {
 			d.hidden = hidden
 			v.restart(uint32(handle))
 		}

@@ -58,9 +58,10 @@ type detail struct {
 	dueSince    netid.Tick
 	frozenAt    netid.Tick
 	accumulator float32
-	hidden      uint32 // conditional components
-	delay       Delay
-	projection  *projection
+	// hidden and granted are the conditional components that the game last refused and allowed.
+	hidden, granted uint32
+	delay           Delay
+	projection      *projection
 }
 
 // Visibility overrides the rules for one client and entity.
@@ -157,6 +158,8 @@ func (v *View) Reset() {
 	v.rescan, v.started, v.awaited, v.visible = true, false, 0, 0
 	v.large = largeQueue{serial: v.large.serial}
 	v.flight.abandon()
+	// What was on its way will never be answered, and nothing follows it while the client loads.
+	v.link.unansweredSince = 0
 	v.lookout.from = v.lookout.from[:0]
 	v.lookout.surveyed = 0
 }

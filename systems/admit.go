@@ -119,7 +119,7 @@ func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 	case id == 0:
 		return rejection("client ID zero is the server's; choose another")
 	case hello.Resume:
-		if !proven || old.ending != nil {
+		if !proven || old.ending != nil || s.ReconnectTimeout < 0 {
 			return rejection("there is no such session to resume; join again")
 		}
 		old.resume(conn)
@@ -132,6 +132,9 @@ func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 	p := s.newPeer(id)
 	p.Info = conn.Info()
 	if refusal := p.vet(hello.Join); refusal.Cause != transport.CauseNone {
+		// The game's check may have sent it messages, or kept its handle.
+		p.End(refusal)
+		p.outbox.abandon(p)
 		return refusal
 	}
 	if old != nil {
