@@ -145,3 +145,84 @@ func TestAuthorityIsGrantedCheckedRelayedAndTakenBack(t *testing.T) {
 	assert.Equal(t, Position{X: -1}, *ann.Game.position.Get(m.On(ann, hand)))
 	assert.Positive(t, m.Player(ann).Stats().RejectedInputs, "writes that were on their way")
 }
+
+func writablePosition(_ *aether.App, _ *aether.Plugin, g *game) {
+	g.position.Writable(func(*aether.Client, ecs.Entity, *Position) bool { return true })
+}
+
+func TestWrittenValueIsNotPulledBackWhenTheEntityGainsAComponentOrAReference(t *testing.T) {
+	m, server, client := duo(t, slowLink, writablePosition)
+	crate := spawnAt(m, Position{})
+	put(server, crate, components.Authority{Client: client.Net.ClientID()})
+	put(server, crate, Target{})
+	m.Converge()
+	for i := range 90 {
+		switch i {
+		case 30:
+			put(server, crate, Burning{})
+		case 60:
+			put(server, crate, Target{crate})
+		}
+		require.InDelta(t, float64(i)/10, client.Game.position.Get(m.On(client, crate)).X, 1e-9)
+		client.Game.position.Get(m.On(client, crate)).X += 0.1
+		m.Step(1)
+	}
+}
+
+func TestAuthorityCannotWriteAComponentThatIsHiddenFromIt(t *testing.T) {
+	type Combination struct{ Number int }
+	visible := true
+	m, server, client := duo(t, slowLink, writablePosition, func(_ *aether.App, net *aether.Plugin, g *game) {
+		g.position.VisibleTo(func(*aether.Client, ecs.Entity) bool { return visible })
+		aether.Replicate[Combination](net, aether.OwnerOnly()).Writable(func(*aether.Client, ecs.Entity, *Combination) bool { return true })
+	})
+	safe := m.Player(client).Spawn(server.Game.position.ID())
+	put(server, safe, Combination{1})
+	put(server, safe, components.Authority{Client: client.Net.ClientID()})
+	m.Converge()
+
+	// The client writes before it has heard that it lost sight of both.
+	server.Net.SetOwner(safe, nil)
+	visible = false
+	put(client, m.On(client, safe), Combination{2})
+	put(client, m.On(client, safe), Position{X: 2})
+	m.Run(time.Second)
+	assert.Equal(t, Combination{1}, *(*Combination)(server.World.Get(safe, ecs.ComponentID[Combination](server.World))))
+	assert.Zero(t, *server.Game.position.Get(safe))
+	assert.Positive(t, m.Player(client).Stats().RejectedInputs)
+}
+
+func TestAuthorityEndsWhenItsPlayerLeaves(t *testing.T) {
+	m, server, ann, bob := trio(t, slowLink, writablePosition)
+	authority := ecs.ComponentID[components.Authority](server.World)
+	dropped, held := spawnAt(m, Position{}), spawnAt(m, Position{})
+	put(server, dropped, components.Authority{Client: ann.Net.ClientID()})
+	put(server, held, components.Authority{Client: bob.Net.ClientID()})
+	m.Player(ann).Kick("")
+	m.Step(2)
+	assert.Zero(t, *(*components.Authority)(server.World.Get(dropped, authority)), "the next to use that ID must not inherit it")
+	assert.NotZero(t, *(*components.Authority)(server.World.Get(held, authority)))
+}
+
+func TestEntityThatChangesHandsOftenHoldsNoMoreMemory(t *testing.T) {
+	type Cargo struct {
+		Text  string
+		Cells [1024]int64
+	}
+	m, server, client := duo(t, sim.Link{}, walking, func(_ *aether.App, net *aether.Plugin, _ *game) { aether.Rollback[Cargo](net) })
+	crate, twin := avatar(m, client)
+	put(client, twin, Cargo{Text: "tea"})
+	pass := func(times int) {
+		for range times {
+			server.Net.SetOwner(crate, nil)
+			m.Step(2)
+			server.Net.SetOwner(crate, m.Player(client))
+			m.Step(2)
+		}
+	}
+	pass(50)
+	before := liveHeap()
+	pass(300)
+	assert.Less(t, liveHeap(), before+1<<20)
+	assert.Equal(t, "tea", (*Cargo)(client.World.Get(twin, ecs.ComponentID[Cargo](client.World))).Text)
+}

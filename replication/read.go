@@ -255,6 +255,9 @@ func (r *Reader) whole(s *staged, baseline *State) error {
 		}
 		r.shapes[key] = shape
 	}
+	if known := r.replicas[id]; known != nil && known.Newest().Shape.Resource() != shape.Resource() {
+		return ErrMalformed
+	}
 	s.id, s.state = id, r.pool.get(shape)
 	var kept *Row
 	if baseline != nil {
@@ -361,8 +364,10 @@ func (r *Reader) vacate(replica *Replica) {
 func (r *Reader) bury(replica *Replica, tick netid.Tick) {
 	if replica.Gone == 0 {
 		replica.Gone = tick
-		r.graves = append(r.graves, replica)
 		r.notice(replica)
+	}
+	if !replica.buried {
+		replica.buried, r.graves = true, append(r.graves, replica)
 	}
 }
 
@@ -377,6 +382,7 @@ func (r *Reader) notice(replica *Replica) {
 func (r *Reader) Sweep(inUse func(netid.ID) bool) {
 	r.graves = slices.DeleteFunc(r.graves, func(replica *Replica) bool {
 		if replica.Gone == 0 || r.replicas[replica.ID] != replica {
+			replica.buried = false
 			return true
 		}
 		if replica.Gone+ackSpan > r.tick || replica.changed || inUse(replica.ID) {

@@ -25,8 +25,9 @@ type Replica struct {
 	Since, Gone netid.Tick
 	Delay       Delay
 
-	handle  uint32
-	changed bool
+	handle uint32
+	// changed and buried say that the reader lists it among those.
+	changed, buried bool
 }
 
 // Newest returns the confirmed state.

@@ -135,6 +135,14 @@ func (s *Shape) Part(c *Component) *Part {
 	return &s.Parts[s.partOf[c.Index]]
 }
 
+// Resource returns the resource that rows of the shape hold, or nil for an entity's.
+func (s *Shape) Resource() *Component {
+	if len(s.Parts) == 1 && s.Parts[0].Resource {
+		return s.Parts[0].Component
+	}
+	return nil
+}
+
 // HasRefs reports whether rows of the shape can name entities.
 func (s *Shape) HasRefs() bool { return s.hasRefs }
 

@@ -43,8 +43,8 @@ func (ms *mirrors) meet(replica *replication.Replica) {
 	m := ms.predictor.match(replica)
 	m.id, m.replica, m.born, ms.byID[replica.ID] = replica.ID, replica, replica.Since, m
 	ms.bind(m)
-	if parts := replica.Newest().Shape.Parts; len(parts) == 1 && parts[0].Resource && m.entity.IsZero() {
-		m.resource = ms.component(&parts[0])
+	if resource := replica.Newest().Shape.Resource(); resource != nil {
+		m.resource = ms.Replicated[resource.Index]
 	}
 	if m.strategy == replication.Automatic {
 		m.strategy = replica.Newest().Strategy

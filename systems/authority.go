@@ -4,6 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
+	arche "github.com/mlange-42/arche/ecs"
+
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
@@ -90,7 +92,7 @@ func (p *Peer) receiveWrite(rest []byte) bool {
 	component, key := s.Replicated[index], writeKey{s.payload.Refs[0], int(index)}
 	e := s.Entity(key.id)
 	granted, current := (*components.Authority)(s.Memory.Get(e, s.authority.ID)), s.Memory.Get(e, component.ID)
-	if granted == nil || granted.Client != p.ID || current == nil {
+	if granted == nil || granted.Client != p.ID || current == nil || !p.isSent(key.id, component) {
 		p.Counts.RejectedInputs++
 		return true
 	}
@@ -111,6 +113,24 @@ func (p *Peer) receiveWrite(rest []byte) bool {
 	p.written[key] = tick
 	p.judgeWrite(key, component, e, value)
 	return true
+}
+
+// isSent reports whether the client may see an entity's component.
+func (p *Peer) isSent(id netid.ID, component *Component) bool {
+	shape := p.View.Shape(id)
+	return shape != nil && shape.Mask.Has(component.Index) && p.View.Allowed(id) &&
+		(!component.OwnerOnly || p.Server.OwnerOf(p.Server.Entity(id)) == p.ID)
+}
+
+// revoke takes back all of a leaver's authority, which would otherwise pass to the next player with that ID.
+func (p *Peer) revoke() {
+	s := p.Server
+	filter := arche.All(s.authority.ID)
+	for query := s.World.Query(&filter); query.Next(); {
+		if granted := (*components.Authority)(query.Get(s.authority.ID)); granted.Client == p.ID {
+			granted.Client = 0
+		}
+	}
 }
 
 func (p *Peer) judgeWrite(key writeKey, component *Component, e Entity, value unsafe.Pointer) {

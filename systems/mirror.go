@@ -42,6 +42,15 @@ type heldBlob struct {
 	field *schema.Field
 	from  *replication.Blob
 	value unsafe.Pointer
+	// whole is set, in place of field, for a copy of a whole component.
+	whole *Component
+}
+
+// keep holds what a component points to now, in place of what it did at the last call.
+func (m *mirror) keep(component *Component, value unsafe.Pointer) {
+	held := heldBlob{whole: component, value: component.New()}
+	component.Copy(held.value, value)
+	m.blobs = append(slices.DeleteFunc(m.blobs, func(old heldBlob) bool { return old.whole == component }), held)
 }
 
 // mirrors keeps a client's world in step with its replicas.

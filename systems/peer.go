@@ -105,6 +105,7 @@ func (p *Peer) release() {
 		in.forget(p)
 	}
 	s.App.Defer(func() {
+		p.revoke()
 		var doomed []Entity
 		filter := arche.All(s.owner.ID)
 		for query := s.World.Query(&filter); query.Next(); {

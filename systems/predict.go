@@ -92,10 +92,10 @@ func (pr *predictor) stop(m *mirror) {
 	if m.prediction == nil {
 		return
 	}
-	// Its values may point into its history's memory.
+	// Its values may point into its history's memory, or into what was kept when it last stopped.
 	for _, t := range m.prediction.tracks {
-		if t.HasPointers {
-			m.blobs = append(m.blobs, heldBlob{value: t.held})
+		if value := pr.Memory.Get(m.entity, t.ID); t.HasPointers && value != nil {
+			m.keep(t.Component, value)
 		}
 	}
 	for i := range m.blobs {

@@ -55,10 +55,6 @@ func (w *writer) init(c *Core) {
 // show writes a state into the world, and spawns the entity if it must.
 func (ms *mirrors) show(m *mirror, state *replication.State, choice parts) {
 	shape := state.Shape
-	if isResource := len(shape.Parts) == 1 && shape.Parts[0].Resource; isResource != (m.resource != nil) || isResource && !shape.Mask.Has(m.resource.Index) {
-		ms.malformed++
-		return
-	}
 	if !ms.present(m) {
 		ms.create(m)
 		choice = allParts
@@ -70,6 +66,11 @@ func (ms *mirrors) show(m *mirror, state *replication.State, choice parts) {
 		ms.noteTeleport(m, state)
 		m.shown = state.Tick
 	}
+	// What the client writes itself is newer than any state, so only a component that it lacks takes the server's value.
+	var written arche.Mask
+	if m.authority {
+		written = ms.World.Mask(m.entity)
+	}
 	fresh := ms.restructure(m, state, choice)
 	if shape.HasRefs() && choice&otherParts != 0 {
 		fresh = ms.resolveRefs(m, state) || fresh
@@ -77,7 +78,7 @@ func (ms *mirrors) show(m *mirror, state *replication.State, choice parts) {
 			m.linked, ms.linked = true, append(ms.linked, m)
 		}
 	}
-	ms.writeParts(m, state, choice, fresh)
+	ms.writeParts(m, state, choice, fresh, &written)
 }
 
 // noteShape tells the game of the components that are about to go, and reports whether the entity survived that.
@@ -161,10 +162,10 @@ func (ms *mirrors) exchange(e Entity, want, scope arche.Mask) bool {
 	return len(ms.add) > 0
 }
 
-func (ms *mirrors) writeParts(m *mirror, state *replication.State, choice parts, fresh bool) {
+func (ms *mirrors) writeParts(m *mirror, state *replication.State, choice parts, fresh bool, written *arche.Mask) {
 	for i := range state.Shape.Parts {
 		part := &state.Shape.Parts[i]
-		if component := ms.component(part); choice.holds(component) && (fresh || !m.authority || component.Accepts == nil) {
+		if component := ms.component(part); choice.holds(component) && (component.Accepts == nil || !written.Get(component.ID)) {
 			// Predicted code may have changed what it was given.
 			ms.writePart(m, component, &state.Row, fresh || m.prediction != nil && component.predicts())
 		}
