@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -144,4 +145,36 @@ func TestPanicInAHandlerIsReportedWithItsClientAndMessage(t *testing.T) {
 	require.Len(t, reported, 1)
 	assert.ErrorContains(t, reported[0], "Chat from client 1 panicked: runtime error: integer divide by zero")
 	assert.Len(t, m.Server.Game.told, 2, "the match goes on")
+}
+
+func TestHostHearsOfASpawnBeforeAMessageThatNamesIt(t *testing.T) {
+	m := aethertest.New(t, aethertest.Options{Host: true, Config: aether.Config{SendRate: 5}}, setup())
+	host := m.Server.Game
+	host.chat.OnClient(func(c Chat) { assert.Contains(t, host.spawns, c.About) })
+	for range 20 {
+		require.NoError(t, host.chat.Broadcast(Chat{About: m.Spawn()}))
+		m.Step(1)
+	}
+	m.Run(time.Second)
+	assert.Len(t, host.heard, 20)
+	assert.Len(t, host.spawns, 20)
+}
+
+func TestMessageFromAHostsCallbackMayNameAnEntityThatDiesAtOnce(t *testing.T) {
+	m := aethertest.New(t, aethertest.Options{Host: true, Clients: 1, Link: slowLink}, setup())
+	host, barrel := m.Server, m.Spawn()
+	m.Converge()
+	host.Net.OnDespawn(func(e ecs.Entity) {
+		if e == barrel {
+			blast := spawnAt(m, Position{X: 3})
+			require.NoError(t, host.Game.chat.Broadcast(Chat{About: blast}))
+			host.World.RemoveEntity(blast)
+		}
+	})
+	var at Position
+	guest := m.Clients[0].Game
+	guest.chat.OnClient(func(c Chat) { at = *guest.position.Get(c.About) })
+	host.World.RemoveEntity(barrel)
+	m.Run(2 * time.Second)
+	assert.Equal(t, Position{X: 3}, at)
 }

@@ -39,7 +39,7 @@ func (c *capture) noteOwner(s *slot, owner netid.ClientID) {
 
 func (c *capture) announce() {
 	notes := c.notes
-	c.notes, c.announced = nil, true
+	c.notes = nil
 	for _, n := range notes {
 		var old, now replication.Mask
 		if n.old != nil {

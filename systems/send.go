@@ -38,7 +38,10 @@ func (s *sender) init(server *Server) {
 func (s *sender) send() {
 	if s.due {
 		s.sendState()
+		// First, so that what the host's callbacks name in messages is captured.
 		s.due = false
+		s.capture.announce()
+		s.capture.announced = true
 	}
 	for _, p := range s.Peers {
 		if len(p.outbox.held) > 0 {
@@ -69,7 +72,6 @@ func (s *sender) sendState() {
 	}
 	s.releaseEffects()
 	s.Store.Finish()
-	s.capture.announce()
 }
 
 func (p *Peer) condition(slot replication.Slot, c *replication.Component) bool {

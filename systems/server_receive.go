@@ -38,6 +38,8 @@ func (s *Server) hostHears(code uint64, rest []byte) {
 	case CodeSynced:
 		s.becomeSynced()
 	default:
+		// What the message names was captured when it was sent, which may be since the last snapshot.
+		s.capture.announce()
 		s.message(code).deliver(nil, rest)
 	}
 }
