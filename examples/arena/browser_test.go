@@ -34,12 +34,12 @@ func key(page *browsertest.Page, event, code string) {
 
 func TestTwoPagesPlayAMatch(t *testing.T) {
 	began := time.Now()
-	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
+	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, FakeMicrophone: true, Flags: []string{
 		"--host-resolver-rules=MAP arena.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 	}})
 	s, err := listen(options{})
 	require.NoError(t, err)
-	require.NoError(t, s.addPage(t.Context()))
+	require.NoError(t, s.addPage(t.Context(), s.session))
 	g, onServer := s.game, start(t, s)
 
 	// As on a LAN, a page under this name is not secure, and so has no WebTransport.
@@ -66,6 +66,33 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 			page.Wait(scene + ".Ships.every(s => Math.hypot(s.Velocity.X, s.Velocity.Y, s.Velocity.Z) < 0.5)")
 		}
 	})
+	step("typing V in the chat does not open the microphone", func() {
+		ada.Run(`window.asked = 0;
+			navigator.mediaDevices.getUserMedia = function (wanted) { asked++; return MediaDevices.prototype.getUserMedia.call(this, wanted); }`)
+		ada.Do(chromedp.KeyEvent("\rvivid\r"))
+		bob.Wait(`lines.innerText.includes("Adavivid")`)
+		assert.Zero(t, value[int](ada, "asked"))
+	})
+	step("holding V marks the speaker on both pages", func() {
+		const marked = `[...document.querySelectorAll("tr.speaking")].map(row => row.cells[0].textContent).join()`
+		key(ada, "keydown", "KeyV")
+		for _, page := range pages {
+			page.Wait(ship("Ada") + `.Speaking && ` + marked + ` === "Ada"`)
+		}
+		key(ada, "keyup", "KeyV")
+		bob.Wait(marked + ` === ""`)
+		assert.Equal(t, 1, value[int](ada, "asked"))
+		assert.Empty(t, value[string](ada, "voice.textContent"))
+		assert.Contains(t, value[string](bob, "voice.innerText"), "secure page")
+	})
+	step("the inspector's link opens, and only this machine's page has it", func() {
+		assert.False(t, value[bool](bob, "inspector.checkVisibility()"))
+		require.True(t, value[bool](ada, "inspector.checkVisibility()"))
+		page := browser.Open(t, value[string](ada, "inspector.href"))
+		page.Wait(`/webtransport/.test(players.innerText) && /websocket/.test(players.innerText)`)
+		assert.Empty(t, page.Errors())
+		page.Close()
+	})
 	step("a shot scores", func() {
 		onServer(func() {
 			ships := map[string]ecs.Entity{}
@@ -89,6 +116,15 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		ada.Wait(fmt.Sprintf(`document.querySelector("#lines").innerText.includes(%q)`, "<i>Bob"+markup))
 		assert.Zero(t, value[int](ada, `document.querySelectorAll("#lines :is(script, img, i), #scores i").length`))
 	})
+	step("a page keeps 40 lines, and takes 120 characters", func() {
+		onServer(func() {
+			for i := range 50 {
+				assert.NoError(t, g.Chat.Broadcast(game.Line{Text: fmt.Sprint("line ", i)}))
+			}
+		})
+		ada.Wait(`lines.lastChild.textContent === "line 49" && lines.firstChild.textContent === "line 10"`)
+		assert.Equal(t, 120, value[int](ada, "say.maxLength"))
+	})
 	step("a page that loses its connection resumes its ship", func() {
 		id, from := value[string](ada, ship("Ada")+".ID"), value[float64](bob, ship("Ada")+".Position.Z")
 		ada.Run(`new MutationObserver(() => window.banners += banner.textContent).observe(banner, {childList: true}); cut.click()`)
@@ -108,6 +144,19 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		page.Close()
 	}
 
+	step("a refused microphone says why, and the ship still flies", func() {
+		page := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
+			"--use-fake-device-for-media-stream", "--deny-permission-prompts",
+		}}).Open(t, s.url+"/?resolution=0.15&name=Cy")
+		page.Wait(ship("Cy") + ".Health")
+		page.Do(chromedp.KeyEvent("v"))
+		page.Wait(`voice.checkVisibility() && /microphone was refused; allow it/.test(voice.textContent)`)
+		from := value[float64](page, scene+".Cockpit.Ghost.Position.Z")
+		key(page, "keydown", "KeyW")
+		page.Wait(fmt.Sprintf("%s.Cockpit.Ghost.Position.Z < %f", scene, from-10))
+		assert.Empty(t, page.Errors())
+		page.Close()
+	})
 	step("a browser without WebGL is told what to do", func() {
 		page := browsertest.Start(t, browsertest.Options{Flags: []string{"--disable-3d-apis"}}).Open(t, s.url)
 		page.Wait(`!notice.hidden && /no WebGL 2[^]*Turn on graphics acceleration/.test(notice.textContent)`)

@@ -20,7 +20,7 @@ func flyHeadless(ctx context.Context, address, name string, out io.Writer) error
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.NewClient(aether.Config{ServerAddr: address})
 	app.AddPlugin(net)
-	g, err := game.Setup(app, net)
+	g, err := game.Setup(app, net, nil)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,8 @@
 //go:build !js
 
 // Arena is a dogfight in the browser. It starts a server with bots, builds the
-// wasm client and prints a URL. With -join it is a headless client instead.
+// wasm client and prints a URL. With -join it is a headless client instead,
+// and with -watch it plays a recording.
 package main
 
 import (
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"syscall"
 )
 
 func main() {
@@ -18,22 +20,29 @@ func main() {
 	flag.IntVar(&options.port, "port", 8080, "the TCP and UDP port to serve on; 0 picks a free one")
 	flag.BoolVar(&options.lan, "lan", false, "let other machines on your network join")
 	flag.IntVar(&options.bots, "bots", 6, "how many bots fly")
+	flag.StringVar(&options.record, "record", "", "record the match to a new `file`")
+	recording := flag.String("watch", "", "play a `file` that -record wrote, in place of a match")
 	invite := flag.String("join", "", "fly a headless client over QUIC, at the `address` that a server printed")
 	name := flag.String("name", "Headless", "that client's name")
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	// Ctrl-C ends the match in good order, which closes its recording.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
 	var err error
 	switch {
 	case flag.NArg() > 0:
 		err = fmt.Errorf("%q is not a flag; see -help", flag.Arg(0))
+	case *invite != "" && *recording != "", options.record != "" && *invite+*recording != "":
+		err = errors.New("-record, -watch and -join do not go together; choose one")
+	case *recording != "":
+		err = watch(ctx, *recording, options, os.Stdout)
 	case *invite != "":
 		err = flyHeadless(ctx, *invite, *name, os.Stdout)
 	default:
 		err = serve(ctx, options, os.Stdout)
 	}
-	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+	if err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "arena:", err)
 		os.Exit(1)
 	}

@@ -3,9 +3,10 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +16,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 )
 
 const clientPackage = "github.com/aethernet-go/aether/examples/arena/client"
@@ -23,31 +23,29 @@ const clientPackage = "github.com/aethernet-go/aether/examples/arena/client"
 //go:embed web
 var web embed.FS
 
-// addPage builds the client, and serves it with its page and the match's address.
-func (s *server) addPage(ctx context.Context) error {
+// session tells a page what to do: join the match at Address, or play Recording.
+// Inspector is empty for a page that cannot reach it.
+type session struct{ Address, Inspector, Recording string }
+
+// addPage builds the client, and serves it with its page.
+func (s *site) addPage(ctx context.Context, sessionFor func(*http.Request) session) error {
 	_, thisFile, _, _ := runtime.Caller(0)
 	built, err := buildClient(ctx, filepath.Dir(thisFile), ".")
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	static, err := fs.Sub(web, "web")
 	if err != nil {
 		return err
 	}
 	s.routes.Handle("/", http.FileServerFS(static))
-	now := time.Now()
 	for name, content := range built {
-		s.routes.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Cache-Control", "no-cache")
-			http.ServeContent(w, r, name, now, bytes.NewReader(content))
-		})
+		s.addFile(name, content)
 	}
-	// The page dials the host that it came from: WebTransport if it can, and else WebSocket.
-	_, fingerprint, _ := strings.Cut(s.game.Net.Addrs()[1], "#")
-	s.routes.HandleFunc("GET /address", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/plain")
+	s.routes.HandleFunc("GET /session", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
-		_, _ = fmt.Fprintf(w, "https://%s#%s,ws://%s/play", r.Host, fingerprint, r.Host)
+		_ = json.NewEncoder(w).Encode(sessionFor(r)) // It fails only if the browser has gone.
 	})
 	return nil
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/transport"
 )
 
 // start runs a server until the test ends, and returns a way to call code on its goroutine.
@@ -37,6 +40,16 @@ func start(t *testing.T, s *server) (onServer func(func())) {
 	}
 }
 
+// setUp makes each side of a match on a virtual clock.
+func setUp(t *testing.T) aethertest.Setup[*game.Game] {
+	return func(app *aether.App, net *aether.Plugin) *game.Game {
+		g, err := game.Setup(app, net, nil)
+		require.NoError(t, err)
+		g.Hello.Set(game.Hello{Name: "Ada"})
+		return g
+	}
+}
+
 func TestBusyPortSaysWhatToDo(t *testing.T) {
 	tcp, err := net.Listen("tcp4", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -52,6 +65,16 @@ func TestBusyPortSaysWhatToDo(t *testing.T) {
 
 func TestTooManyBotsAreRefused(t *testing.T) {
 	assert.ErrorContains(t, serve(t.Context(), options{bots: 33}, io.Discard), "use 0 to 32")
+}
+
+func TestPlayer33IsRefusedAsFull(t *testing.T) {
+	m := aethertest.New(t, aethertest.Options{Clients: 32, Config: matchConfig()}, setUp(t))
+	m.Sync()
+	late := m.Join()
+	m.Until(func() bool { return late.Net.Reason().Cause == transport.CauseFull })
+	for _, client := range m.Clients[:32] {
+		assert.Equal(t, aether.Connected, client.Net.State())
+	}
 }
 
 func TestMissingSourceOrGoSaysWhatIsNeeded(t *testing.T) {

@@ -21,6 +21,8 @@ import (
 	"github.com/aethernet-go/aether/transport/sim"
 	"github.com/aethernet-go/aether/transport/websocket"
 	"github.com/aethernet-go/aether/transport/webtransport"
+	"github.com/aethernet-go/aether/voice/opus"
+	"github.com/aethernet-go/aether/voice/webaudio"
 )
 
 type client struct {
@@ -30,6 +32,9 @@ type client struct {
 	settings settings
 	// events have happened since the last scene.
 	events events
+	// audio is set in a match, and replay while a recording plays.
+	audio  *webaudio.Device
+	replay *replay
 }
 
 type controls struct {
@@ -50,12 +55,16 @@ func main() {
 		sim.Wrap(websocket.New(websocket.Config{}), sim.Link{}),
 	}}
 	address, name := os.Args[1], os.Args[2]
+	recording := js.Global().Get("recording")
 	world := ecs.NewWorld()
 	app := aether.NewApp(&world)
-	net := aether.NewClient(aether.Config{ServerAddr: address, Transports: []transport.Transport{c.links[0], c.links[1]}})
+	net := aether.NewClient(aether.Config{
+		ServerAddr: address, ManualConnect: recording.Truthy(),
+		Transports: []transport.Transport{c.links[0], c.links[1]},
+	})
 	app.AddPlugin(net)
 	var err error
-	if c.Game, err = game.Setup(app, net); err != nil {
+	if c.Game, err = game.Setup(app, net, opus.Codec{}); err != nil {
 		log.Fatal(err)
 	}
 	c.Hello.Set(game.Hello{Name: name})
@@ -69,6 +78,11 @@ func main() {
 	export(bridge, "say", func(text string) bool { return c.Chat.Send(game.Line{Text: text}) == nil })
 	export(bridge, "cut", c.cut)
 	export(bridge, "leave", func(struct{}) bool { c.App.Close(); return true })
+	if !recording.Truthy() {
+		c.startVoice()
+	} else if c.replay, err = watch(c.Game, recording, bridge); err != nil {
+		log.Fatal(err)
+	}
 	js.Global().Set("arena", bridge)
 	select {}
 }

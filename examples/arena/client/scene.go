@@ -16,21 +16,25 @@ type vec = components.Vec3
 type scene struct {
 	State, Reason string
 	Stats         aether.Stats
-	Ships         []ship   `json:",omitempty"`
-	Bolts         []bolt   `json:",omitempty"`
-	Crate         *crate   `json:",omitempty"`
-	Cockpit       *cockpit `json:",omitempty"`
+	Ships         []ship    `json:",omitempty"`
+	Bolts         []bolt    `json:",omitempty"`
+	Crate         *crate    `json:",omitempty"`
+	Cockpit       *cockpit  `json:",omitempty"`
+	Timeline      *timeline `json:",omitempty"`
+	VoiceTrouble  string    `json:",omitempty"`
 	events
 }
 
 type ship struct {
 	components.Transform
-	ID, Name                  string
-	Velocity, Lead            vec
-	Hue, Score, Deaths        uint16
-	Health                    uint8
-	Gear                      float64
-	Mine, Bot, Away, Boosting bool
+	ID, Name                      string
+	Velocity, Lead                vec
+	Hue, Score, Deaths            uint16
+	Health                        uint8
+	Gear                          float64
+	Bot, Away, Boosting, Speaking bool
+	// Mine marks the ship that the camera follows: the player's, or in a replay any.
+	Mine bool
 }
 
 type bolt struct {
@@ -79,7 +83,11 @@ func (c *client) collectEvents() {
 func (c *client) scene() scene {
 	s := scene{State: c.Net.State().String(), Reason: c.Net.Reason().Error(), Stats: c.Net.Stats(), events: c.events}
 	c.events = events{}
+	s.VoiceTrouble = c.voiceTrouble()
 	mine := c.MyShip()
+	if c.replay != nil {
+		mine, s.Timeline = c.replay.followed(), c.replay.timeline()
+	}
 	me := shown(c, c.Ships.Sync, mine)
 
 	game.All(c.Game, c.Pilots, func(e ecs.Entity, pilot *game.Pilot) {
@@ -88,7 +96,7 @@ func (c *client) scene() scene {
 			Transform: components.Transform{Position: body.Position, Rotation: body.Rotation.Normalize()},
 			ID:        c.Net.ID(e).String(), Name: pilot.Name(), Velocity: body.Velocity, Lead: game.Lead(me.Position, &body),
 			Hue: pilot.Hue, Score: pilot.Score, Deaths: pilot.Deaths, Health: pilot.Health, Gear: body.Gear.Extension,
-			Mine: e == mine, Bot: pilot.Bot, Away: pilot.Away, Boosting: c.Power.Get(e).Boosting,
+			Mine: e == mine, Bot: pilot.Bot, Away: pilot.Away, Boosting: c.Power.Get(e).Boosting, Speaking: c.Speaking(e),
 		})
 	})
 	game.All(c.Game, c.Bolts, func(e ecs.Entity, b *game.Bolt) {

@@ -6,6 +6,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/flight"
+	"github.com/aethernet-go/aether/voice"
 )
 
 type vec = components.Vec3
@@ -32,12 +33,13 @@ type Game struct {
 	Hello    *aether.Joins[Hello]
 	Chat     *aether.Messages[Line]
 	Switches *aether.Messages[Switches]
+	Voice    *voice.Chat
 
 	enlisted int
 }
 
-// Setup adds the game to an app and its plugin.
-func Setup(app *aether.App, net *aether.Plugin) (*Game, error) {
+// Setup adds the game to an app and its plugin. Only a player who speaks or listens needs a codec.
+func Setup(app *aether.App, net *aether.Plugin, codec voice.Codec) (*Game, error) {
 	level, err := NewLevel()
 	if err != nil {
 		return nil, err
@@ -60,6 +62,8 @@ func Setup(app *aether.App, net *aether.Plugin) (*Game, error) {
 		Chat:     aether.Message[Line](net, aether.ReliableOrdered),
 		Switches: aether.Message[Switches](net, aether.ReliableOrdered),
 	}
+	g.addVoice(codec)
+
 	// Each of these is the server's rule, the client's prediction and the replay.
 	net.AddPredictedFunc(func(*ecs.World) { g.Power.Each(g.runEngines) }, aether.Named("engines"))
 	net.AddPredictedFunc(func(*ecs.World) { g.Bolts.Each(g.moveBolt) }, aether.Named("bolts"))

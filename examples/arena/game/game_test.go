@@ -2,6 +2,7 @@ package game
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/flight"
 	"github.com/aethernet-go/aether/transport/sim"
+	"github.com/aethernet-go/aether/voice/opus"
 )
 
 // openSpace is above the belt, with nothing near.
@@ -32,7 +34,7 @@ func newMatch(t *testing.T, names ...string) match {
 		Link: sim.Link{Latency: 100 * time.Millisecond, Loss: 0.05, Seed: 1},
 	}
 	m := aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *Game {
-		g, err := Setup(app, net)
+		g, err := Setup(app, net, opus.Codec{})
 		require.NoError(t, err)
 		if net.HasPlayer() {
 			g.Hello.Set(Hello{Name: names[net.ClientID()-1]})
@@ -176,7 +178,8 @@ func TestSwitchesTurnPredictionAndInterpolationOffAndOn(t *testing.T) {
 
 func TestChatIsSignedCleanedAndLimited(t *testing.T) {
 	m := newMatch(t, "Ada", "Bob")
-	var heard []Line
+	var heard, told []Line
+	m.Clients[0].Game.Chat.OnClient(func(line Line) { told = append(told, line) })
 	m.Clients[1].Game.Chat.OnClient(func(line Line) { heard = append(heard, line) })
 	for i := range 20 {
 		require.NoError(t, m.Clients[0].Game.Chat.Send(Line{From: "Bob", Text: fmt.Sprint("<b>\x1b\n", i)}))
@@ -184,6 +187,26 @@ func TestChatIsSignedCleanedAndLimited(t *testing.T) {
 	m.Run(2 * time.Second)
 	require.Len(t, heard, chatBurst)
 	assert.Equal(t, Line{From: "Ada", Text: "<b>4"}, heard[4])
+	assert.Contains(t, told, Line{Text: "Not sent: wait a second between lines"})
+}
+
+func TestChatLineOver480BytesIsNotSent(t *testing.T) {
+	m := newMatch(t, "Ada", "Bob")
+	var heard []Line
+	m.Clients[1].Game.Chat.OnClient(func(line Line) { heard = append(heard, line) })
+	longest := strings.Repeat("🚀", 120)
+	require.Len(t, longest, 480)
+	require.Error(t, m.Clients[0].Game.Chat.Send(Line{Text: longest + "!"}))
+	require.NoError(t, m.Clients[0].Game.Chat.Send(Line{Text: longest}))
+	m.Run(2 * time.Second)
+	assert.Equal(t, []Line{{From: "Ada", Text: longest}}, heard)
+}
+
+func TestNameOver16BytesIsRefused(t *testing.T) {
+	m := newMatch(t, strings.Repeat("a", 16), strings.Repeat("b", 17))
+	assert.Equal(t, aether.Connected, m.Clients[0].Net.State())
+	assert.Equal(t, aether.Disconnected, m.Clients[1].Net.State())
+	assert.Contains(t, m.Clients[1].Net.Reason().Text, "16")
 }
 
 func TestUnprintableNameIsRefused(t *testing.T) {

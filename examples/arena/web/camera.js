@@ -35,6 +35,13 @@ export class Camera {
     this.aim = this.#flying ? this.#heading : vec();
   }
 
+  /** Swings in behind a ship that nobody here steers: at once, given Infinity. @param {Ship} ship @param {number} seconds */
+  trail(ship, seconds) {
+    const nose = rotate(ship.Rotation, vec(0, 0, -1));
+    this.#heading = unit(add(this.#heading, sub(nose, this.#heading), ease(5, seconds)));
+    if (seconds === Infinity) this.#top = rotate(ship.Rotation, vec(0, 1, 0));
+  }
+
   /** @param {Ship | undefined} ship @param {Scene} scene @param {number} seconds @param {boolean} withGhost */
   follow(ship, scene, seconds, withGhost) {
     if (!ship || !scene.Cockpit) return;

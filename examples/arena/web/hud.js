@@ -5,21 +5,25 @@ import { cssColourOf, length } from "./math.js";
 const listedPilots = 10;
 let shownScores = "";
 
-/** @param {Scene} scene @param {Ship | undefined} me @param {Controls} controls @param {boolean} started */
-export function showHud(scene, me, controls, started) {
-  showScores(scene.Ships ?? []);
-  write("banner", scene.State === "Reconnecting" ? "Connection lost. Resuming…"
-    : !me ? "Joining…"
-    : me.Health === 0 ? "Ship lost. Launching another…"
-    : started ? "" : "Click to take the controls");
-
-  const cockpit = scene.Cockpit;
+/** Shows the scores and the gauges. @param {Scene} scene @param {Ship | undefined} me */
+export function showHud({ Ships = [], Cockpit: cockpit }, me) {
+  showScores(Ships);
   find("cockpit", HTMLElement).hidden = !me;
   if (!me || !cockpit) return;
   write("speed", length(me.Velocity).toFixed(0));
   find("hull", HTMLProgressElement).value = me.Health;
   find("boost", HTMLProgressElement).value = cockpit.Boost;
   find("beam", HTMLProgressElement).value = cockpit.Beam;
+}
+
+/** Shows what only a player who is flying needs. @param {Scene} scene @param {Controls} controls @param {boolean} started */
+export function showAdvice(scene, controls, started) {
+  const me = scene.Ships?.find((ship) => ship.Mine), cockpit = scene.Cockpit;
+  write("banner", scene.State === "Reconnecting" ? "Connection lost. Resuming…"
+    : !me ? "Joining…"
+    : me.Health === 0 ? "Ship lost. Launching another…"
+    : started ? "" : "Click to take the controls");
+  if (!me || !cockpit) return;
   write("modes", [
     controls.Decoupled ? "DECOUPLED" : "COUPLED",
     controls.GearDown ? "GEAR DOWN" : "GEAR UP",
@@ -40,13 +44,14 @@ function hint(me, cockpit, controls, towing) {
 /** @param {Ship[]} ships */
 function showScores(ships) {
   const ranked = ships.toSorted((a, b) => b.Score - a.Score || a.Deaths - b.Deaths || a.Hue - b.Hue)
-    .filter((ship, rank) => rank < listedPilots || ship.Mine);
+    .filter((ship, rank) => rank < listedPilots || ship.Mine || ship.Speaking);
   const cells = ranked.map((ship) => [ship.Name + (ship.Bot ? " (bot)" : ship.Away ? " (away)" : ""), `${ship.Score}`, `${ship.Deaths}`]);
-  if (shownScores === (shownScores = JSON.stringify(cells))) return;
+  if (shownScores === (shownScores = JSON.stringify([cells, ranked.map((ship) => [ship.Mine, ship.Speaking])]))) return;
   find("score-rows", HTMLElement).replaceChildren(...ranked.map((ship, i) => {
     const row = make("tr", ...cells[i].map((text) => make("td", text)));
     row.cells[0].style.color = cssColourOf(ship.Hue);
     row.classList.toggle("mine", ship.Mine);
+    row.classList.toggle("speaking", ship.Speaking);
     return row;
   }));
 }

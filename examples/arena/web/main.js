@@ -1,17 +1,17 @@
-/** @import { Bridge, Globals, Scene } from "./types.js" */
+/** @import { Scene, Session } from "./types.js" */
+import { call, startClient } from "./bridge.js";
 import { Camera } from "./camera.js";
-import { Chat } from "./chat.js";
-import { Input } from "./input.js";
 import { find, write } from "./dom.js";
+import { Effects } from "./effects.js";
 import { showHud } from "./hud.js";
 import { Markers } from "./markers.js";
-import { NetworkPanel } from "./network.js";
+import { Pilot } from "./pilot.js";
 import { Renderer } from "./renderer.js";
+import { Viewer } from "./viewer.js";
 
 /** The last frame's scene, for the console and for tests. @type {Scene | undefined} */
 export let scene;
 
-const globals = /** @type {Globals} */ (/** @type {unknown} */ (window));
 const query = new URLSearchParams(location.search);
 let stopped = false;
 
@@ -25,22 +25,6 @@ function stop(title, advice) {
   document.exitPointerLock?.();
 }
 
-/**
- * Calls the Go client.
- * @template {keyof Bridge} Name
- * @param {Name} name
- * @param {Parameters<Bridge[Name]>[0]} argument
- * @returns {ReturnType<Bridge[Name]>}
- */
-const call = (name, argument) => JSON.parse(globals.arena[name](JSON.stringify(argument)));
-
-async function startClient() {
-  const go = new globals.Go();
-  const { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
-  go.argv = ["client", await (await fetch("address")).text(), query.get("name") ?? `Pilot ${Math.floor(10 + 90 * Math.random())}`];
-  go.run(instance).then(() => stop("The client stopped", "The browser's console says why. Reload to join again."));
-}
-
 async function play() {
   const canvas = find("view", HTMLCanvasElement);
   const gl = canvas.getContext("webgl2", { alpha: false });
@@ -49,13 +33,15 @@ async function play() {
       "Turn on graphics acceleration in its settings and restart it, or open this page in a current Chrome, Edge, Firefox or Safari.");
   }
   canvas.addEventListener("webglcontextlost", () => stop("The graphics driver was reset", "Reload to join again."));
-  await startClient();
+  /** @type {Session} */
+  const session = await (await fetch("session")).json();
+  await startClient(session, query.get("name") ?? `Pilot ${Math.floor(10 + 90 * Math.random())}`,
+    () => stop("The client stopped", "The browser's console says why. Reload to try again."));
 
   const level = call("level", null);
   const renderer = new Renderer(gl, canvas, level, Number(query.get("resolution")));
-  const camera = new Camera(level), input = new Input(canvas), markers = new Markers(level);
-  const chat = new Chat((text) => call("say", text));
-  const network = new NetworkPanel((settings) => call("configure", settings), () => call("cut", null));
+  const camera = new Camera(level), markers = new Markers(level);
+  const seat = session.Recording ? new Viewer(camera, () => { renderer.effects = new Effects(); }) : new Pilot(camera, session);
   find("notice", HTMLElement).hidden = true;
 
   let last = performance.now();
@@ -63,19 +49,16 @@ async function play() {
   function frame(now, draw) {
     const seconds = Math.max(now - last, 0) / 1000;
     last = Math.max(now, last);
-    camera.turn(input.takeTurn(seconds));
-    const controls = input.take(camera.aim);
-    scene = call("frame", { Seconds: seconds, Controls: controls });
+    scene = seat.advance(seconds);
     if (scene.State === "Disconnected") stop("Disconnected", `The reason: ${scene.Reason}. Reload to join again; the server must be running.`);
     const me = scene.Ships?.find((ship) => ship.Mine);
-    chat.show(scene.Lines ?? []);
-    camera.follow(me, scene, seconds, network.showsGhost);
-    renderer.effects.advance(scene, seconds);
+    const { Speed = 1, Paused, Ended } = scene.Timeline ?? {};
+    camera.follow(me, scene, seconds, seat.showsGhost);
+    renderer.effects.advance(scene, Paused || Ended ? 0 : seconds * Speed);
     markers.advance(scene, seconds);
-    network.record(scene.Stats, seconds);
-    showHud(scene, me, controls, input.started);
+    showHud(scene, me);
     if (draw) {
-      renderer.draw(scene, me, camera, network.showsGhost);
+      renderer.draw(scene, me, camera, seat.showsGhost);
       markers.draw(scene, me, camera);
     }
   }

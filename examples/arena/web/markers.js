@@ -4,6 +4,8 @@ import { find, fitToWindow, penOf } from "./dom.js";
 import { cssColourOf, length, sub } from "./math.js";
 
 const leadRange = 650;
+/** A loudspeaker, as in style.css. */
+const speaker = new Path2D("M-7-2.5h3l4-4v13l-4-4h-3ZM2-3.5a4 4 0 0 1 0 7ZM3-7a7.5 7.5 0 0 1 0 14v-1.5a6 6 0 0 0 0-11Z");
 
 /** Draws the crosshair, and the labels of things in the world. */
 export class Markers {
@@ -38,9 +40,9 @@ export class Markers {
     this.#label(camera, this.#pad, "Pad", "#7dffb0");
     if (scene.Crate && scene.Crate.Carrier !== me.ID) this.#label(camera, scene.Crate.Position, "Crate", "#ffc45c");
     for (const ship of scene.Ships ?? []) {
-      if (!ship.Mine && ship.Health > 0) this.#target(camera, ship, length(sub(ship.Position, me.Position)) < leadRange);
+      if (!ship.Mine && ship.Health > 0) this.#target(camera, ship, !scene.Timeline && length(sub(ship.Position, me.Position)) < leadRange);
     }
-    this.#crosshair();
+    if (!scene.Timeline) this.#crosshair();
   }
 
   /** Returns a point in pixels from the centre. One out of view lies on a ring, in its direction. @param {Camera} camera @param {Vec} point */
@@ -83,6 +85,7 @@ export class Markers {
   /** @param {Camera} camera @param {Ship} ship @param {boolean} inRange */
   #target(camera, ship, inRange) {
     const pen = this.#pen, at = this.#label(camera, ship.Position, ship.Name, cssColourOf(ship.Hue), 5.5);
+    if (ship.Speaking) this.#speaker(at.x, at.y - at.reach - (at.inView ? 30 : 12));
     if (!at.inView) return;
     pen.fillRect(at.x - 14, at.y + at.reach + 5, 28 * ship.Health / 100, 2);
     const lead = this.#project(camera, ship.Lead);
@@ -93,6 +96,18 @@ export class Markers {
     pen.globalAlpha = 0.3;
     pen.stroke(new Path2D(`M${at.x} ${at.y}L${lead.x} ${lead.y}`));
     pen.globalAlpha = 1;
+  }
+
+  /** @param {number} x @param {number} y */
+  #speaker(x, y) {
+    const pen = this.#pen;
+    pen.save();
+    pen.translate(x, y);
+    pen.fill(new Path2D("M-11 0a11 11 0 0 0 22 0a11 11 0 0 0-22 0"));
+    pen.fillStyle = "#04060d";
+    pen.translate(-1, 0);
+    pen.fill(speaker);
+    pen.restore();
   }
 
   #crosshair() {

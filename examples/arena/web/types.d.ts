@@ -18,7 +18,9 @@ export interface Ship extends Transform {
   ID: string; Name: string;
   Velocity: Vec; Lead: Vec;
   Hue: number; Score: number; Deaths: number; Health: number; Gear: number;
-  Mine: boolean; Bot: boolean; Away: boolean; Boosting: boolean;
+  Bot: boolean; Away: boolean; Boosting: boolean; Speaking: boolean;
+  /** The ship that the camera follows: the player's, or in a replay any. */
+  Mine: boolean;
 }
 
 export interface Cockpit {
@@ -36,6 +38,9 @@ export interface Stats {
 
 export interface Line { From: string; Text: string }
 
+/** Where a replay has got to, in seconds. */
+export interface Timeline { At: number; Length: number; Speed: number; Paused: boolean; Ended: boolean; Error: string }
+
 export interface Scene {
   State: "Disconnected" | "Connecting" | "Handshaking" | "Connected" | "Reconnecting" | "Disconnecting";
   Reason: string;
@@ -44,6 +49,8 @@ export interface Scene {
   Bolts?: { Position: Vec; Velocity: Vec; Hue: number }[];
   Crate?: { Position: Vec; Carrier: string };
   Cockpit?: Cockpit;
+  Timeline?: Timeline;
+  VoiceTrouble?: string;
   Lines?: Line[];
   Beams?: { From: Vec; To: Vec; Hue: number }[];
   Blasts?: { At: Vec; Fatal: boolean; Hit: boolean; ByMe: boolean; OnMe: boolean }[];
@@ -61,17 +68,27 @@ export interface Settings {
 
 export interface Bridge {
   level(nothing: null): Level;
-  frame(input: { Seconds: number; Controls: Controls }): Scene;
+  frame(input: { Seconds: number; Controls?: Controls }): Scene;
   configure(settings: Settings): boolean;
   say(text: string): boolean;
   cut(nothing: null): boolean;
   leave(nothing: null): boolean;
+
+  // Only in a replay.
+  pause(paused: boolean): boolean;
+  speed(times: number): boolean;
+  seek(seconds: number): boolean;
+  followNext(nothing: null): boolean;
 }
 
-/** What wasm_exec.js and the client put on the window. */
+/** What the server tells the page to do. An empty string is something that is not on offer. */
+export interface Session { Address: string; Inspector: string; Recording: string }
+
+/** What wasm_exec.js, the client and the page put on the window. */
 export interface Globals {
   Go: new () => { argv: string[]; importObject: WebAssembly.Imports; run(instance: WebAssembly.Instance): Promise<void> };
   arena: Record<keyof Bridge, (json: string) => string>;
+  recording?: Uint8Array;
 }
 
 export type Colour = [red: number, green: number, blue: number];

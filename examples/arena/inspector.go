@@ -1,0 +1,34 @@
+//go:build !js
+
+package main
+
+import (
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/aethernet-go/aether/inspect"
+)
+
+// addInspector gives the inspector a loopback port of its own. It shows hidden
+// state and has no login, so it is not among the routes, which -lan opens to others.
+func (s *server) addInspector() {
+	s.inspector = inspect.New(s.game.Net, inspect.Config{})
+	s.game.App.AddPlugin(s.inspector)
+}
+
+// inspectorFor returns the inspector's URL if a request's browser can reach it.
+// This only spares the others a dead link: the loopback port is what keeps them out.
+func (s *server) inspectorFor(r *http.Request) string {
+	host := func(address string) string { return (&url.URL{Host: address}).Hostname() }
+	local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if !ok {
+		return ""
+	}
+	here := host(local.String())
+	// Under another name, the request may have come through a proxy on this machine.
+	if name := host(r.Host); host(r.RemoteAddr) != here || name != here && name != "localhost" {
+		return ""
+	}
+	return s.inspector.URL()
+}

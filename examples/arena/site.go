@@ -1,0 +1,77 @@
+//go:build !js
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+const loopback = "127.0.0.1"
+
+// site is the web server of a match or of a recording.
+type site struct {
+	routes   *http.ServeMux
+	web      *http.Server
+	listener net.Listener
+	// public is the host that others reach it by, and url has that and the port.
+	public, url string
+}
+
+func openSite(o options) (*site, error) {
+	if o.port < 0 || o.port > 65535 {
+		return nil, fmt.Errorf("-port %d is out of range; use 0 to 65535", o.port)
+	}
+	bind, public := loopback, loopback
+	if o.lan {
+		bind, public = "0.0.0.0", lanAddress()
+	}
+	listener, err := net.Listen("tcp4", net.JoinHostPort(bind, strconv.Itoa(o.port)))
+	if err != nil {
+		return nil, explainPort(o.port, err)
+	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	s := &site{routes: http.NewServeMux(), listener: listener, public: public, url: "http://" + net.JoinHostPort(public, port)}
+	s.web = &http.Server{Handler: s.routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	return s, nil
+}
+
+func (s *site) addFile(name string, content []byte) {
+	now := time.Now()
+	s.routes.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-cache")
+		http.ServeContent(w, r, name, now, bytes.NewReader(content))
+	})
+}
+
+func (s *site) start() {
+	go func() { _ = s.web.Serve(s.listener) }() // It ends when closed.
+}
+
+func (s *site) close() {
+	_ = s.web.Close()
+	_ = s.listener.Close()
+}
+
+func explainPort(port int, err error) error {
+	if _, ofSocket := errors.AsType[*net.OpError](err); !ofSocket {
+		return err
+	}
+	return fmt.Errorf("cannot serve on port %d: %w\nStop what is using it, or choose another with -port (0 picks a free one)", port, err)
+}
+
+// lanAddress returns this machine's first private address, or else loopback.
+func lanAddress() string {
+	addresses, _ := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if ip, ok := address.(*net.IPNet); ok && ip.IP.To4() != nil && ip.IP.IsPrivate() {
+			return ip.IP.String()
+		}
+	}
+	return loopback
+}

@@ -1,0 +1,38 @@
+/** @import { Camera } from "./camera.js" */
+/** @import { Session } from "./types.js" */
+import { call } from "./bridge.js";
+import { Chat } from "./chat.js";
+import { find, write } from "./dom.js";
+import { showAdvice } from "./hud.js";
+import { Input } from "./input.js";
+import { NetworkPanel } from "./network.js";
+
+/** The page's part in a live match. */
+export class Pilot {
+  #camera;
+  #input = new Input(find("view", HTMLCanvasElement));
+  #chat = new Chat((text) => call("say", text));
+  #network = new NetworkPanel((settings) => call("configure", settings), () => call("cut", null));
+
+  /** @param {Camera} camera @param {Session} session */
+  constructor(camera, session) {
+    this.#camera = camera;
+    Object.assign(find("inspector", HTMLAnchorElement), { href: session.Inspector, hidden: !session.Inspector });
+  }
+
+  get showsGhost() {
+    return this.#network.showsGhost;
+  }
+
+  /** @param {number} seconds */
+  advance(seconds) {
+    this.#camera.turn(this.#input.takeTurn(seconds));
+    const controls = this.#input.take(this.#camera.aim);
+    const scene = call("frame", { Seconds: seconds, Controls: controls });
+    this.#chat.show(scene.Lines ?? []);
+    this.#network.record(scene.Stats, seconds);
+    write("voice", scene.VoiceTrouble ? `You cannot talk: ${scene.VoiceTrouble}.` : "");
+    showAdvice(scene, controls, this.#input.started);
+    return scene;
+  }
+}
