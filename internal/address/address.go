@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/aethernet-go/aether/transport"
 )
@@ -44,7 +45,7 @@ func Parse(text string, schemes ...string) (Address, error) {
 	if u.Path != "" || u.RawQuery != "" {
 		a.Path = u.RequestURI()
 	}
-	if _, err := netip.ParseAddr(a.Host); err != nil && strings.ContainsAny(a.Host, ":%[]") {
+	if _, err := netip.ParseAddr(a.Host); err != nil && strings.ContainsAny(a.Host, ":%") || strings.ContainsFunc(a.Host, foreignToHosts) {
 		return bad("has a malformed host")
 	}
 	if ip, err := netip.ParseAddr(a.Host); a.Host == "" || err == nil && ip.IsUnspecified() {
@@ -68,6 +69,11 @@ func Parse(text string, schemes ...string) (Address, error) {
 		}
 	}
 	return a, nil
+}
+
+// foreignToHosts reports whether no DNS name, IP address or zone has a character.
+func foreignToHosts(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_:%", r)
 }
 
 // HostPort returns what a socket dials.

@@ -28,11 +28,13 @@ func TestAddressesAreReadAsPeopleWriteThem(t *testing.T) {
 
 func TestBadAddressSaysWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"game.example":       "needs a port",
-		"game.example:70000": "needs a port",
-		"udp://h:1":          "wrong scheme",
-		"user@h:1":           "malformed",
-		"h:1#sha256=abcd":    "copy all of it",
+		"game.example":        "needs a port",
+		"game.example:70000":  "needs a port",
+		"udp://h:1":           "wrong scheme",
+		"user@h:1":            "malformed",
+		"[fe80::1%25e\xff]:1": "malformed host",
+		"a<b>:1":              "malformed host",
+		"h:1#sha256=abcd":     "copy all of it",
 	} {
 		_, err := address.Parse(text, "quic")
 		assert.ErrorContains(t, err, want, text)
