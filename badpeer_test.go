@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/aethernet-go/aether/replication"
 	"github.com/aethernet-go/aether/systems"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/local"
 )
 
 // siege is a match with an honest client, a moving entity, and a raw connection that a test misuses.
@@ -220,4 +222,62 @@ func TestResumeWithAWrongSecretIsRefusedAndTheRightfulClientStillCan(t *testing.
 	s.Run(time.Second)
 	assert.Equal(t, aether.Connected, s.honest.Net.State())
 	assert.Equal(t, []*aether.Client{player}, slices.Collect(s.Server.Net.Clients()))
+}
+
+// oneAddress is a network on which every client comes from the same public address.
+type oneAddress struct{ transport.Transport }
+
+type oneAddressListener struct{ transport.Listener }
+
+type oneAddressConn struct{ transport.Conn }
+
+func (n oneAddress) Listen(config transport.ListenConfig) (transport.Listener, error) {
+	listener, err := n.Transport.Listen(config)
+	return oneAddressListener{listener}, err
+}
+
+func (l oneAddressListener) Accept(now time.Duration) transport.Conn {
+	if conn := l.Listener.Accept(now); conn != nil {
+		return oneAddressConn{conn}
+	}
+	return nil
+}
+
+func (c oneAddressConn) Info() transport.Info {
+	info := c.Conn.Info()
+	info.RemoteAddr = "192.0.2.1:5000"
+	return info
+}
+
+func TestOneAddressCannotFillTheServerWithPlayersWhoAreAway(t *testing.T) {
+	world, network := ecs.NewWorld(), oneAddress{local.New()}
+	app := aether.NewApp(&world)
+	net := aether.NewServer(aether.Config{BindAddr: "match", Transports: []transport.Transport{network}, MaxPerAddress: 3, Logger: quiet})
+	defer app.Close()
+	app.AddPlugin(net)
+	require.NoError(t, app.Start())
+	visit := func(id aether.ClientID, secret systems.Secret) *bot.Bot {
+		conn, err := network.Dial(transport.DialConfig{Addr: "match", Client: id})
+		require.NoError(t, err)
+		b := bot.New(conn, net.SchemaHash())
+		b.Hello.Secret = secret
+		for frame := range 20 {
+			require.NoError(t, app.Update(app.Step()))
+			if b.Update(app.Now()); frame == 10 {
+				conn.Close(aether.Reason{Cause: transport.CauseLost})
+			}
+		}
+		return b
+	}
+	first := visit(1, systems.Secret{})
+	for id := range aether.ClientID(5) {
+		visit(2+id, systems.Secret{})
+	}
+	assert.Len(t, slices.Collect(net.Clients()), 3)
+	assert.Equal(t, transport.CauseFull, visit(7, systems.Secret{}).Conn.Reason().Cause)
+	assert.True(t, visit(1, first.Welcome.Secret).Welcomed, "a player who starts afresh needs no new place")
+
+	net.Client(1).Kick("")
+	assert.True(t, visit(8, systems.Secret{}).Welcomed)
+	assert.False(t, visit(9, systems.Secret{}).Welcomed)
 }

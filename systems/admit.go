@@ -131,13 +131,18 @@ func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 	}
 	p := s.newPeer(id)
 	p.Info = conn.Info()
+	if old == nil && !p.takePlace() {
+		return transport.Reason{Cause: transport.CauseFull, Text: "too many players come from this address; try again when one has left"}
+	}
 	if refusal := p.vet(hello.Join); refusal.Cause != transport.CauseNone {
 		// The game's check may have sent it messages, or kept its handle.
 		p.End(refusal)
 		p.outbox.abandon(p)
+		p.leavePlace()
 		return refusal
 	}
 	if old != nil {
+		p.leavePlace, old.leavePlace = old.leavePlace, p.leavePlace
 		// The secret or the authenticator has vouched for the ID, so this is the same player, starting afresh.
 		old.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
 		s.dismiss()
@@ -146,6 +151,16 @@ func (s *Server) admit(conn transport.Conn, hello *Hello) transport.Reason {
 	p.welcome(conn)
 	p.enter()
 	return transport.Reason{}
+}
+
+// takePlace counts a player against MaxPerAddress. A transport counts connections, which one who is away does not have.
+func (p *Peer) takePlace() bool {
+	pass, err := p.Server.places.Enter(p.Info.RemoteAddr)
+	if err == nil {
+		pass.Settle()
+		p.leavePlace = pass.Leave
+	}
+	return err == nil
 }
 
 // admitHost joins the local player by the same steps as a remote one.

@@ -32,6 +32,7 @@ type Peer struct {
 	lost          transport.Reason
 	lostAt        time.Duration
 	ready, synced bool
+	leavePlace    func()
 
 	inputs    replication.InputBuffer
 	inputTick netid.Tick
@@ -52,7 +53,7 @@ type PeerCounts struct {
 }
 
 func (s *Server) newPeer(id netid.ClientID) *Peer {
-	p := &Peer{ID: id, Server: s}
+	p := &Peer{ID: id, Server: s, leavePlace: func() {}}
 	p.View = replication.NewView(s.Store, replication.ViewConfig{Client: id, Step: s.App.Step(), Interval: s.interval, Budget: s.Budget})
 	p.gate.init(s.MessageRate, s.App.Now())
 	return p
@@ -99,6 +100,7 @@ func (p *Peer) hangUp() {
 // release lets go of all that the server held for the player.
 func (p *Peer) release() {
 	s := p.Server
+	p.leavePlace()
 	p.outbox.abandon(p)
 	p.channel.Abandon(p.View.Unpin)
 	for _, in := range s.inputs {
