@@ -133,3 +133,22 @@ func TestPrepareRunsOnceATickForAnEntityThatNoPlayerDrives(t *testing.T) {
 	m.Step(10)
 	assert.Equal(t, 10, calls)
 }
+
+func TestEveryPressFromAStallFires(t *testing.T) {
+	m, server, client := duo(t, sim.Link{}, walking)
+	avatar(m, client)
+	fired := 0
+	server.App.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		if server.Game.controls.Of(m.Player(client)).Fire {
+			fired++
+		}
+	})
+	m.SetLink(outage)
+	for range 10 {
+		client.Game.controls.Set(Controls{Fire: true})
+		m.Step(5)
+	}
+	m.SetLink(sim.Link{})
+	m.Run(time.Second)
+	assert.Equal(t, 10, fired)
+}

@@ -4,10 +4,11 @@ import (
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/replication"
 )
 
-// maxLatched bounds the presses of one button that wait for a tick.
-const maxLatched = 4
+// maxLatched bounds the presses of one button that wait for a tick. That many can arrive at once after a stall.
+const maxLatched = replication.MaxRedundancy
 
 // latch counts the presses of an input's buttons, and lets each tick have one.
 type latch struct {
