@@ -18,6 +18,8 @@ import (
 const (
 	// MaxHeaderBytes bounds the headers of a request or a response.
 	MaxHeaderBytes = 16 << 10
+	// headerSlack is what net/http lets a request have beyond the limit that it is given.
+	headerSlack = 4 << 10
 	// spareSockets lets a client past the limits connect far enough to be told so.
 	spareSockets = 64
 )
@@ -46,7 +48,7 @@ func Listen(cfg transport.ListenConfig, source *certs.Source, handler http.Handl
 		limits.MaxPerAddress = cfg.MaxPerAddress + spareSockets
 	}
 	s := &Server{addr: socket.Addr(), stopped: make(chan struct{}), server: &http.Server{
-		Handler: handler, ReadTimeout: cfg.HandshakeTimeout, WriteTimeout: 2 * cfg.HandshakeTimeout, MaxHeaderBytes: MaxHeaderBytes,
+		Handler: handler, ReadTimeout: cfg.HandshakeTimeout, WriteTimeout: 2 * cfg.HandshakeTimeout, MaxHeaderBytes: MaxHeaderBytes - headerSlack,
 		ConnState: limitRequests(conduit.NewGate(limits)),
 		ErrorLog:  slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
 	}}

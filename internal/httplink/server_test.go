@@ -48,5 +48,8 @@ func TestSocketsThatSendNoRequestAreBounded(t *testing.T) {
 }
 
 func TestHeadersAreBounded(t *testing.T) {
-	assert.Contains(t, ask(start(t)(), strings.Repeat("x", 2*MaxHeaderBytes)), "431")
+	const rest = len("GET / HTTP/1.1\r\nHost: h\r\nX: \r\n\r\n")
+	dial := start(t)
+	assert.Contains(t, ask(dial(), strings.Repeat("x", 16<<10-rest)), "404")
+	assert.Contains(t, ask(dial(), strings.Repeat("x", 16<<10-rest+1)), "431")
 }
