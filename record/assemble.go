@@ -64,6 +64,10 @@ func (a *assembler) add(out []byte, frame *aether.StateFrame) ([]byte, error) {
 		e.delta(frame)
 		a.sinceKey += len(e.out) - before
 	}
+	if e.defined > maxLayouts {
+		return out, fmt.Errorf("record: by tick %d entities have had %d different sets of components, and the limit is %d; use fields in place of some tags",
+			frame.Tick, e.defined, maxLayouts)
+	}
 	if len(e.out) >= blockBytes || a.spans(a.first, frame.Tick+1, blockTime) {
 		return a.flush(out)
 	}

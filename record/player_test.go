@@ -145,7 +145,7 @@ func TestPauseHoldsTimeAndASeekKeepsEntities(t *testing.T) {
 	player.SetPaused(false)
 	g.step(t)
 	assert.Equal(t, 41.0, g.transform.Get(e).Position.X)
-	for _, speed := range []float64{0, -1, math.NaN(), math.Inf(1)} {
+	for _, speed := range []float64{0, -1, 1025, math.NaN(), math.Inf(1)} {
 		assert.ErrorContains(t, player.SetSpeed(speed), "out of range")
 	}
 }
