@@ -171,6 +171,7 @@ func TestThe257thMuteIsRefused(t *testing.T) {
 		require.NoError(t, me.Block(2+other, true))
 	}
 	require.ErrorContains(t, me.Mute(2, true), "256 players are muted")
+	require.ErrorContains(t, me.Block(1000, true), "256 players are blocked")
 	r.Step(3)
 	r.talk(r.Clients[0])
 	assert.Empty(t, r.heardBy(r.Clients[1]), "full lists must still reach the server")
@@ -241,6 +242,25 @@ func TestVoiceYieldsToStateOnAThinLink(t *testing.T) {
 	assert.Less(t, after.Lost-before.Lost, uint64(15))
 	assert.Greater(t, after.Snapshots-before.Snapshots, uint64(250))
 	assert.Contains(t, r.heardBy(listener), 1)
+}
+
+func TestCongestionCutsVoiceToItsFloorUnlessStateIsUnlimited(t *testing.T) {
+	forwarded := func(stateBudget int) uint64 {
+		r := newRig(t, aethertest.Options{Clients: 4}, voice.Config{
+			Budget:  8000,
+			MayHear: func(listener, _ *aether.Client, _ voice.Channel) bool { return listener.ID() == 1 },
+		})
+		require.NoError(t, r.Player(r.Clients[0]).SetBudget(stateBudget))
+		r.Clients[0].Link.SetLink(sim.Link{Latency: 20 * time.Millisecond, Bandwidth: 4000})
+		r.Server.App.AddFunc(aether.FixedUpdate, func(*ecs.World) { r.pose(r.Clients[1]).Position.Y = math.Sin(r.Server.App.Now().Seconds()) })
+		r.talk(r.Clients[1:]...)
+		r.Run(3 * time.Second)
+		before := r.Server.Game.RelayStats().Bytes
+		r.Run(2 * time.Second)
+		return (r.Server.Game.RelayStats().Bytes - before) / 2
+	}
+	assert.InDelta(t, 5000, forwarded(100_000), 200)
+	assert.InDelta(t, 8000, forwarded(aether.Unlimited), 200)
 }
 
 func TestAFloodingSenderIsLimitedAndOthersAreStillHeard(t *testing.T) {

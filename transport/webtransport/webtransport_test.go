@@ -93,6 +93,16 @@ func TestOriginsAreChecked(t *testing.T) {
 	}
 }
 
+func TestSessionWithHeadersOver16KiBIsRefused(t *testing.T) {
+	r := rig.New(t, false).Listen(plain(), transport.ListenConfig{})
+	for size, opens := range map[int]bool{15 << 10: true, 16 << 10: false} {
+		h3, err := new(wt.Transport).NewClientConn(dialRaw(t, r.Addr))
+		require.NoError(t, err)
+		_, _, err = h3.Dial(t.Context(), parse(t, r.Addr).URL()+"/", http.Header{"X": {strings.Repeat("x", size)}})
+		assert.Equal(t, opens, err == nil, "%d bytes: %v", size, err)
+	}
+}
+
 func TestConnectionThatOpensNoSessionIsDropped(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, false).Listen(plain(), transport.ListenConfig{HandshakeTimeout: time.Second})

@@ -211,6 +211,22 @@ func TestAudioThatPiledUpWhileNothingPlayedIsSkipped(t *testing.T) {
 	assert.LessOrEqual(t, slices.Max(r.waits[300:]), int64(20))
 }
 
+func TestABufferHolds64FramesAndThenStartsAfresh(t *testing.T) {
+	var r result
+	b, arrivals := New(&r.recorder, 300*millisecond, &r.Counts), spurt(100)
+	b.Put(&arrivals[0].Frame, 0)
+	for now := int64(0); len(r.played) == 0; now++ {
+		b.Read(make([]float32, 1), now)
+	}
+	for i := 1; i <= 64; i++ {
+		b.Put(&arrivals[i].Frame, 0)
+	}
+	assert.EqualValues(t, 64, b.held())
+	b.Put(&arrivals[65].Frame, 0)
+	assert.EqualValues(t, 1, b.held())
+	assert.EqualValues(t, 64, r.Skipped)
+}
+
 // FuzzBuffer takes four bytes a step: a frame's flags, its number, and how long to play after it.
 func FuzzBuffer(f *testing.F) {
 	f.Add([]byte{0x10, 0, 0, 9, 0, 1, 0, 9, 0x60, 3, 0, 200, 0x11, 0xff, 0x7f, 1, 0x81, 0xfe, 0x7f, 50})
