@@ -226,3 +226,13 @@ func TestLateJoinerGetsTheFullStatePacedAndIsTold(t *testing.T) {
 	assert.Equal(t, 10000, atSync)
 	assert.NoError(t, m.Diff())
 }
+
+func TestEntityThatLeavesItsArchetypeAndReturnsBetweenCapturesAgrees(t *testing.T) {
+	m, server, _ := duo(t, slowLink)
+	e := m.Spawn(server.Game.position.ID(), server.Game.burning.ID())
+	m.Converge()
+	server.World.Remove(e, server.Game.position.ID())
+	require.NoError(t, server.Game.chat.Broadcast(Chat{About: e}), "naming it captures it as it is now")
+	put(server, e, Position{X: 5})
+	m.Converge()
+}

@@ -46,21 +46,36 @@ func (h *history) forget(oldest, tick netid.Tick) {
 	h.tail = max(h.tail, h.marks.At(0).head)
 }
 
-// draft copies a row to the head of the log, where the next draft overwrites it unless it is kept.
-func (h *history) draft(r *record) {
-	size, capacity := uint64(logHeader+len(r.lanes)), uint64(len(h.ring))
-	if h.head+2*size-h.tail > capacity || h.head&(capacity-1)+size > capacity || r.shape.index == 0 {
-		h.makeRoom(r.shape, size)
+// log keeps a row that is about to be replaced.
+func (h *history) log(r *record) {
+	at := h.reserve(r.shape, 1)
+	h.copy(at, r)
+	r.previous = at + 1
+}
+
+// reserve returns the position of room for some rows of one shape.
+func (h *history) reserve(shape *Shape, rows int) uint64 {
+	size, capacity := uint64(rows*(logHeader+shape.Lanes)), uint64(len(h.ring))
+	if h.head+2*size-h.tail > capacity || h.head&(capacity-1)+size > capacity || shape.index == 0 {
+		h.makeRoom(shape, size)
 	}
-	row := h.ring[h.head&uint64(len(h.ring)-1):][:size]
+	h.head += size
+	return h.head - size
+}
+
+// copy writes a row at a reserved position, and returns the lanes written.
+func (h *history) copy(at uint64, r *record) []int64 {
+	row := h.ring[at&uint64(len(h.ring)-1):][:logHeader+len(r.lanes)]
 	row[0], row[1], row[2] = int64(r.since), int64(r.previous), int64(r.shape.index-1)
 	copy(row[logHeader:], r.lanes)
+	return row[logHeader:]
 }
 
 func (h *history) makeRoom(shape *Shape, size uint64) {
 	for h.head+2*size-h.tail > uint64(len(h.ring)) && (2*len(h.ring) <= h.limit || 2*size > uint64(len(h.ring))) {
 		// With the old ring in both halves, every position still finds its row.
 		grown := make([]int64, max(1024, 2*len(h.ring)))
+		useHugePages(grown)
 		copy(grown[copy(grown, h.ring):], h.ring)
 		h.ring = grown
 	}
@@ -75,15 +90,6 @@ func (h *history) makeRoom(shape *Shape, size uint64) {
 		h.shapes = append(h.shapes, shape)
 		shape.index = len(h.shapes)
 	}
-}
-
-func (h *history) drafted(lanes int) []int64 {
-	return h.ring[h.head&uint64(len(h.ring)-1)+logHeader:][:lanes]
-}
-
-func (h *history) keep(r *record) {
-	r.previous = h.head + 1
-	h.head += uint64(logHeader + len(r.lanes))
 }
 
 // rewind moves p back to the row that held at tick, and reports whether it is still known.

@@ -103,6 +103,7 @@ func (v *View) lookAround(w *Worker) {
 	l.from = append(l.from[:0], v.Viewpoints...)
 
 	travel := float32(l.travel)
+	w.fetched += fetchDue(l.watches, travel, v.store.summaries)
 	for i := 0; i < len(l.watches); i++ {
 		if l.watches[i].due > travel {
 			continue
@@ -116,6 +117,18 @@ func (v *View) lookAround(w *Worker) {
 			i--
 		}
 	}
+}
+
+// fetchDue reads the summaries that are about to be looked at. With no branch
+// between the reads, the processor waits for their cache misses together.
+func fetchDue(watches []watch, travel float32, summaries []summary) (sum uint64) {
+	for _, at := range watches {
+		// Neither is negative, so their bits compare as they do.
+		due := Slot(int32(math.Float32bits(at.due)-math.Float32bits(travel)-1) >> 31)
+		s := &summaries[at.slot&due]
+		sum += uint64(s.flags) + math.Float64bits(s.position.Z)
+	}
+	return sum
 }
 
 // survey starts the watch afresh from the grid.

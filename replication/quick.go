@@ -1,6 +1,10 @@
 package replication
 
-import "github.com/aethernet-go/aether/internal/bitio"
+import (
+	"math/bits"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+)
 
 // quick is encoder.delta for the commonest update, one in the expected form
 // that fits an entry, in one pass. It returns a size of zero for any other.
@@ -41,8 +45,32 @@ func (w *Worker) quick(r *record, b basis) (word uint64, size uint) {
 			}
 			continue
 		}
-		g := t.extend(v0, v0-v1, v1-v2)
-		miss, rice := bitio.Zigzag(lanes[at]-g.value), max(uint(g.rice), raised)&63
+		// trend.extend, with conditional moves for the branches that noise makes hard to guess.
+		recent, earlier := v0-v1, v1-v2
+		curve := recent*t.new - earlier*t.old
+		bend := abs(curve)
+		if uint64(abs(recent)|abs(earlier)) >= 1<<34 || abs(earlier) > 4*abs(recent)+16 {
+			return 0, 0
+		}
+		spread, damped := t.noise+bend>>3, curve*5>>3
+		if bend <= 3*t.noise {
+			curve = damped
+		}
+		if bend <= 3*t.noise {
+			spread = t.noise
+		}
+		if bend <= t.noise {
+			curve = 0
+		}
+		if bend <= t.noise {
+			spread >>= 1
+		}
+		if t.baselines == 2 {
+			spread = abs(recent*t.linear) >> 4
+		}
+		likely := uint(bits.Len64(uint64(spread) >> weightBits))
+		miss := bitio.Zigzag(lanes[at] - v0 - (recent*t.linear+curve+1<<weightBits>>1)>>weightBits)
+		rice := max(likely, raised) & 63
 		quotient := miss >> rice
 		if quotient >= bitio.RiceLimit {
 			return 0, 0
@@ -51,7 +79,7 @@ func (w *Worker) quick(r *record, b basis) (word uint64, size uint) {
 		if size += uint(quotient) + 1 + rice; size > entryBits {
 			return 0, 0
 		}
-		raised = surprise(miss, uint(g.rice))
+		raised = surprise(miss, likely)
 	}
 	return word, size
 }

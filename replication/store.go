@@ -215,8 +215,14 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 	}
 	if r.shape != nil {
 		s.retireBlobs(r, shape, lanes)
-		s.history.draft(r)
-		s.replace(slot, r, private)
+		// No client can have a row that was never sent.
+		known := r.since <= s.sent
+		if known {
+			s.history.log(r)
+		}
+		if !private {
+			s.noteChange(slot, known)
+		}
 	}
 	if r.shape != shape {
 		s.lanes.put(r.lanes)
@@ -228,35 +234,11 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 	return true
 }
 
-// replace logs the drafted row, unless no client can have it.
-func (s *Store) replace(slot Slot, r *record, private bool) {
-	known := r.since <= s.sent
-	if known {
-		s.history.keep(r)
-	}
-	if summary := &s.summaries[slot]; !private && (known || summary.changed != 0) {
+func (s *Store) noteChange(slot Slot, known bool) {
+	if summary := &s.summaries[slot]; known || summary.changed != 0 {
 		summary.changed = s.tick
 		s.stir(slot)
 	}
-}
-
-// Revise is Put in two halves, for a public row with no blobs that keeps its
-// shape. It returns the lanes to write in place, and Revised must follow at once.
-func (s *Store) Revise(slot Slot) []int64 {
-	r := &s.entities[slot].public
-	s.history.draft(r)
-	return r.lanes
-}
-
-// Revised reports whether the row changed.
-func (s *Store) Revised(slot Slot) bool {
-	r := &s.entities[slot].public
-	if slices.Equal(r.lanes, s.history.drafted(len(r.lanes))) {
-		return false
-	}
-	s.replace(slot, r, false)
-	r.since = s.tick
-	return true
 }
 
 // DropPrivate ends an entity's private rows.

@@ -53,6 +53,8 @@ type Worker struct {
 	marks []uint32
 	stamp uint32
 	cells []*cell
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched uint64
 
 	items, chosen, kin []item
 	units              []unit

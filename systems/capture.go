@@ -27,6 +27,7 @@ type capture struct {
 	tableOf          map[unsafe.Pointer]*table
 	scanning, single source
 	rows             []changes
+	reviser          reviser
 	lanes            []int64
 
 	slots     []slot
@@ -61,6 +62,7 @@ func (c *capture) init(s *Server) {
 	c.Server, c.filter = s, arche.All(s.tags.network)
 	c.env = schema.Env{ID: c.identify, Fault: s.fault}
 	c.blobs.Env = &c.env
+	c.reviser.init(c)
 	c.plans, c.tableOf, c.eyes = map[arche.Mask]*plan{}, map[unsafe.Pointer]*table{}, map[netid.ClientID][]netid.ID{}
 	for _, component := range s.Replicated {
 		if component.Resource {
@@ -77,6 +79,7 @@ func (s *Server) captureTick() {
 	c := &s.capture
 	s.Store.Begin(tick)
 	c.inScan = true
+	s.crew.expectMore(true)
 	c.scan()
 	c.captureResources()
 	for _, e := range c.early {
@@ -194,16 +197,10 @@ func (c *capture) captureRow(from *source, row int, e Entity, changed changes) {
 	if changed&ruling != 0 {
 		c.rule(from, row, id, target)
 	}
-	var differs bool
-	if changed&ruling == 0 && from.simple {
-		differs = c.revise(from, row, index, changed)
-	} else {
-		differs = c.put(from, row, index, false, from.public, changed, target)
-	}
-	if differs && len(c.AfterCapture) > 0 {
+	if c.put(from, row, index, false, from.public, changed, target) && len(c.AfterCapture) > 0 {
 		c.changed = append(c.changed, index)
 	}
-	if from.owner != nil || from.strategies != nil || len(c.forced) > 0 {
+	if c.mayBePrivate(from) {
 		if s := &c.slots[index]; s.fine {
 			c.put(from, row, index, true, from.fine, changed, target)
 		} else if s.private {
@@ -217,15 +214,8 @@ func (c *capture) captureRow(from *source, row int, e Entity, changed changes) {
 	}
 }
 
-// revise is put, for the common row that keeps its shape and holds only numbers that anyone may see.
-func (c *capture) revise(from *source, row int, index replication.Slot, changed changes) bool {
-	lanes := c.Store.Revise(index)
-	for i, component := range from.parts {
-		if changed&partBit(i) != 0 {
-			component.Pack(from.public.Parts[i].In(lanes), from.value(i, row), 0, &c.env)
-		}
-	}
-	return c.Store.Revised(index)
+func (c *capture) mayBePrivate(from *source) bool {
+	return from.owner != nil || from.strategies != nil || len(c.forced) > 0
 }
 
 // put quantizes the parts that changed into an entity's row, and reports whether the row did.

@@ -6,45 +6,64 @@ import (
 	"sync/atomic"
 )
 
-// crew shares a job between the app's goroutine and helpers. The job's tasks go
+// crew shares jobs between the app's goroutine and helpers. A job's tasks go
 // to whoever is free, so a helper that wakes late is not waited for.
 type crew struct {
 	job     func(worker int)
 	helpers []*helper
+	// more says that another job is about to come, which costs less to wait for than to be woken for.
+	more atomic.Bool
 }
 
 type helper struct {
-	invited atomic.Bool
-	working sync.Mutex
-	run     func()
+	awake, invited atomic.Bool
+	working        sync.Mutex
+	run            func()
 }
 
-func (c *crew) init(workers int, job func(worker int)) {
-	c.job = job
+func (c *crew) init(workers int) {
 	for worker := 1; worker < workers; worker++ {
 		h := new(helper)
-		h.run = func() {
-			h.working.Lock()
-			defer h.working.Unlock()
-			if h.invited.CompareAndSwap(true, false) {
-				job(worker)
-			}
-		}
+		h.run = func() { c.help(h, worker) }
 		c.helpers = append(c.helpers, h)
 	}
 }
 
-// spins is how often to look for another goroutine's end before sleeping, which costs more than a task.
-const spins = 2000
+func (c *crew) expectMore(more bool) { c.more.Store(more) }
 
-// run returns when the job has returned on every goroutine that began it.
-func (c *crew) run(workers int) {
-	helpers := c.helpers[:min(max(workers, 1)-1, len(c.helpers))]
-	for _, h := range helpers {
-		h.invited.Store(true)
-		go h.run()
+// spins is how often to look for another goroutine's news before giving up the core: some tens of microseconds.
+const spins = 100_000
+
+func (c *crew) help(h *helper, worker int) {
+	defer h.awake.Store(false)
+	for idle := 0; idle < spins; idle++ {
+		if h.invited.Load() {
+			h.working.Lock()
+			if h.invited.CompareAndSwap(true, false) {
+				c.job(worker)
+			}
+			h.working.Unlock()
+			idle = 0
+		} else if !c.more.Load() {
+			return
+		}
 	}
-	c.job(0)
+}
+
+// run returns when the job has returned on every goroutine that began it, even if it panics on this one.
+func (c *crew) run(workers int, job func(worker int)) {
+	helpers := c.helpers[:min(max(workers, 1)-1, len(c.helpers))]
+	c.job = job
+	for _, h := range helpers {
+		if h.invited.Store(true); !h.awake.Swap(true) {
+			go h.run()
+		}
+	}
+	defer join(helpers)
+	job(0)
+}
+
+func join(helpers []*helper) {
 	for _, h := range helpers {
 		if h.invited.CompareAndSwap(true, false) {
 			continue
@@ -54,8 +73,16 @@ func (c *crew) run(workers int) {
 				h.working.Lock()
 				break
 			}
-			runtime.Gosched()
 		}
 		h.working.Unlock()
+	}
+}
+
+// patience waits for a task that another goroutine has begun.
+type patience int
+
+func (p *patience) pause() {
+	if *p++; *p > spins {
+		runtime.Gosched()
 	}
 }

@@ -48,40 +48,52 @@ func (c *capture) scanTable(from ecs.Table) {
 	clear(rows)
 	c.compareEntities(t, from.Entities, rows)
 	for i, component := range s.parts {
+		if s.volatile&partBit(i) == 0 {
+			t.parts[i].follow(s.columns[i], int(component.Size), len(rows))
+		}
+	}
+	t.rules[0].follow(s.marker, int(unsafe.Sizeof(components.NetworkEntity{})), len(rows))
+	t.rules[1].follow(s.relevance, int(unsafe.Sizeof(components.Relevance{})), len(rows))
+	t.rules[2].follow(s.strategies, int(unsafe.Sizeof(components.Strategies{})), len(rows))
+	for _, row := range c.reviser.run(t) {
+		c.captureRow(s, row, from.Entities[row], rows[row]|s.volatile)
+	}
+}
+
+// compare marks what has changed in some rows of the table that is being scanned.
+func (c *capture) compare(t *table, first int, rows []changes) {
+	for i, component := range t.plan.parts {
 		mark := partBit(i)
 		if component == c.owner {
 			mark = everything
 		}
-		if s.volatile&partBit(i) == 0 {
-			t.parts[i].compare(s.columns[i], int(component.Size), rows, mark)
-		}
+		t.parts[i].compare(first, rows, mark)
 	}
-	t.rules[0].compare(s.marker, int(unsafe.Sizeof(components.NetworkEntity{})), rows, ruling)
-	t.rules[1].compare(s.relevance, int(unsafe.Sizeof(components.Relevance{})), rows, ruling)
-	t.rules[2].compare(s.strategies, int(unsafe.Sizeof(components.Strategies{})), rows, everything)
-	for row, changed := range rows {
-		if changed |= s.volatile; changed != 0 {
-			c.captureRow(s, row, from.Entities[row], changed)
-		}
-	}
+	t.rules[0].compare(first, rows, ruling)
+	t.rules[1].compare(first, rows, ruling)
+	t.rules[2].compare(first, rows, everything)
 }
 
 // compareEntities marks the rows that hold another entity now, and doubts the ones that they held.
 func (c *capture) compareEntities(t *table, now []Entity, rows []changes) {
-	if len(now) == len(t.entities) && bytesOf(now) == bytesOf(t.entities) {
-		return
-	}
-	for i, e := range now {
-		if i >= len(t.entities) || t.entities[i] != e {
-			rows[i] = everything
+	old, both := t.entities, min(len(t.entities), len(now))
+	for start := 0; start < both; start += chunkRows {
+		end := min(start+chunkRows, both)
+		if bytesOf(now[start:end]) == bytesOf(old[start:end]) {
+			continue
+		}
+		for i := start; i < end; i++ {
+			if old[i] != now[i] {
+				c.doubted = append(c.doubted, old[i])
+				old[i], rows[i] = now[i], everything
+			}
 		}
 	}
-	for i, e := range t.entities {
-		if i >= len(now) || now[i] != e {
-			c.doubted = append(c.doubted, e)
-		}
+	for i := both; i < len(now); i++ {
+		rows[i] = everything
 	}
-	t.entities = append(t.entities[:0], now...)
+	c.doubted = append(c.doubted, old[both:]...)
+	t.entities = append(old[:both], now[both:]...)
 }
 
 func bytesOf(entities []Entity) string {

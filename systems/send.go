@@ -1,7 +1,6 @@
 package systems
 
 import (
-	"runtime"
 	"sync/atomic"
 
 	"github.com/aethernet-go/aether/replication"
@@ -15,7 +14,7 @@ const parallelFrom = 8192
 type sender struct {
 	*Server
 	workers []*replication.Worker
-	crew    crew
+	job     func(worker int)
 	due     bool
 
 	choose, write, conditional   bool
@@ -29,7 +28,7 @@ func (s *sender) init(server *Server) {
 	for range server.Workers {
 		s.workers = append(s.workers, replication.NewWorker(server.Store))
 	}
-	s.crew.init(server.Workers, s.work)
+	s.job = s.work
 	for _, c := range server.Replicated {
 		s.conditional = s.conditional || c.Conditional
 	}
@@ -70,6 +69,7 @@ func (s *sender) sendState() {
 	} else {
 		s.spread(true, true)
 	}
+	s.crew.expectMore(false)
 	s.releaseEffects()
 	s.Store.Finish()
 }
@@ -94,7 +94,7 @@ func (s *sender) spread(choose, write bool) {
 	for _, p := range s.Peers {
 		load += p.View.Visible() + 64
 	}
-	s.crew.run(1 + load/parallelFrom)
+	s.crew.run(1+load/parallelFrom, s.job)
 }
 
 func (s *sender) work(worker int) {
@@ -103,8 +103,8 @@ func (s *sender) work(worker int) {
 		w.Prepare(int(chunk))
 		s.prepared.Add(1)
 	}
-	for s.prepared.Load() < s.chunks {
-		runtime.Gosched()
+	for wait := patience(0); s.prepared.Load() < s.chunks; {
+		wait.pause()
 	}
 	// Half the workers start from each end, so that a client tends to stay in one core's cache.
 	for s.claimed.Add(1) <= int32(len(s.Peers)) {

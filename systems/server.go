@@ -41,6 +41,7 @@ type Server struct {
 
 	capture  capture
 	sender   sender
+	crew     crew
 	feedback replication.Feedback
 	effects  []heldEffect
 	rewound  [2]replication.Row
@@ -58,6 +59,7 @@ func newServer(c *Core) *Server {
 		Schema: c.Schema, Server: c.ServerID, Interest: c.Interest, Predicts: c.Predicts,
 		Horizon: netid.Tick(c.ticks(c.MaxRewind + time.Second/2)), HistoryBytes: MaxHistoryBytes,
 	})
+	s.crew.init(c.Workers)
 	s.capture.init(s)
 	s.sender.init(s)
 	c.encoder.Env = &schema.Env{ID: s.capture.captureNow, Fault: c.fault}

@@ -10,19 +10,29 @@ const shadowBlock = 32
 
 // shadow is a copy of a column from the last scan. Comparing bytes is far
 // cheaper than quantizing, so entities at rest cost little more than a read.
-type shadow []byte
+type shadow struct {
+	now, old []byte
+	size     int
+}
 
-// compare marks the rows that differ from the copy, and brings the copy up to date.
-// The caller marks the rows that are new.
-func (s *shadow) compare(column unsafe.Pointer, size int, rows []changes, mark changes) {
-	if column == nil || size == 0 {
+// follow points the shadow at where its column lies now, if the table has it.
+func (s *shadow) follow(column unsafe.Pointer, size, rows int) {
+	if column == nil {
 		return
 	}
-	now := unsafe.Slice((*byte)(column), size*len(rows))
-	if len(*s) < len(now) {
-		*s = append(*s, now[len(*s):]...)
+	if s.now, s.size = unsafe.Slice((*byte)(column), size*rows), size; len(s.old) < len(s.now) {
+		s.old = append(s.old, s.now[len(s.old):]...)
 	}
-	old := (*s)[:len(now)]
+}
+
+// compare marks the rows from first on that differ from the copy, and brings the copy up to date.
+// The caller marks the rows that are new.
+func (s *shadow) compare(first int, rows []changes, mark changes) {
+	size := s.size
+	now, old := s.now[first*size:][:len(rows)*size], s.old[first*size:][:len(rows)*size]
+	if bytes.Equal(now, old) {
+		return
+	}
 	for start := 0; start < len(rows); start += shadowBlock {
 		block := rows[start:min(start+shadowBlock, len(rows))]
 		a, b := now[start*size:][:len(block)*size], old[start*size:][:len(block)*size]
