@@ -54,7 +54,9 @@ func (a *assembler) add(out []byte, frame *aether.StateFrame) ([]byte, error) {
 		if out, err = a.flush(out); err != nil {
 			return out, err
 		}
-		e.key(frame)
+		if e.key(frame); e.readersMemory() > maxMemory {
+			return out, fmt.Errorf("record: at tick %d %w, which no reader takes; replicate less", frame.Tick, errTooLarge)
+		}
 		a.kind, a.first, a.keyAt, a.keySize, a.sinceKey = keyBlock, frame.Tick, frame.Tick, len(e.out), 0
 	} else {
 		if a.kind == 0 {

@@ -23,7 +23,7 @@ func median(times []time.Duration) float64 {
 // steps. An iteration is 25 steps of each. The first of a turn, which copies the whole world, is left out.
 func BenchmarkSiege(b *testing.B) {
 	compare(b, 100, func(net *aether.Plugin) func() {
-		recorder, err := record.Start(net, io.Discard, record.Options{})
+		recorder, err := record.Start(net, io.Discard, record.Config{})
 		require.NoError(b, err)
 		return func() { require.NoError(b, recorder.Close()) }
 	})
@@ -50,7 +50,7 @@ func (c crowd) Spec() workload.Spec {
 func compare(b *testing.B, clients int, start func(*aether.Plugin) (stop func())) {
 	scene, err := workload.New("siege")
 	require.NoError(b, err)
-	rig, err := bench.New(crowd{scene, clients}, bench.Options{})
+	rig, err := bench.New(crowd{scene, clients}, bench.Config{})
 	require.NoError(b, err)
 	defer rig.Close()
 	run := func(times []time.Duration) []time.Duration {

@@ -50,6 +50,21 @@ func (e *encoder) key(frame *aether.StateFrame) {
 	}
 }
 
+// readersMemory returns what a decoder counts for the present state, at most.
+func (e *encoder) readersMemory() (bytes int64) {
+	for of, l := range e.layouts {
+		bytes += int64(l.cost() + 8*len(of.Types))
+	}
+	for i := range e.table {
+		en := &e.table[i]
+		bytes += int64(entryCost + 16*en.layout.lanes + blobCost*len(en.blobs))
+		for b, field := range en.layout.blobs {
+			bytes += int64(field.cost(&en.blobs[b], en.lanes[field.lane]))
+		}
+	}
+	return bytes
+}
+
 // delta writes what a frame changes.
 func (e *encoder) delta(frame *aether.StateFrame) {
 	e.head(frame)

@@ -50,7 +50,7 @@ func Example() {
 	path := filepath.Join(folder, "match.aerec")
 
 	app, net, transform := race(aether.RoleServer, aether.Config{})
-	recorder, err := record.Create(net, path, record.Options{})
+	recorder, err := record.Create(net, path, record.Config{})
 	check(err)
 	runRace(app, transform)
 	check(recorder.Close())

@@ -226,9 +226,9 @@ type take struct {
 	pictures map[aether.Tick]string
 }
 
-func film(t testing.TB, seed uint64, ticks int, options record.Options) take {
+func film(t testing.TB, seed uint64, ticks int, options record.Config) take {
 	t.Helper()
-	m := aethertest.New(t, aethertest.Options{Clients: 1}, setup)
+	m := aethertest.New(t, aethertest.Config{Clients: 1}, setup)
 	g, random, pictures := m.Server.Game, rand.New(rand.NewPCG(seed, 0)), map[aether.Tick]string{}
 	for range 20 {
 		g.stir(random)

@@ -67,6 +67,20 @@ func TestAFileWhoseStateTakesOver1GiBIsRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "more than 1 GiB")
 }
 
+func TestAWorldWhoseStateTakesOver1GiBIsNotWritten(t *testing.T) {
+	empty := aether.StateField{Name: "G", Kind: aether.FieldSlice}
+	kind := &aether.StateType{Name: "T", Fields: []aether.StateField{{Name: "F", Kind: aether.FieldSlice, Element: []aether.StateField{empty}}}}
+	write := func(rows int) error {
+		elements := aether.StateValues{Lanes: slices.Repeat([]int64{1 << 16}, rows), Blobs: make([]aether.StateBlob, rows)}
+		entity := aether.EntityState{ID: 1, Layout: &aether.StateLayout{Types: []*aether.StateType{kind}}}
+		entity.Lanes, entity.Blobs = []int64{int64(rows)}, []aether.StateBlob{{Elements: elements}}
+		_, err := new(assembler).add(nil, &aether.StateFrame{Tick: 1, TickRate: 60, Types: entity.Layout.Types, Entities: []aether.EntityState{entity}})
+		return err
+	}
+	assert.NoError(t, write(1<<14-32))
+	assert.ErrorContains(t, write(1<<14), "more than 1 GiB")
+}
+
 func TestAWorldWithMoreSetsOfComponentsThanAReaderTakesIsNotWritten(t *testing.T) {
 	frame := &aether.StateFrame{Tick: 1, TickRate: 60}
 	for range 17 {

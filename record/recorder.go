@@ -12,7 +12,7 @@ import (
 	"github.com/aethernet-go/aether"
 )
 
-// ErrTooSlow is wrapped in the error of a recording whose writer fell behind by more than Options.Backlog.
+// ErrTooSlow is wrapped in the error of a recording whose writer fell behind by more than Config.Backlog.
 var ErrTooSlow = errors.New("record: the recording stopped, because writing fell behind")
 
 const (
@@ -20,8 +20,8 @@ const (
 	defaultBacklog   = 128 << 20
 )
 
-// Options tune a recording. The zero value works.
-type Options struct {
+// Config tune a recording. The zero value works.
+type Config struct {
 	// KeyFrames is the least time between key frames, which seeking starts from: 5 s.
 	KeyFrames time.Duration
 	// Backlog bounds the bytes that wait to be encoded or written: 128 MiB. Past it the recording stops.
@@ -33,9 +33,9 @@ type Options struct {
 // Recorder writes a match to a file. The tick only copies what has changed;
 // one goroutine encodes and compresses, and another writes.
 type Recorder struct {
-	net     *aether.Plugin
-	options Options
-	stop    func()
+	net    *aether.Plugin
+	config Config
+	stop   func()
 
 	frames  *queue[*aether.StateFrame]
 	spare   chan *aether.StateFrame
@@ -46,27 +46,27 @@ type Recorder struct {
 }
 
 // Create records to a new file, which it closes at the end. It never overwrites one.
-func Create(net *aether.Plugin, path string, options Options) (*Recorder, error) {
-	if err := options.check(net); err != nil {
+func Create(net *aether.Plugin, path string, config Config) (*Recorder, error) {
+	if err := config.check(net); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, fmt.Errorf("record: %w; give a new name in a folder that exists", err)
 	}
-	return start(net, file, options, file.Close), nil
+	return start(net, file, config, file.Close), nil
 }
 
 // Start records to a writer, from the next tick on: a server's whole world, or what a client shows.
 // The writer is the recorder's until Close, which leaves it open.
-func Start(net *aether.Plugin, to io.Writer, options Options) (*Recorder, error) {
+func Start(net *aether.Plugin, to io.Writer, config Config) (*Recorder, error) {
 	if to == nil {
 		return nil, errors.New("record: the writer is nil; pass one")
 	}
-	if err := options.check(net); err != nil {
+	if err := config.check(net); err != nil {
 		return nil, err
 	}
-	return start(net, to, options, func() error { return nil }), nil
+	return start(net, to, config, func() error { return nil }), nil
 }
 
 func attached(net *aether.Plugin) error {
@@ -76,16 +76,16 @@ func attached(net *aether.Plugin) error {
 	return nil
 }
 
-func (o Options) check(net *aether.Plugin) error {
+func (o Config) check(net *aether.Plugin) error {
 	if o.KeyFrames < 0 || o.Backlog < 0 {
-		return errors.New("record: Options.KeyFrames or Options.Backlog is negative; use zero for the default")
+		return errors.New("record: Config.KeyFrames or Config.Backlog is negative; use zero for the default")
 	}
 	return attached(net)
 }
 
-func start(net *aether.Plugin, to io.Writer, options Options, closeFile func() error) *Recorder {
-	options.KeyFrames, options.Backlog = cmp.Or(options.KeyFrames, defaultKeyFrames), cmp.Or(options.Backlog, defaultBacklog)
-	r := &Recorder{net: net, options: options, frames: newQueue[*aether.StateFrame](), chunks: newQueue[[]byte](),
+func start(net *aether.Plugin, to io.Writer, config Config, closeFile func() error) *Recorder {
+	config.KeyFrames, config.Backlog = cmp.Or(config.KeyFrames, defaultKeyFrames), cmp.Or(config.Backlog, defaultBacklog)
+	r := &Recorder{net: net, config: config, frames: newQueue[*aether.StateFrame](), chunks: newQueue[[]byte](),
 		spare: make(chan *aether.StateFrame, 2), done: make(chan struct{})}
 	go r.encode()
 	go r.write(to, closeFile)
@@ -99,8 +99,8 @@ func start(net *aether.Plugin, to io.Writer, options Options, closeFile func() e
 }
 
 func (r *Recorder) take(frame *aether.StateFrame) *aether.StateFrame {
-	if r.backlog.Load() > int64(r.options.Backlog) {
-		r.fail(fmt.Errorf("%w by more than %d bytes; use a faster disk, or raise Options.Backlog", ErrTooSlow, r.options.Backlog))
+	if r.backlog.Load() > int64(r.config.Backlog) {
+		r.fail(fmt.Errorf("%w by more than %d bytes; use a faster disk, or raise Config.Backlog", ErrTooSlow, r.config.Backlog))
 	}
 	if r.Err() != nil {
 		r.end()
@@ -119,7 +119,7 @@ func (r *Recorder) take(frame *aether.StateFrame) *aether.StateFrame {
 
 func (r *Recorder) encode() {
 	defer r.chunks.close()
-	a, failed := assembler{keyEvery: r.options.KeyFrames}, error(nil)
+	a, failed := assembler{keyEvery: r.config.KeyFrames}, error(nil)
 	emit := func(chunk []byte, err error) error {
 		if len(chunk) > 0 {
 			r.backlog.Add(int64(len(chunk)))
@@ -184,8 +184,8 @@ func (r *Recorder) fail(err error) {
 }
 
 func (r *Recorder) complain() {
-	if r.net.Logger().Error("record: the recording has failed", "error", r.Err()); r.options.OnError != nil {
-		r.options.OnError(r.Err())
+	if r.net.Logger().Error("record: the recording has failed", "error", r.Err()); r.config.OnError != nil {
+		r.config.OnError(r.Err())
 	}
 }
 

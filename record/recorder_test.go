@@ -26,8 +26,8 @@ type writerFunc func([]byte) (int, error)
 func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // failing plays a match until its recording fails, and checks that the match goes on.
-func failing(t *testing.T, to io.Writer, options record.Options) (recorder *record.Recorder, failure error) {
-	m, random := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Logger: quiet}}, setup), rand.New(rand.NewPCG(1, 1))
+func failing(t *testing.T, to io.Writer, options record.Config) (recorder *record.Recorder, failure error) {
+	m, random := aethertest.New(t, aethertest.Config{Clients: 1, Config: aether.Config{Logger: quiet}}, setup), rand.New(rand.NewPCG(1, 1))
 	options.OnError = func(err error) {
 		assert.NoError(t, failure, "OnError is called once")
 		failure = err
@@ -52,7 +52,7 @@ func TestAFullDiskStopsTheRecordingAndTheMatchGoesOn(t *testing.T) {
 			return n, syscall.ENOSPC
 		}
 		return n, nil
-	}), record.Options{})
+	}), record.Config{})
 	assert.ErrorIs(t, failure, syscall.ENOSPC)
 	assert.Equal(t, failure, recorder.Close())
 	info, last, err := readAll(disk.Bytes())
@@ -67,7 +67,7 @@ func TestAWriterThatHangsNeverStallsTheTick(t *testing.T) {
 	recorder, failure := failing(t, writerFunc(func(data []byte) (int, error) {
 		<-release
 		return disk.Write(data)
-	}), record.Options{Backlog: 20_000})
+	}), record.Config{Backlog: 20_000})
 	assert.ErrorIs(t, failure, record.ErrTooSlow)
 	close(release)
 	assert.Equal(t, failure, recorder.Close())
@@ -84,7 +84,7 @@ func TestARecordingFromAKilledProcessPlays(t *testing.T) {
 	}
 	server, random := side(t, aether.RoleServer, setup), rand.New(rand.NewPCG(6, 6))
 	if path := os.Getenv(variable); path != "" {
-		_, err := record.Create(server.net, path, record.Options{})
+		_, err := record.Create(server.net, path, record.Config{})
 		require.NoError(t, err)
 		for range 1 << 20 {
 			play(server, random)
@@ -121,10 +121,10 @@ func TestARecordingFromAKilledProcessPlays(t *testing.T) {
 
 func TestClosingTheAppFinishesTheFileAndNoFileIsOverwritten(t *testing.T) {
 	g, path := side(t, aether.RoleServer, setup), filepath.Join(t.TempDir(), "match.aerec")
-	_, err := record.Create(g.net, path, record.Options{})
+	_, err := record.Create(g.net, path, record.Config{})
 	require.NoError(t, err)
 	g.step(t)
-	_, err = record.Create(g.net, path, record.Options{})
+	_, err = record.Create(g.net, path, record.Config{})
 	assert.ErrorIs(t, err, os.ErrExist)
 	g.app.Close()
 	file, err := os.ReadFile(path)
@@ -135,10 +135,10 @@ func TestClosingTheAppFinishesTheFileAndNoFileIsOverwritten(t *testing.T) {
 }
 
 func TestAClientsRecordingEndsWholeWhenItsTicksStartAgain(t *testing.T) {
-	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Logger: quiet}}, setup)
+	m := aethertest.New(t, aethertest.Config{Clients: 1, Config: aether.Config{Logger: quiet}}, setup)
 	m.Step(200)
 	var file bytes.Buffer
-	recorder, err := record.Start(m.Clients[0].Net, &file, record.Options{})
+	recorder, err := record.Start(m.Clients[0].Net, &file, record.Config{})
 	require.NoError(t, err)
 	m.Step(5)
 	require.NoError(t, m.Clients[0].Net.Disconnect())
@@ -154,13 +154,13 @@ func TestAClientsRecordingEndsWholeWhenItsTicksStartAgain(t *testing.T) {
 
 func TestMisuseOfARecorderIsRefused(t *testing.T) {
 	g := side(t, aether.RoleServer, setup)
-	_, err := record.Start(aether.NewServer(aether.Config{}), io.Discard, record.Options{})
+	_, err := record.Start(aether.NewServer(aether.Config{}), io.Discard, record.Config{})
 	assert.ErrorContains(t, err, "AddPlugin")
-	_, err = record.Start(g.net, nil, record.Options{})
+	_, err = record.Start(g.net, nil, record.Config{})
 	assert.ErrorContains(t, err, "nil")
-	_, err = record.Start(g.net, io.Discard, record.Options{Backlog: -1})
+	_, err = record.Start(g.net, io.Discard, record.Config{Backlog: -1})
 	assert.ErrorContains(t, err, "negative")
-	recorder, err := record.Start(g.net, io.Discard, record.Options{})
+	recorder, err := record.Start(g.net, io.Discard, record.Config{})
 	require.NoError(t, err)
 	assert.ErrorContains(t, recorder.Close(), "nothing was recorded")
 }

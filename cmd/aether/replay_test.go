@@ -48,7 +48,7 @@ func recordRace(t *testing.T) string {
 	runner, post := world.NewEntity(marker, transform.ID()), world.NewEntity(marker, transform.ID(), badge.ID())
 	*badge.Get(post) = Badge{"a \"post\"\n", runner, raceLaps, raceTimes}
 	path := filepath.Join(t.TempDir(), "race.aerec")
-	recorder, err := record.Create(net, path, record.Options{})
+	recorder, err := record.Create(net, path, record.Config{})
 	require.NoError(t, err)
 	for tick := 1; tick <= 40; tick++ {
 		*transform.Get(runner) = components.Transform{Position: components.Vec3{X: float64(tick) / 8, Z: -1}, Rotation: components.Quat{Y: 1}}

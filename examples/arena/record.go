@@ -12,7 +12,7 @@ import (
 
 // record writes the match to a new file. Call finish when the match is over.
 func (s *server) record(path string, out io.Writer) (finish func() error, err error) {
-	recorder, err := record.Create(s.game.Net, path, record.Options{})
+	recorder, err := record.Create(s.game.Net, path, record.Config{})
 	if err != nil {
 		return nil, fmt.Errorf("cannot record: %w", err)
 	}

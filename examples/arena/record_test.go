@@ -43,7 +43,7 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 func recorded[G any](t *testing.T, length time.Duration, setUp aethertest.Setup[G]) []byte {
 	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: matchConfig()}, setUp)
 	var file bytes.Buffer
-	recorder, err := record.Start(m.Server.Net, &file, record.Options{})
+	recorder, err := record.Start(m.Server.Net, &file, record.Config{})
 	require.NoError(t, err)
 	m.Run(length)
 	require.NoError(t, recorder.Close())
