@@ -8,8 +8,10 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/systems"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -114,4 +116,21 @@ func TestServerCannotBloatAClientByRevivingEntities(t *testing.T) {
 	flicker(40)
 	assert.Less(t, liveHeap(), before+1<<20)
 	require.Zero(t, f.Clients[0].Net.Stats().Malformed)
+}
+
+func TestServerCannotMakeAClientKeepHistoryForEveryEntity(t *testing.T) {
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}}, setup(walking))
+	client := m.Clients[0]
+	for range systems.MaxPredicted + 10 {
+		put(m.Server, spawnAt(m, Position{X: 1}), components.Strategies{Others: components.Predict})
+	}
+	m.Until(func() bool { return len(client.Entities()) == systems.MaxPredicted+10 })
+	m.Step(3)
+	predicted := 0
+	for _, e := range client.Entities() {
+		if require.Equal(t, Position{X: 1}, *client.Game.position.Get(e)); has[components.Predicted](client, e) {
+			predicted++
+		}
+	}
+	assert.Equal(t, systems.MaxPredicted, predicted)
 }

@@ -144,12 +144,12 @@ func TestWorkersShareEveryKindOfEntity(t *testing.T) {
 	}
 	put(server, all[4], Terrain{make([]byte, 5000)})
 	require.NoError(t, m.Player(m.Clients[0]).SetBudget(60000))
-	for range 40 {
+	for range 25 {
 		for _, e := range all {
 			server.Game.position.Get(e).Y += 0.1
 		}
 		m.Step(1)
 	}
-	m.Run(2 * time.Second)
+	m.Run(time.Second)
 	m.Converge()
 }

@@ -58,7 +58,8 @@ func (ms *mirrors) follow(replica *replication.Replica) {
 	}
 	was, hadAuthority := m.strategy, m.authority
 	owned, authority := ms.names(state, ms.owner), ms.names(state, ms.authority)
-	if m.strategy = state.Strategy; authority || m.resource != nil {
+	crowded := state.Strategy == replication.Predict && m.prediction == nil && len(ms.predictor.predicted) >= MaxPredicted
+	if m.strategy = state.Strategy; authority || m.resource != nil || crowded {
 		m.strategy = replication.Direct
 	}
 	if replica.Gone != 0 && m.strategy != replication.Interpolate {

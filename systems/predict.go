@@ -8,6 +8,9 @@ import (
 	"github.com/aethernet-go/aether/replication"
 )
 
+// MaxPredicted bounds the entities whose history a server can make a client keep. Others are applied directly.
+const MaxPredicted = 4096
+
 // predictor keeps the history of what a client predicts, and replays what the server corrects.
 type predictor struct {
 	*Client
