@@ -50,7 +50,7 @@ func (c crowd) Spec() workload.Spec {
 func compare(b *testing.B, clients int, start func(*aether.Plugin) (stop func())) {
 	scene, err := workload.New("siege")
 	require.NoError(b, err)
-	rig, err := bench.New(crowd{scene, clients}, bench.Config{})
+	rig, err := bench.New(crowd{scene, clients}, bench.Options{})
 	require.NoError(b, err)
 	defer rig.Close()
 	run := func(times []time.Duration) []time.Duration {

@@ -228,7 +228,7 @@ type take struct {
 
 func film(t testing.TB, seed uint64, ticks int, options record.Config) take {
 	t.Helper()
-	m := aethertest.New(t, aethertest.Config{Clients: 1}, setup)
+	m := aethertest.New(t, aethertest.Options{Clients: 1}, setup)
 	g, random, pictures := m.Server.Game, rand.New(rand.NewPCG(seed, 0)), map[aether.Tick]string{}
 	for range 20 {
 		g.stir(random)

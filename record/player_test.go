@@ -82,7 +82,7 @@ func TestReplayEqualsTheServerAtHighSpeed(t *testing.T) {
 func runner(t *testing.T, config aether.Config, ticks int, move func(g *game, e ecs.Entity, tick float64)) []byte {
 	var file bytes.Buffer
 	var recorder *record.Recorder
-	m := aethertest.New(t, aethertest.Config{Config: config}, func(app *aether.App, net *aether.Plugin) *game {
+	m := aethertest.New(t, aethertest.Options{Config: config}, func(app *aether.App, net *aether.Plugin) *game {
 		g, err := setup(app, net), error(nil)
 		e := g.spawn(g.transform.ID())
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) { move(g, e, float64(app.Tick())) })
@@ -197,7 +197,7 @@ func TestPlaybackGivesAClientsCallbacksAndLeavesNothingBehind(t *testing.T) {
 
 func TestAClientCanJoinAMatchFromAPlayback(t *testing.T) {
 	take := film(t, 1, 30, often)
-	m := aethertest.New(t, aethertest.Config{}, setup)
+	m := aethertest.New(t, aethertest.Options{}, setup)
 	m.Spawn(m.Server.Game.flag.ID())
 	client := m.Join(func(config *aether.Config) { config.ManualConnect = true })
 	_, err := record.Play(client.Net, bytes.NewReader(take.file))
@@ -217,7 +217,7 @@ func TestAClientCanJoinAMatchFromAPlayback(t *testing.T) {
 }
 
 func TestAClientsRecordingShowsWhatThatClientShowed(t *testing.T) {
-	m := aethertest.New(t, aethertest.Config{Clients: 1, Link: sim.Link{Latency: 30 * time.Millisecond, Loss: 0.1}}, setup)
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Link: sim.Link{Latency: 30 * time.Millisecond, Loss: 0.1}}, setup)
 	server, client, random := m.Server.Game, m.Clients[0].Game, rand.New(rand.NewPCG(3, 4))
 	mine := m.Player(m.Clients[0]).Spawn(server.transform.ID(), server.unit.ID())
 	hidden := server.spawn(server.transform.ID(), server.unit.ID())

@@ -27,7 +27,7 @@ func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // failing plays a match until its recording fails, and checks that the match goes on.
 func failing(t *testing.T, to io.Writer, options record.Config) (recorder *record.Recorder, failure error) {
-	m, random := aethertest.New(t, aethertest.Config{Clients: 1, Config: aether.Config{Logger: quiet}}, setup), rand.New(rand.NewPCG(1, 1))
+	m, random := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Logger: quiet}}, setup), rand.New(rand.NewPCG(1, 1))
 	options.OnError = func(err error) {
 		assert.NoError(t, failure, "OnError is called once")
 		failure = err
@@ -135,7 +135,7 @@ func TestClosingTheAppFinishesTheFileAndNoFileIsOverwritten(t *testing.T) {
 }
 
 func TestAClientsRecordingEndsWholeWhenItsTicksStartAgain(t *testing.T) {
-	m := aethertest.New(t, aethertest.Config{Clients: 1, Config: aether.Config{Logger: quiet}}, setup)
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Logger: quiet}}, setup)
 	m.Step(200)
 	var file bytes.Buffer
 	recorder, err := record.Start(m.Clients[0].Net, &file, record.Config{})

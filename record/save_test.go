@@ -49,7 +49,7 @@ func stirred(t testing.TB, seed uint64) *game {
 
 func TestASavedWorldLoadsIntoAFreshServerWithItsReferences(t *testing.T) {
 	for seed := range uint64(10) {
-		old, m := stirred(t, seed), aethertest.New(t, aethertest.Config{}, setup)
+		old, m := stirred(t, seed), aethertest.New(t, aethertest.Options{}, setup)
 		require.Equal(t, old.picture(), load(t, m.Server.Game, save(t, old)))
 		assert.Equal(t, old.app.Tick(), m.Server.App.Tick())
 		client := m.Join()
@@ -67,7 +67,7 @@ func TestANewHostCarriesOnWithOwnersAndHiddenEntities(t *testing.T) {
 	*(*components.Relevance)(old.world.Get(mine, relevance)) = components.Relevance{Room: 4, With: ship}
 	old.secret.Get(ship).Plan, old.transform.Get(ship).Position.X = 42, 0.00025
 
-	m := aethertest.New(t, aethertest.Config{Host: true}, setup)
+	m := aethertest.New(t, aethertest.Options{Host: true}, setup)
 	made, err := record.Load(m.Server.Net, bytes.NewReader(save(t, old)))
 	require.NoError(t, err)
 	ship, mine = made[old.net.ID(ship)], made[old.net.ID(mine)]
@@ -101,7 +101,7 @@ func TestAFailedLoadChangesNothing(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 		assert.Equal(t, empty, g.picture())
 	}
-	m := aethertest.New(t, aethertest.Config{Clients: 1}, setup)
+	m := aethertest.New(t, aethertest.Options{Clients: 1}, setup)
 	_, err := record.Load(m.Server.Net, bytes.NewReader(good))
 	assert.ErrorContains(t, err, "while clients are in the match")
 	_, err = record.Load(m.Clients[0].Net, bytes.NewReader(good))
