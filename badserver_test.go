@@ -104,9 +104,9 @@ func TestServerCannotBloatAClientByRevivingEntities(t *testing.T) {
 	f := newForger(t)
 	flicker := func(frames int) {
 		for range frames {
-			for range 100 {
-				f.snapshot(100, tagged)
-				f.snapshot(100, nil)
+			for range 150 {
+				f.snapshot(64, tagged)
+				f.snapshot(64, nil)
 			}
 			f.Step(1)
 		}

@@ -108,6 +108,10 @@ func TestEntityOverFourMiBIsCountedAndOthersStillArrive(t *testing.T) {
 	assert.Positive(t, m.Player(client).Stats().Oversized)
 	assert.True(t, m.On(client, huge).IsZero())
 	assert.False(t, m.On(client, small).IsZero())
+
+	late := m.Join()
+	m.Sync()
+	assert.False(t, m.On(late, small).IsZero(), "a joiner does not wait for it")
 }
 
 // listenSpy keeps the config that a server listens with.

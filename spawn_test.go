@@ -236,3 +236,17 @@ func TestEntityThatLeavesItsArchetypeAndReturnsBetweenCapturesAgrees(t *testing.
 	put(server, e, Position{X: 5})
 	m.Converge()
 }
+
+func TestThousandsOfDespawnsInOneTickAllArrive(t *testing.T) {
+	m, server, client := duo(t, awfulLink)
+	for range 3000 {
+		m.Spawn()
+	}
+	m.Converge()
+	for _, e := range server.Entities() {
+		server.World.RemoveEntity(e)
+	}
+	m.Converge()
+	assert.Len(t, client.Game.despawns, 3000)
+	assert.Zero(t, client.Net.Stats().Malformed)
+}

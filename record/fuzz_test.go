@@ -43,7 +43,15 @@ func FuzzPlayAndLoad(f *testing.F) {
 		if !readOrRefuse(t, file) {
 			return
 		}
-		g, player := watch(t, file)
+		g := side(t, aether.RoleClient, setup)
+		player, err := record.Play(g.net, bytes.NewReader(file))
+		if err != nil {
+			// Play reads ahead of its first frame.
+			_, _, damage := readAll(file)
+			require.ErrorIs(t, damage, record.ErrCorrupt)
+			require.ErrorIs(t, err, record.ErrCorrupt)
+			return
+		}
 		require.NoError(t, player.SetSpeed(9.5))
 		for _, tick := range []aether.Tick{0, player.Info().Last, player.Info().First + 3} {
 			player.SeekTick(tick)

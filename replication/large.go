@@ -47,6 +47,7 @@ func (v *View) queueLarge(w *Worker, unit []item) {
 		v.stats.Oversized++
 		for i := range unit {
 			v.markSent(&unit[i])
+			v.stopAwaiting(&v.pairs[unit[i].handle])
 		}
 		return
 	}

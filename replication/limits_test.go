@@ -114,3 +114,29 @@ func TestClientRefusesMoreStateThanItHolds(t *testing.T) {
 		assert.Nil(t, replica)
 	}
 }
+
+func TestFewBytesCannotDespawnManyHandles(t *testing.T) {
+	s := newScene(t, 1<<20)
+	read := func(length uint64) error {
+		var k packer
+		s.view.open(&k)
+		k.startRun(0, despawn)
+		k.out.Small(length - 1)
+		k.out.Bool(false)
+		_, err := NewReader(s.store.Schema, 0, 1, 1).Read(k.out.Bytes())
+		return err
+	}
+	assert.NoError(t, read(maxDespawns))
+	assert.ErrorIs(t, read(maxDespawns+1), ErrMalformed)
+}
+
+func TestCountOfSendsWrapsUnnoticed(t *testing.T) {
+	s := newScene(t, 1<<20)
+	id := s.spawn()
+	s.store.sends = 1<<32 - 1
+	s.send()
+	reader := NewReader(s.store.Schema, 0, 1, 1)
+	_, err := reader.Read(s.datagrams[0])
+	require.NoError(t, err)
+	assert.NotNil(t, reader.Replica(id))
+}

@@ -180,7 +180,8 @@ func (r *Reader) parse(tick netid.Tick) error {
 		}
 		b := r.basis(in)
 		length := in.Small() + 1
-		if in.Failed() || next >= MaxVisible || next+length > MaxVisible || len(r.staged)+int(length) > MaxVisible || b.age() >= tick {
+		if in.Failed() || next >= MaxVisible || next+length > MaxVisible || len(r.staged)+int(length) > MaxVisible || b.age() >= tick ||
+			b == despawn && length > maxDespawns {
 			return ErrMalformed
 		}
 		for end := next + length; next < end; next++ {

@@ -65,6 +65,9 @@ func (k *packer) startRun(handle uint32, b basis) {
 func (k *packer) run(w *Worker, items []item, limit int) int {
 	first, out := &items[0], &k.out
 	k.startRun(first.handle, first.basis)
+	if first.basis == despawn {
+		items = items[:min(len(items), maxDespawns)]
+	}
 	n, size, room := 0, 0, limit-out.Len()
 	for ; n < len(items); n++ {
 		it := &items[n]

@@ -333,7 +333,10 @@ func (s *Store) Commit() {
 		}
 	}
 	s.sent = s.tick
-	s.sends++
+	// Zero is what a worker's empty cache says.
+	if s.sends++; s.sends == 0 {
+		s.sends = censusPeriod
+	}
 	s.motion.commit(s)
 	s.shared.plan(s)
 }

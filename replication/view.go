@@ -342,12 +342,18 @@ func (v *View) unbind(handle uint32) {
 	v.details[handle].bound, v.details[handle].accumulator = v.store.tick, 0
 }
 
-// settle stops a joiner from waiting for a pair.
+// settle notes that a pair's spawn needs no more sending.
 func (v *View) settle(p *pair) {
+	v.stopAwaiting(p)
+	p.flags &^= unknown
+}
+
+// stopAwaiting stops a joiner from waiting for a pair.
+func (v *View) stopAwaiting(p *pair) {
 	if p.flags&initial != 0 {
 		v.awaited--
+		p.flags &^= initial
 	}
-	p.flags &^= initial | unknown
 }
 
 func (v *View) free(handle uint32) {

@@ -31,6 +31,8 @@ const (
 	stateHeader = 7
 	// MaxLarge bounds a snapshot of one entity or group that no datagram holds.
 	MaxLarge = 4 << 20
+	// maxDespawns bounds a run of despawns. They take no bits, and a few bytes must not cost their reader much.
+	maxDespawns = 64
 	// maxBases is how many bases one snapshot can refer back to.
 	maxBases = 63
 	// NoInput is the lead of a client whose inputs have not arrived for a long time.
