@@ -60,7 +60,7 @@ func TestTrackPlaysOverRealQUICThroughABadLink(t *testing.T) {
 }
 
 func TestBadBenchArgumentsSayWhatToDo(t *testing.T) {
-	for want, args := range map[string]string{"use sim or quic": "room --net tcp", "from 0 to 0.5": "room --loss 5", "give one workload": "", "siege": "seige"} {
+	for want, args := range map[string]string{"use sim or quic": "room --net tcp", "from 0 to 0.5": "room --loss 5", "give one workload": "", "siege": "sieg"} {
 		_, err := runBench(t, "", strings.Fields(args)...)
 		assert.ErrorContains(t, err, want)
 	}
