@@ -131,3 +131,16 @@ func TestTransportsMakeRoomForMaxClients(t *testing.T) {
 	require.NoError(t, err)
 	assert.Greater(t, spy.config.MaxConnections, 10000)
 }
+
+func TestMoreChangesThanHistoryHoldsAtOnceAllArrive(t *testing.T) {
+	type Panel struct{ Lamps [4000]bool }
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}},
+		func(_ *aether.App, net *aether.Plugin) *aether.Component[Panel] { return aether.Replicate[Panel](net) })
+	for range 540 {
+		m.Spawn(m.Server.Game.ID())
+	}
+	m.Step(20)
+	m.Server.Game.Each(func(_ ecs.Entity, p *Panel) { p.Lamps[7] = true })
+	m.Converge()
+	assert.True(t, m.Clients[0].Game.Get(m.Clients[0].Entities()[539]).Lamps[7])
+}

@@ -116,13 +116,27 @@ func (v *View) applyAcks() {
 }
 
 func (v *View) acknowledge(r run, tick netid.Tick) {
-	pairs := v.pairs[r.first : r.first+r.length]
-	for i := range pairs {
+	end := r.first + r.length
+	if r.first%convoySize != 0 {
+		v.disband(r.first)
+	}
+	if end%convoySize != 0 {
+		v.disband(end - 1)
+	}
+	for handle := r.first; handle < end; {
 		// A pair that has an acknowledgement is spawned and in its epoch, so a later one needs no checks.
-		if p := &pairs[i]; p.acked != 0 && tick > p.acked {
+		switch p := &v.pairs[handle]; {
+		case p.acked == 0 || tick <= p.acked:
+			v.disband(handle)
+			v.acknowledgeFirstOrLate(handle, tick)
+			handle++
+		case p.flags&leads != 0:
 			p.advance(tick)
-		} else {
-			v.acknowledgeFirstOrLate(r.first+uint32(i), tick)
+			handle += convoySize
+		default:
+			before := *p
+			p.advance(tick)
+			handle += 1 + uint32(follow(v.pairs[handle+1:end], &before, p))
 		}
 	}
 }

@@ -9,6 +9,7 @@ func (v *View) find(id netid.ID) (uint32, *pair) {
 	if !ok || v.pairs[handle].flags&leaving != 0 {
 		return 0, nil
 	}
+	v.disband(handle)
 	return handle, &v.pairs[handle]
 }
 
@@ -79,6 +80,7 @@ func (v *View) free(handle uint32) {
 
 // restart makes the next update stand alone, because earlier ones held something else.
 func (v *View) restart(handle uint32) {
+	v.disband(handle)
 	p := &v.pairs[handle]
 	p.acked, p.sent, p.earlier, p.flags, v.details[handle].bound = 0, 0, 0, p.flags&^resting, v.store.tick
 }

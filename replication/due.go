@@ -43,7 +43,7 @@ func (v *View) collect(w *Worker, streaming bool) {
 		if p.flags&vacant != 0 || p.flags&resting != 0 && !stirred.has(p.slot) {
 			continue
 		}
-		if p.flags &^= resting; p.flags&^(ordinary|waiting) != 0 {
+		if p.flags &^= resting; p.flags&^(ordinary|waiting|leads) != 0 {
 			v.examine(w, uint32(handle), resend)
 			continue
 		}
@@ -62,6 +62,9 @@ func (v *View) collect(w *Worker, streaming bool) {
 					continue
 				}
 			}
+		}
+		if p.flags&leads != 0 {
+			v.disband(uint32(handle))
 		}
 		// An entity stays due until a state from after its last change is acknowledged.
 		switch summary := &s.summaries[p.slot]; {

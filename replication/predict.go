@@ -25,12 +25,17 @@ type trend struct {
 	linear, new, old int64
 	noise            int64 // how much curvature rounding alone can show
 	baselines        int
+	narrow           narrowTrend
 }
 
 func (t *trend) set(b basis) {
-	if b = b.baselines(); t.of == b && t.baselines != 0 {
-		return
+	if b = b.baselines(); t.of != b || t.baselines == 0 {
+		t.weigh(b)
+		t.narrow.set(t)
 	}
+}
+
+func (t *trend) weigh(b basis) {
 	*t = trend{of: b, baselines: 1}
 	age, gap1, gap2 := int64(b.age()), int64(b.gap1()), int64(b.gap2())
 	if gap1 == 0 {

@@ -85,11 +85,7 @@ func (k *packer) run(w *Worker, items []item, limit int) int {
 	}
 	out.Small(uint64(n - 1))
 	for i := range items[:n] {
-		if it := &items[i]; it.size <= wordBits {
-			out.Write(it.bits, uint(it.size))
-		} else {
-			out.Append(w.arena[it.bits:], int(it.size))
-		}
+		w.put(out, block{items[i].bits, items[i].size})
 	}
 	k.next = first.handle + uint32(n)
 	k.runs = append(k.runs, run{first.handle, uint32(n)})

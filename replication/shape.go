@@ -54,6 +54,7 @@ type Shape struct {
 
 	index       int
 	wire        []lane
+	masks       laneMasks
 	refs        []int
 	hasRefs     bool
 	conditional uint32
@@ -215,6 +216,7 @@ func (s *Schema) build(key ShapeKey) *Shape {
 		shape.Lanes += c.Lanes
 		shape.conditional |= c.Bit
 	}
+	shape.masks.set(shape.wire)
 	return shape
 }
 

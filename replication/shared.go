@@ -1,6 +1,11 @@
 package replication
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+)
 
 // Encoding an entity when the first client needs it jumps all over memory, and
 // each worker would do it again. So the updates that clients are likely to
@@ -14,7 +19,9 @@ const (
 	// beats is the longest gap between an entity's updates, in sends.
 	beats = 1 << (Dormant - 1)
 	// An entry holds an update's bits below its size, or zero.
-	entryBits = 58
+	entryBits = bitio.EntryBits
+	// bulky is the entry of an update that clients can share, and that is too long for an entry.
+	bulky = 1
 	// chunk is how many entities a worker takes at a time.
 	chunk = 128
 	// minDemand is how many updates in one send earn their baselines a table.
@@ -31,6 +38,7 @@ type shared struct {
 	wanted  [beats][tables]bitmap
 	beat    uint32
 	active  []int
+	misses  []miss
 }
 
 // demand is what one worker's views have asked for.
@@ -39,7 +47,9 @@ type demand struct {
 	wanted [beats][tables]bitmap
 	asked  [beats][tables]bool
 	hits   [tables]int
+	// misses from ofView on are those of the view that is being written.
 	misses []miss
+	ofView int
 }
 
 type miss struct {
@@ -63,13 +73,19 @@ func (t *shared) plan(s *Store) {
 		for k, hits := range w.demand.hits {
 			t.scores[k] += hits
 		}
-		for _, m := range w.demand.misses {
-			if worst := slices.Index(t.scores[:], slices.Min(t.scores[:])); m.count >= minDemand && m.count > t.scores[worst] && t.find(m.basis) == noTable {
-				t.reassign(worst, m)
-			}
-		}
+		t.misses = append(t.misses, w.demand.misses...)
 		w.demand.hits, w.demand.misses = [tables]int{}, w.demand.misses[:0]
 	}
+	// The tables decide the order of updates, which must not depend on which worker served which view.
+	slices.SortFunc(t.misses, func(a, b miss) int { return cmp.Compare(a.basis, b.basis) })
+	for i, m := range t.misses {
+		if i+1 < len(t.misses) && t.misses[i+1].basis == m.basis {
+			t.misses[i+1].count += m.count
+		} else if worst := slices.Index(t.scores[:], slices.Min(t.scores[:])); m.count >= minDemand && m.count > t.scores[worst] {
+			t.reassign(worst, m)
+		}
+	}
+	t.misses = t.misses[:0]
 	t.active, t.beat = t.active[:0], s.sends%beats
 	for k, b := range t.bases {
 		if b != 0 {
@@ -148,6 +164,8 @@ func (w *Worker) Prepare(index int) {
 			if out := &w.encoder.out; size == 0 && len(e.public.shape.Blobs) == 0 {
 				if w.writeRecord(nil, nil, e.id, &e.public, b, 0); out.Len() <= entryBits {
 					bits, size = out.Word(), uint(out.Len())
+				} else {
+					bits = bulky
 				}
 			}
 			entries[slot] = uint64(size)<<entryBits | bits
@@ -174,9 +192,10 @@ func (w *Worker) shared(p *pair, b basis) (block, bool) {
 	}
 	d, table := &w.demand, w.store.shared.find(b)
 	if table == noTable {
-		if at := slices.IndexFunc(d.misses, func(m miss) bool { return m.basis == b }); at >= 0 {
-			d.misses[at].count++
-		} else if len(d.misses) < 4*tables {
+		own := d.misses[d.ofView:]
+		if at := slices.IndexFunc(own, func(m miss) bool { return m.basis == b }); at >= 0 {
+			own[at].count++
+		} else if len(own) < tables {
 			d.misses = append(d.misses, miss{b, 1})
 		}
 		return block{}, false
@@ -186,5 +205,5 @@ func (w *Worker) shared(p *pair, b basis) (block, bool) {
 	if entry == 0 || w.store.counts(p) {
 		w.want(table, p)
 	}
-	return block{entry & (1<<entryBits - 1), uint32(entry >> entryBits)}, entry != 0
+	return block{entry & (1<<entryBits - 1), uint32(entry >> entryBits)}, entry > bulky
 }

@@ -1,7 +1,5 @@
 package replication
 
-import "github.com/aethernet-go/aether/netid"
-
 // lengthBits bounds the length of a run that fits in a datagram.
 const lengthBits = 27
 
@@ -9,7 +7,7 @@ const lengthBits = 27
 func (v *View) stream(w *Worker, handle uint32, table int) int {
 	s, k, first := v.store, &w.packer, v.pairs[handle]
 	entries := s.shared.entries[table]
-	if entries[first.slot] == 0 || first.lag != 0 || first.flags&waiting != 0 || first.told != first.pace+1 || first.unacked >= maxUnacknowledged {
+	if entries[first.slot] <= bulky || first.lag != 0 || first.flags&waiting != 0 || first.told != first.pace+1 || first.unacked >= maxStreamed {
 		return 0
 	}
 	if k.out.Len()+maxRunHeader+entryBits > k.limit(k.reserve) {
@@ -26,22 +24,35 @@ func (v *View) stream(w *Worker, handle uint32, table int) int {
 	if first.pace > 0 {
 		pairs = pairs[:onBeat(pairs, s.sends)]
 	}
-	n, room, model := 0, k.limit(k.reserve)-k.out.Len()-lengthBits, first
-	for {
-		var taken int
-		taken, room = take(pairs[n:], k.entries[n:], entries, &model, room, s.tick)
-		if n += taken; n == len(pairs) {
-			break
-		}
+	n, filled, room, model := 0, 0, k.limit(k.reserve)-k.out.Len()-lengthBits, first
+	for n < len(pairs) {
 		// Older acknowledgements can differ and still give the same baselines.
 		next := &pairs[n]
-		if next.acked != model.acked || next.earlier == model.earlier || chooseBaselines(s.tick, next.acked, next.earlier) != baselines {
+		if next.acked != model.acked || next.earlier != model.earlier && chooseBaselines(s.tick, next.acked, next.earlier) != baselines {
 			break
 		}
-		model.earlier = next.earlier
+		if model.earlier = next.earlier; next.flags&leads != 0 {
+			if next.words().standing != model.words().standing || next.unacked >= maxStreamed {
+				break
+			}
+			if c := w.load(v, handle+uint32(n), table); c.count > 0 && c.size <= room {
+				next.sent, next.unacked = s.tick, next.unacked+1
+				n, filled, room = n+convoySize, filled+copy(k.entries[filled:], c.entries[:c.count]), room-c.size
+				continue
+			}
+			v.disband(handle + uint32(n))
+		}
+		var taken int
+		if taken, room = take(pairs[n:], k.entries[filled:], entries, &model, room, s.tick); taken == 0 {
+			break
+		}
+		n, filled = n+taken, filled+taken
 	}
 	k.out.Small(uint64(n - 1))
-	k.out.WriteEntries(k.entries[:n])
+	k.out.WriteEntries(k.entries[:filled])
+	if s.Interest == nil {
+		v.formConvoys(handle, handle+uint32(n))
+	}
 	k.next, k.runs = handle+uint32(n), append(k.runs, run{handle, uint32(n)})
 	w.demand.hits[table] += n
 	for i := 0; i < n && s.counts(&first); i++ {
@@ -57,23 +68,4 @@ func onBeat(pairs []pair, send uint32) int {
 		n++
 	}
 	return n
-}
-
-// take marks as sent the pairs from the first that are like model and fit in room, and gathers their entries.
-// It runs for every client and moving entity, and stands apart so that all it needs stays in registers.
-//
-//go:noinline
-func take(pairs []pair, taken, entries []uint64, model *pair, room int, tick netid.Tick) (int, int) {
-	taken = taken[:len(pairs)]
-	for i := range pairs {
-		p := &pairs[i]
-		entry := entries[p.slot]
-		size := int(entry >> entryBits)
-		if p.acked != model.acked || p.standing != model.standing || p.flags&^ordinary != 0 || p.unacked >= maxUnacknowledged || uint(size-1) >= uint(room) {
-			return i, room
-		}
-		taken[i], p.sent, p.flags, room = entry, tick, p.flags&^resting, room-size
-		p.unacked++
-	}
-	return len(pairs), room
 }

@@ -26,6 +26,7 @@ const (
 	inGroup
 	alert   // its distance is checked at the next send
 	resting // it was up to date at the last send
+	leads   // it stands for its convoy
 
 	// ordinary are the flags that do not change how a pair is sent.
 	ordinary = revived | excepted | alert | resting
@@ -106,6 +107,7 @@ type View struct {
 
 	pairs   []pair
 	details []detail
+	convoys []convoy
 	handles handleMap
 	vacant  []uint32
 	// epoch counts changes to the set of visible entities.

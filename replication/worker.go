@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/netid"
 )
 
@@ -43,12 +44,15 @@ type Worker struct {
 	overflow []cached
 	arena    []byte
 	encoder  encoder
+	misses   [quickLanes / batchLanes]batch
 
 	rows      [4]Row
 	projected [4][]int64
 	refs      []netid.ID
 
 	demand demand
+	cargo  [tables][]cargo // by convoy
+	joined bitio.Writer
 
 	marks []uint32
 	stamp uint32
@@ -94,6 +98,7 @@ func (w *Worker) begin() {
 	}
 	if w.send > w.store.sends {
 		clear(w.cache)
+		w.cargo = [tables][]cargo{}
 	}
 	w.send, w.overflow, w.arena = w.store.sends, w.overflow[:0], w.arena[:0]
 	w.cache = grow(w.cache, len(w.store.entities))
@@ -110,7 +115,11 @@ func (w *Worker) block(v *View, handle uint32, b basis, kind variant) block {
 			return made
 		}
 	}
-	first, depth := &w.cache[p.slot], 0
+	return w.remembered(v, handle, b, kind)
+}
+
+func (w *Worker) remembered(v *View, handle uint32, b basis, kind variant) block {
+	first, depth := &w.cache[v.pairs[handle].slot], 0
 	for c := first; c.send == w.send; c = &w.overflow[c.next-1] {
 		if c.key == b && c.variant == kind {
 			return block{c.bits, c.size}
@@ -145,6 +154,14 @@ func (w *Worker) encode(v *View, handle uint32, b basis, kind variant) block {
 	at := len(w.arena)
 	w.arena = append(w.arena, out.Bytes()...)
 	return block{uint64(at), uint32(out.Len())}
+}
+
+func (w *Worker) put(out *bitio.Writer, made block) {
+	if made.size <= wordBits {
+		out.Write(made.bits, uint(made.size))
+	} else {
+		out.Append(w.arena[made.bits:], int(made.size))
+	}
 }
 
 // write encodes a pair's update in the cheapest form that history allows.

@@ -55,6 +55,7 @@ func (k *packer) limit(reserve int) int { return min(k.frame.MaxDatagram, k.allo
 // Write sends what is due and fits the client's budget. It follows Choose.
 func (v *View) Write(w *Worker, frame Frame, outlet Outlet) {
 	w.begin()
+	w.demand.ofView = len(w.demand.misses)
 	v.applyAcks()
 	k := &w.packer
 	k.frame, k.capacity = frame, (frame.MaxDatagram-stateHeader)*8-1

@@ -205,6 +205,16 @@ func TestEntitiesInEveryBucketInterpolateSmoothly(t *testing.T) {
 	}
 }
 
+func TestBytesDoNotDependOnTheWorkers(t *testing.T) {
+	t.Parallel()
+	bytes := func(workers int) uint64 {
+		r := rig(t, "room", Options{RTT: 100 * time.Millisecond, Loss: 0.05, Workers: workers, Clients: 16})
+		r.run(t, 40)
+		return r.traffic().payload
+	}
+	assert.Equal(t, bytes(1), bytes(4))
+}
+
 func BenchmarkStep(b *testing.B) {
 	for _, name := range []string{"room", "siege", "world"} {
 		b.Run(name, func(b *testing.B) {
