@@ -43,6 +43,8 @@ func (e *edges) bucket(squared float64, was uint8) uint8 {
 // Choose brings the set of entities that the client sees up to date with the committed store.
 func (v *View) Choose(w *Worker) {
 	s := v.store
+	// First, since going through the pairs in order brings them into the cache for the rest.
+	v.applyAcks()
 	if v.rescan {
 		v.rescan = false
 		for slot := range s.Slots() {

@@ -56,7 +56,6 @@ func (k *packer) limit(reserve int) int { return min(k.frame.MaxDatagram, k.allo
 func (v *View) Write(w *Worker, frame Frame, outlet Outlet) {
 	w.begin()
 	w.demand.ofView = len(w.demand.misses)
-	v.applyAcks()
 	k := &w.packer
 	k.frame, k.capacity = frame, (frame.MaxDatagram-stateHeader)*8-1
 	k.outlet = outlet
