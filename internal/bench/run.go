@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -72,7 +73,8 @@ func Run(scene workload.Scene, options Options, progress func()) (Result, error)
 	}
 	result.AgeMillis = float64(result.AgeSteps) * 1000 / float64(spec.StepsPerSecond)
 	result.Entities, err = a.drain()
-	result.MaxError, result.MaxRotationError = a.distance, a.rotation
+	// To the nanometre, since subtracting floats leaves a value that lies halfway between steps a hair over.
+	result.MaxError, result.MaxRotationError = math.Round(a.distance*1e9)/1e9, a.rotation
 	return result, err
 }
 
