@@ -204,3 +204,16 @@ func TestLocatedEntityReturnsToTheDefaultStrategy(t *testing.T) {
 	m.Run(time.Second)
 	assert.True(t, has[components.Interpolated](client, m.On(client, e)))
 }
+
+func TestSlowServerFramesAreNotTakenForCongestion(t *testing.T) {
+	m, server, client := duo(t, sim.Link{Latency: 20 * time.Millisecond})
+	cruise(m, spawnAt(m, Position{}), new(1.0))
+	m.Run(2 * time.Second)
+	for range 30 {
+		server.Suspended = true
+		m.Step(7)
+		server.Suspended = false
+		m.Step(1)
+		require.Equal(t, 64000, m.Player(client).Stats().Rate)
+	}
+}

@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"math/bits"
+
 	"github.com/aethernet-go/aether/internal/deque"
 	"github.com/aethernet-go/aether/netid"
 )
@@ -28,8 +30,10 @@ type history struct {
 	ring       []int64
 	head, tail uint64 // positions only grow; those from tail on can be read
 	limit      int
+	horizon    netid.Tick
 	marks      deque.Deque[mark]
 	shapes     []*Shape
+	index      index
 }
 
 type mark struct {
@@ -71,12 +75,28 @@ func (h *history) copy(at uint64, r *record) []int64 {
 	return row[logHeader:]
 }
 
+// foreseen returns the ring that the least of the last few ticks calls for. Growing to it at once spares copying a large one later.
+func (h *history) foreseen() int {
+	const recent = 3
+	if h.marks.Len() <= recent {
+		return 0
+	}
+	words := uint64(h.limit)
+	for i := h.marks.Len() - recent; i < h.marks.Len(); i++ {
+		from, to := h.marks.At(i-1), h.marks.At(i)
+		words = min(words, (to.head-from.head)*uint64(h.horizon)/uint64(max(to.tick-from.tick, 1)))
+	}
+	return min(1<<bits.Len64(words), 1<<bits.Len(uint(h.limit))>>1)
+}
+
 func (h *history) makeRoom(shape *Shape, size uint64) {
 	for h.head+2*size-h.tail > uint64(len(h.ring)) && (2*len(h.ring) <= h.limit || 2*size > uint64(len(h.ring))) {
-		// With the old ring in both halves, every position still finds its row.
-		grown := make([]int64, max(1024, 2*len(h.ring)))
+		grown := make([]int64, max(1024, 2*len(h.ring), h.foreseen()))
 		useHugePages(grown)
-		copy(grown[copy(grown, h.ring):], h.ring)
+		for at := h.tail; at < h.head; {
+			live := h.ring[at&uint64(len(h.ring)-1):]
+			at += uint64(copy(grown[at&uint64(len(grown)-1):], live[:min(uint64(len(live)), h.head-at)]))
+		}
 		h.ring = grown
 	}
 	capacity := uint64(len(h.ring))
@@ -106,14 +126,17 @@ func (h *history) rewind(p *past, tick netid.Tick) bool {
 		row = h.ring[(previous-1)&uint64(len(h.ring)-1):]
 		until, since, previous = since, netid.Tick(row[0]), uint64(row[1])
 	}
-	p.since, p.until, p.previous, p.shape = since, until, previous, h.shapes[row[2]]
-	p.lanes = row[logHeader : logHeader+p.shape.Lanes]
+	h.read(p, row, until)
 	return true
 }
 
-// trail returns the three baselines of an entity that has been changing all along, as write would find them, or nil.
-func (h *history) trail(r *record, tick netid.Tick, b basis) (b0, b1, b2 []int64) {
-	tick -= b.age()
+func (h *history) read(p *past, row []int64, until netid.Tick) {
+	p.since, p.until, p.previous, p.shape = netid.Tick(row[0]), until, uint64(row[1]), h.shapes[row[2]]
+	p.lanes = row[logHeader : logHeader+p.shape.Lanes]
+}
+
+// walk is trail by the chain, from the newest baseline's tick.
+func (h *history) walk(r *record, tick netid.Tick, b basis) (b0, b1, b2 []int64) {
 	since, until, previous := r.since, netid.Tick(0), r.previous
 	mask, shape, size := uint64(len(h.ring)-1), int64(r.shape.index-1), logHeader+len(r.lanes)
 	var row []int64

@@ -1,13 +1,17 @@
 package replication
 
 import (
-	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
-// useHugePages spares a large array most of its page faults and address translations.
+// useHugePages spares a large array most of its address translations, and takes its page faults off the tick.
+// Both are only advice, so an old kernel may refuse them.
 func useHugePages(words []int64) {
 	if size := 8 * len(words); size >= 4<<20 {
-		_ = syscall.Madvise(unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size), syscall.MADV_HUGEPAGE) // it is only advice
+		memory := unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), size)
+		_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+		go func() { _ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) }()
 	}
 }

@@ -19,8 +19,10 @@ type link struct {
 	ViewConfig
 	rtt, deviation, base, queueing time.Duration
 	loss                           float64
-	lastSent                       time.Duration
-	unansweredSince                time.Duration // zero if all is answered
+	// written is when the view was last written.
+	written         time.Duration
+	lastSent        time.Duration
+	unansweredSince time.Duration // zero if all is answered
 
 	rate, tokens float64
 	filled       netid.Tick
@@ -38,7 +40,7 @@ func (l *link) init(config ViewConfig) {
 		spent = make([]int32, (time.Second+config.Step/2)/config.Step)
 	}
 	*l = link{ViewConfig: config, rate: float64(config.Budget), lastSent: -heartbeat,
-		spent: spent, spentTotal: l.spentTotal, filled: l.filled}
+		spent: spent, spentTotal: l.spentTotal, filled: l.filled, written: l.written}
 }
 
 // SetBudget changes the bytes a second that the client may be sent. A negative budget is no limit.
@@ -72,7 +74,7 @@ func (l *link) allowance(tick netid.Tick, now time.Duration) int {
 		at := &l.spent[(tick-past)%window]
 		l.spentTotal, *at = l.spentTotal-int(*at), 0
 	}
-	l.filled = tick
+	l.filled, l.written = tick, now
 	l.judge(now)
 	if l.Budget < 0 {
 		return math.MaxInt32
@@ -107,7 +109,10 @@ func (l *link) delivered(now, sentAt time.Duration, size int, timed bool) {
 	l.deviation += ((sample - l.rtt).Abs() - l.deviation) / 4
 	l.rtt += (sample - l.rtt) / 8
 	l.base = min(l.base, sample)
-	if l.period.least == 0 || sample < l.period.least {
+	// An acknowledgement may have waited out a long frame. Taking that for a queue would cut
+	// every client's rate, and choosing what to leave out makes an overloaded server slower still.
+	late := max(0, now-l.written-time.Duration(l.Interval)*l.Step)
+	if sample = max(sample-late, l.base); l.period.least == 0 || sample < l.period.least {
 		l.period.least, l.period.leastSent = sample, sentAt
 	}
 }

@@ -40,8 +40,9 @@ func (m *laneMasks) set(wire []lane) {
 
 // quick is encoder.delta for the commonest update, one in the expected form
 // that fits an entry. It returns a size of zero for any other.
-func (w *Worker) quick(r *record, b basis) (word uint64, size uint) {
-	b0, b1, b2 := w.store.history.trail(r, w.store.tick, b)
+func (w *Worker) quick(slot Slot, b basis) (word uint64, size uint) {
+	r := &w.store.entities[slot].public
+	b0, b1, b2 := w.store.history.trail(r, slot, w.store.tick, b)
 	if b0 == nil || len(r.lanes) > quickLanes {
 		return 0, 0
 	}

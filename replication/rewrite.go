@@ -13,14 +13,14 @@ type Rewrite struct {
 	old    []int64
 }
 
-// Outcome is what revising a row came to.
-type Outcome uint8
+// Outcome is what revising a row came to. From logged on, it is also the old row's position.
+type Outcome uint64
 
 // The outcomes.
 const (
 	Unchanged Outcome = iota
 	changedUnsent
-	changedSent
+	logged
 )
 
 // CanRevise reports whether the log holds so many rows at once.
@@ -50,7 +50,7 @@ func (v *Rewrite) Close() Outcome {
 		return Unchanged
 	}
 	if r.since <= v.store.sent {
-		r.previous, outcome = v.next+1, changedSent
+		r.previous, outcome = v.next+1, logged+Outcome(v.next)
 		v.next += uint64(logHeader + len(r.lanes))
 	}
 	r.since = v.store.tick
@@ -58,4 +58,8 @@ func (v *Rewrite) Close() Outcome {
 }
 
 // Revised tells the views of a changed row.
-func (s *Store) Revised(slot Slot, outcome Outcome) { s.noteChange(slot, outcome == changedSent) }
+func (s *Store) Revised(slot Slot, outcome Outcome) {
+	if s.noteChange(slot, outcome >= logged); outcome >= logged && s.history.index.wanted > 0 {
+		s.history.index.note(s.sent, slot, uint64(outcome-logged))
+	}
+}

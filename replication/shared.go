@@ -23,7 +23,7 @@ const (
 	// bulky is the entry of an update that clients can share, and that is too long for an entry.
 	bulky = 1
 	// chunk is how many entities a worker takes at a time.
-	chunk = 128
+	chunk = 256
 	// minDemand is how many updates in one send earn their baselines a table.
 	minDemand = 32
 	// An entity stays wanted until a census finds that it is not. There is one in every censusPeriod sends.
@@ -32,13 +32,15 @@ const (
 
 type shared struct {
 	workers []*Worker
-	bases   [tables]basis
-	scores  [tables]int
-	entries [tables][]uint64 // by slot
-	wanted  [beats][tables]bitmap
-	beat    uint32
-	active  []int
-	misses  []miss
+	// bases are the tables' baselines at this send. ago has them counted in sends, which a frame of several ticks leaves as they were.
+	bases, ago [tables]basis
+	sends      sendLog
+	scores     [tables]int
+	entries    [tables][]uint64 // by slot
+	wanted     [beats][tables]bitmap
+	beat       uint32
+	active     []int
+	misses     []miss
 }
 
 // demand is what one worker's views have asked for.
@@ -87,10 +89,13 @@ func (t *shared) plan(s *Store) {
 	}
 	t.misses = t.misses[:0]
 	t.active, t.beat = t.active[:0], s.sends%beats
-	for k, b := range t.bases {
-		if b != 0 {
+	t.sends.add(s.tick)
+	for k := range t.bases {
+		if t.bases[k] = t.sends.inTicks(t.ago[k]); t.bases[k] != 0 {
 			t.entries[k] = grow(t.entries[k], len(s.entities))
-			t.gather(s, k)
+			if t.gather(s, k); t.bases[k].deep() && t.scores[k] > 0 {
+				s.history.index.wanted = indexedTicks
+			}
 		}
 	}
 }
@@ -124,7 +129,7 @@ func (t *shared) gather(s *Store, k int) {
 
 // reassign gives a table to other baselines.
 func (t *shared) reassign(k int, m miss) {
-	t.bases[k], t.scores[k] = m.basis, m.count
+	t.ago[k], t.scores[k] = t.sends.inSends(m.basis), m.count
 	for beat := range t.wanted {
 		t.wanted[beat][k] = t.wanted[beat][k][:0]
 	}
@@ -155,12 +160,18 @@ func (w *Worker) Prepare(index int) {
 	slots := s.changed[index*chunk : min((index+1)*chunk, len(s.changed))]
 	for _, k := range t.active {
 		b, entries, wanted := t.bases[k], t.entries[k], t.wanted[t.beat][k]
+		likely := w.likely[:0]
 		for _, slot := range slots {
-			if !wanted.has(slot) || s.summaries[slot].flags&(dead|projected|grouped|touched) != 0 || b.age()+b.gap1()+b.gap2() >= s.tick {
-				continue
+			if wanted.has(slot) && s.summaries[slot].flags&(dead|projected|grouped|touched) == 0 {
+				likely = append(likely, slot)
 			}
+		}
+		if b.deep() {
+			w.fetched += s.history.fetch(likely, s.tick, b)
+		}
+		for _, slot := range likely {
 			e := &s.entities[slot]
-			bits, size := w.quick(&e.public, b)
+			bits, size := w.quick(slot, b)
 			if out := &w.encoder.out; size == 0 && len(e.public.shape.Blobs) == 0 {
 				if w.writeRecord(nil, nil, e.id, &e.public, b, 0); out.Len() <= entryBits {
 					bits, size = out.Word(), uint(out.Len())

@@ -94,7 +94,7 @@ func NewStore(config StoreConfig) *Store {
 		StoreConfig: config, tick: 1,
 		entities: make([]entity, 1), summaries: []summary{{flags: dead}}, blobs: []*Blob{{}}, stirred: make(bitmap, 1),
 	}
-	s.history.limit = config.HistoryBytes / 8
+	s.history.limit, s.history.horizon = config.HistoryBytes/8, config.Horizon
 	if config.Interest != nil {
 		s.grid.init(config.Interest.Low / 2)
 		s.motion.init(config.Interest)
@@ -128,6 +128,7 @@ func (s *Store) Begin(tick netid.Tick) {
 	s.tick, s.motion.capturing = tick, true
 	oldest := tick - min(tick, s.Horizon)
 	s.history.forget(oldest, tick)
+	s.history.index.open(s.sent, tick, s.history.head)
 	for s.retired.Len() > 0 && s.retired.At(0).at+1 < s.history.marks.At(0).tick && s.retired.At(0).at < s.sent {
 		handle := s.retired.Pop().handle
 		s.blobs[handle] = nil

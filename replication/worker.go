@@ -51,6 +51,7 @@ type Worker struct {
 	refs      []netid.ID
 
 	demand demand
+	likely [chunk]Slot
 	cargo  [tables][]cargo // by convoy
 	joined bitio.Writer
 
@@ -142,7 +143,7 @@ func (w *Worker) remembered(v *View, handle uint32, b basis, kind variant) block
 
 func (w *Worker) encode(v *View, handle uint32, b basis, kind variant) block {
 	if kind == 0 && b.age() != 0 {
-		if bits, size := w.quick(&w.store.entities[v.pairs[handle].slot].public, b); size != 0 {
+		if bits, size := w.quick(v.pairs[handle].slot, b); size != 0 {
 			return block{bits, uint32(size)}
 		}
 	}
@@ -183,8 +184,11 @@ func (w *Worker) writeRecord(v *View, j *projection, id netid.ID, current *recor
 		e.whole(id, row, 0)
 		return
 	}
-	tick, old := s.tick-b.age(), past{record: *current}
-	if kind&standAlone != 0 || !s.history.rewind(&old, tick) || old.shape != current.shape {
+	tick, old, slot := s.tick-b.age(), past{record: *current}, id.Index()
+	if current != &s.entities[slot].public {
+		slot = 0 // which the index never holds
+	}
+	if kind&standAlone != 0 || !s.history.seek(&old, slot, tick) || old.shape != current.shape {
 		e.form(whole)
 		e.whole(id, row, tick)
 		return
@@ -204,7 +208,7 @@ func (w *Worker) writeRecord(v *View, j *projection, id netid.ID, current *recor
 		if gap == 0 {
 			break
 		}
-		if tick -= gap; !s.history.rewind(&old, tick) || old.shape != current.shape {
+		if tick -= gap; !s.history.seek(&old, slot, tick) || old.shape != current.shape {
 			e.delta(row, b0, nil, nil, b, 0)
 			return
 		}

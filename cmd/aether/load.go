@@ -35,11 +35,12 @@ func loadCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return errors.Join(load.Serve(command.Context(), command.InOrStdin(), command.OutOrStdout()), stopProfile())
+			return errors.Join(load.Serve(command.Context(), f.Entities, command.InOrStdin(), command.OutOrStdout()), stopProfile())
 		},
 	}
 	flags := command.Flags()
 	flags.IntVar(&f.Clients, "clients", 500, "players at once")
+	flags.IntVar(&f.Entities, "entities", 10_000, "moving entities besides the players; a player sees a tenth of them")
 	flags.DurationVar(&f.Duration, "duration", 20*time.Second, "how long to measure, once all have joined")
 	flags.IntVar(&f.Churn, "churn", 0, "players who leave, and who join, in each second")
 	flags.BoolVar(&f.json, "json", false, "print one line of JSON")
@@ -54,7 +55,7 @@ func (f *loadFlags) drive(command *cobra.Command) error {
 	if err := errors.Join(f.Check(), err); err != nil {
 		return err
 	}
-	server := exec.CommandContext(command.Context(), self, "load", "--serve", "--cpuprofile", f.cpuProfile)
+	server := exec.CommandContext(command.Context(), self, "load", "--serve", "--entities", fmt.Sprint(f.Entities), "--cpuprofile", f.cpuProfile)
 	server.Stderr = command.ErrOrStderr()
 	requests, inErr := server.StdinPipe()
 	replies, outErr := server.StdoutPipe()

@@ -19,15 +19,20 @@ import (
 )
 
 const (
-	maxClients = 4000
-	tickRate   = 30
+	maxClients  = 4000
+	maxEntities = 1_000_000
+	tickRate    = 30
+	// warmUpTicks is how long the server runs before it is measured: until its history has filled.
+	warmUpTicks = 2 * tickRate
 	// patience bounds each wait for clients to join or leave.
 	patience = 2 * time.Minute
 )
 
 // Options describe a run.
 type Options struct {
-	Clients  int
+	Clients int
+	// Entities is how many the server moves, besides the players.
+	Entities int
 	Duration time.Duration
 	// Churn is how many players leave, and how many join, in each second.
 	Churn int
@@ -40,6 +45,8 @@ func (o Options) Check() error {
 	switch {
 	case o.Clients < 1 || o.Clients > maxClients/2:
 		return fmt.Errorf("--clients is %d; use 1 to %d", o.Clients, maxClients/2)
+	case o.Entities < 0 || o.Entities > maxEntities:
+		return fmt.Errorf("--entities is %d; use 0 to %d", o.Entities, maxEntities)
 	case o.Duration < time.Second:
 		return fmt.Errorf("--duration is %v; use 1s or more", o.Duration)
 	case o.Churn < 0 || o.Churn > o.Clients:
@@ -105,7 +112,7 @@ func Drive(ctx context.Context, requests io.Writer, replies io.Reader, options O
 
 // fill joins a few clients on each frame, as players would come.
 func (d *driver) fill(ctx context.Context, clients int) error {
-	for len(d.bots) < clients || slices.ContainsFunc(d.bots, func(b *bot.Bot) bool { return !b.Synced }) {
+	for len(d.bots) < clients || slices.ContainsFunc(d.bots, func(b *bot.Bot) bool { return !b.Synced || b.Tick < warmUpTicks }) {
 		if time.Since(d.start) > patience {
 			return errors.New("the clients had not all joined after two minutes; try fewer")
 		}

@@ -15,7 +15,7 @@ func TestBotsJoinLeaveAndAreHeardOf(t *testing.T) {
 	serverIn, requests := io.Pipe()
 	replies, serverOut := io.Pipe()
 	served := make(chan error)
-	go func() { served <- Serve(t.Context(), serverIn, serverOut) }()
+	go func() { served <- Serve(t.Context(), 1000, serverIn, serverOut) }()
 	result, err := Drive(t.Context(), requests, replies, Options{Clients: 4, Duration: 2 * time.Second, Churn: 2})
 	require.NoError(t, err)
 	require.NoError(t, requests.Close())

@@ -38,11 +38,8 @@ type Status struct {
 
 // Serve runs the server on loopback until in ends, and writes a Status to out for each byte that it reads.
 // A 'g' has it collect garbage first, so that the heap is the live one.
-func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	scene, err := workload.New("siege")
-	if err != nil {
-		return err
-	}
+func Serve(ctx context.Context, entities int, in io.Reader, out io.Writer) error {
+	scene := workload.Siege(entities)
 	config := aether.Config{TickRate: scene.Spec().StepsPerSecond, BindAddr: "127.0.0.1:0", MaxClients: maxClients, MaxPending: maxClients}
 	stage := bench.NewStage(bench.NewSide(aether.RoleServer, config, scene.Spec(), true), scene)
 	app, status := stage.App, &Status{SystemMillis: map[string]float64{}}

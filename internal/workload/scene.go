@@ -71,7 +71,7 @@ func New(name string) (Scene, error) {
 	case "room":
 		return newSwarm(name, swarmPlan{entities: 1000, clients: 32, movingPercent: 100, side: 300, churn: 1}), nil
 	case "siege":
-		return newSwarm(name, swarmPlan{entities: 10_000, clients: 100, movingPercent: 100, side: 560, radius: 100, churn: 10}), nil
+		return Siege(10_000), nil
 	case "world":
 		return newSwarm(name, world), nil
 	case "world-resting":
@@ -85,6 +85,11 @@ func New(name string) (Scene, error) {
 		return newWander(), nil
 	}
 	return nil, fmt.Errorf("unknown workload %q; choose one of %s", name, strings.Join(Names(), ", "))
+}
+
+// Siege returns the siege scene's field with any number of entities.
+func Siege(entities int) Scene {
+	return newSwarm("siege", swarmPlan{entities: entities, clients: 100, movingPercent: 100, side: 560, radius: 100, churn: entities / 1000})
 }
 
 // stage is the part that all scenes share.
