@@ -216,7 +216,7 @@ func TestBytesDoNotDependOnTheWorkers(t *testing.T) {
 }
 
 func BenchmarkStep(b *testing.B) {
-	for _, name := range []string{"room", "siege", "world"} {
+	for _, name := range []string{"room", "siege", "world", "world-resting"} {
 		b.Run(name, func(b *testing.B) {
 			r := rig(b, name, Options{})
 			r.run(b, 30)
