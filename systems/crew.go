@@ -54,10 +54,16 @@ func (c *crew) help(h *helper, worker int) {
 func (c *crew) run(workers int, job func(worker int)) {
 	helpers := c.helpers[:min(max(workers, 1)-1, len(c.helpers))]
 	c.job = job
+	woke := false
 	for _, h := range helpers {
 		if h.invited.Store(true); !h.awake.Swap(true) {
+			woke = true
 			go h.run()
 		}
+	}
+	if woke {
+		// The scheduler keeps the newest goroutine for this core, and another takes it only after a sleep of some 60 µs.
+		go func() {}()
 	}
 	defer join(helpers)
 	job(0)
