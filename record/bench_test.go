@@ -64,16 +64,20 @@ func compare(b *testing.B, clients int, start func(*aether.Plugin) (stop func())
 	}
 	run(nil)
 	var plain, recording []time.Duration
+	var ratios []float64
 	for b.Loop() {
-		plain = run(plain)
+		without := run(nil)
 		stop := start(rig.Server.Net)
-		recording = run(recording)
+		with := run(nil)
 		stop()
+		plain, recording, ratios = append(plain, without...), append(recording, with...), append(ratios, median(with)/median(without))
 	}
+	// Neighbouring turns share whatever else the machine is doing.
+	slices.Sort(ratios)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(plain), "plain-ms/step")
 	b.ReportMetric(median(recording), "recording-ms/step")
-	b.ReportMetric(100*(median(recording)/median(plain)-1), "%added")
+	b.ReportMetric(100*(ratios[len(ratios)/2]-1), "%added")
 }
 
 // BenchmarkSiegeOffTheTick times the encoding and compression of a step, and sizes the file.

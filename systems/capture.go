@@ -94,10 +94,15 @@ func (s *Server) captureTick() {
 	}
 	c.doubted, c.early, c.inScan = c.doubted[:0], c.early[:0], false
 	s.Store.Commit()
-	for _, observe := range s.AfterCapture {
+	s.sender.due = true
+}
+
+// publish tells the observers of a capture. It only reads the store, so workers may be sending meanwhile.
+func (c *capture) publish() {
+	for _, observe := range c.AfterCapture {
 		observe(c.changed, c.removed)
 	}
-	c.changed, c.removed, s.sender.due = c.changed[:0], c.removed[:0], true
+	c.changed, c.removed = c.changed[:0], c.removed[:0]
 }
 
 // identify returns the ID of a living entity that replicates, and issues one if it is new.

@@ -99,6 +99,9 @@ func (s *sender) spread(choose, write bool) {
 
 func (s *sender) work(worker int) {
 	w := s.workers[worker]
+	if worker == 0 && s.choose {
+		s.capture.publish()
+	}
 	for chunk := s.nextChunk.Add(1) - 1; chunk < s.chunks; chunk = s.nextChunk.Add(1) - 1 {
 		w.Prepare(int(chunk))
 		s.prepared.Add(1)

@@ -25,7 +25,7 @@ type Server struct {
 	// Peers are in the order that they joined. Host is among them, if there is one.
 	Peers []*Peer
 	Host  *Peer
-	// AfterCapture is called on each sent tick, with the slots whose public rows changed and the IDs that ended.
+	// AfterCapture is called on each sent tick, while views are being written, with the slots whose public rows changed and the IDs that ended.
 	AfterCapture []func(changed []replication.Slot, removed []netid.ID)
 
 	listeners []transport.Listener
