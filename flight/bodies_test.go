@@ -271,6 +271,7 @@ func TestBadBodyIsRefusedOrReportedOnce(t *testing.T) {
 	assert.Nil(t, bodies.Sync.Get(e))
 
 	match.Spawn(bodies.Sync.ID(), bodies.Aux.ID())
+	match.Step(1)
 	match.Spawn(bodies.Sync.ID())
 	match.Step(10)
 	assert.Equal(t, 1, strings.Count(logged.String(), "a body cannot move"))

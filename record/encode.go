@@ -171,7 +171,7 @@ func (e *encoder) blob(field blobField, length int64, blob *aether.StateBlob) {
 		e.out = append(e.out, blob.Bytes...)
 		return
 	}
-	for i := range int(length) {
+	for i := 0; i < int(length) && l.lanes > 0; i++ {
 		e.values(l, blob.Elements.Lanes[i*l.lanes:], blob.Elements.Blobs[i*len(l.blobs):])
 	}
 }

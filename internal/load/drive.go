@@ -103,8 +103,11 @@ func Drive(ctx context.Context, requests io.Writer, replies io.Reader, options O
 	}
 	d.leave(len(d.bots))
 	status, err := d.ask(ctx, 's')
-	for deadline := time.Now().Add(10 * time.Second); err == nil && status.Goroutines > result.Goroutines[0] && time.Now().Before(deadline); {
-		status, err = d.ask(ctx, 's')
+	// Connections take a moment to close, so wait for as long as the count keeps falling.
+	for least, fell := status.Goroutines, time.Now(); err == nil && least > result.Goroutines[0] && time.Since(fell) < 3*time.Second; {
+		if status, err = d.ask(ctx, 's'); status.Goroutines < least {
+			least, fell = status.Goroutines, time.Now()
+		}
 	}
 	result.Goroutines[1], result.Joins = status.Goroutines, d.joins
 	return result, err

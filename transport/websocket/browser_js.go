@@ -23,7 +23,7 @@ const (
 	maxBuffered = 64 << 10
 )
 
-type mount struct{}
+type mount struct{} //nolint:unused // only a server has one
 
 // Listen fails in a browser.
 func (*Transport) Listen(transport.ListenConfig) (transport.Listener, error) {

@@ -40,8 +40,8 @@ type Config struct {
 // Transport listens and dials over WebSocket. Outside a browser it is also an
 // http.Handler. It is safe on any goroutine.
 type Transport struct {
-	cfg Config
-	mount
+	cfg   Config
+	mount //nolint:unused // in a browser
 }
 
 // New returns a WebSocket transport.
