@@ -39,7 +39,7 @@ func loadCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.IntVar(&f.Clients, "clients", 500, "players at once")
+	flags.IntVar(&f.Clients, "clients", 100, "players at once")
 	flags.IntVar(&f.Entities, "entities", 10_000, "moving entities besides the players; a player sees a tenth of them")
 	flags.DurationVar(&f.Duration, "duration", 20*time.Second, "how long to measure, once all have joined")
 	flags.IntVar(&f.Churn, "churn", 0, "players who leave, and who join, in each second")
