@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"testing"
@@ -43,17 +42,14 @@ type member struct {
 
 func TestCrowdOverSteadierLinksIsAlwaysRight(t *testing.T) {
 	const share = 10
-	for seed := *firstSeed; seed < *firstSeed+(*seeds+share-1)/share; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			t.Cleanup(func() {
-				if t.Failed() {
-					t.Logf("replay it with: go test ./internal/simulation -run Crowd -seed %d -seeds 1", seed)
-				}
-			})
-			runCrowd(t, uint64(seed))
+	eachSeed(t, (*seeds+share-1)/share, func(t *testing.T, seed uint64) {
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Logf("replay it with: go test ./internal/simulation -run Crowd -seed %d -seeds 1", seed)
+			}
 		})
-	}
+		runCrowd(t, seed)
+	})
 }
 
 func runCrowd(t *testing.T, seed uint64) {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,12 +54,22 @@ type simulation struct {
 }
 
 func TestRandomPlayOverBadLinksKeepsEveryPromise(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			run(t, uint64(seed))
+	eachSeed(t, *seeds, func(t *testing.T, seed uint64) { run(t, seed) })
+}
+
+// eachSeed runs seeds on all cores. With t.Parallel each finished match would stay in memory until the last.
+func eachSeed(t *testing.T, count int, run func(*testing.T, uint64)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for n := next.Add(1); n <= int64(count); n = next.Add(1) {
+				seed := uint64(*firstSeed) + uint64(n) - 1
+				t.Run(fmt.Sprint(seed), func(t *testing.T) { run(t, seed) })
+			}
 		})
 	}
+	workers.Wait()
 }
 
 func TestASeedReplaysExactly(t *testing.T) {
