@@ -72,7 +72,10 @@ func (l *link) judge(now time.Duration) {
 		l.rate = min(l.rate, max(0.85*l.rate, 1.5*delivered))
 		l.capacity = l.rate
 	case limited && l.queueing > l.Step*3/2+l.jitter*3/2:
-		// A queue is starting.
+		// A queue is starting. If it outlasts the lowest rate, it is a route that is a little longer.
+		if l.rate <= MinBudget {
+			l.base = p.least
+		}
 		l.rate *= 0.93
 	case l.rate < 1.25*l.capacity:
 		// The path was full near here before.

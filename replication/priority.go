@@ -12,6 +12,9 @@ const (
 	ownedPriority = 100
 	// patience is how long an update waits before it goes ahead of higher priorities.
 	patience = time.Second
+	// While an update has waited for starvation, the client's own go first only after ownPatience.
+	starvation  = 10 * time.Second
+	ownPatience = 100 * time.Millisecond
 )
 
 // unit is the items that travel together: one, or a group.
@@ -29,10 +32,12 @@ func (v *View) prioritize(w *Worker, room int) []item {
 
 	// Nothing starves: what has waited too long comes first, with up to three quarters of the room.
 	overdue, rest := w.overdue[:0], w.ranking[:0]
+	// On a link so thin that the client's own entities use it up, they go less often.
+	starving := slices.ContainsFunc(units, func(u unit) bool { return time.Duration(u.waited)*v.Step >= starvation })
 	for i := range units {
 		if u := &units[i]; time.Duration(u.waited)*v.Step >= patience {
 			overdue = append(overdue, u)
-		} else if u.urgent && left > room/2 {
+		} else if u.urgent && left > room/2 && (!starving || time.Duration(u.waited)*v.Step >= ownPatience) {
 			v.take(w, u, &left)
 		}
 		rest = append(rest, &units[i])

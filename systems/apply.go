@@ -80,6 +80,7 @@ func (ms *mirrors) follow(replica *replication.Replica) {
 	switch m.strategy {
 	case replication.Predict:
 		ms.predictor.confirm(m, state)
+		ms.forgetSecrets(m, state.Shape)
 	case replication.Interpolate:
 		if !m.moving {
 			m.moving, ms.moving = true, append(ms.moving, m)

@@ -55,6 +55,9 @@ func (w *writer) init(c *Core) {
 // show writes a state into the world, and spawns the entity if it must.
 func (ms *mirrors) show(m *mirror, state *replication.State, choice parts) {
 	shape := state.Shape
+	if ms.superseded(m, state) {
+		return
+	}
 	if !ms.present(m) {
 		ms.create(m)
 		choice = allParts
@@ -79,6 +82,26 @@ func (ms *mirrors) show(m *mirror, state *replication.State, choice parts) {
 		}
 	}
 	ms.writeParts(m, state, choice, fresh, &written)
+}
+
+// superseded reports whether a state is of a resource that the server has since removed and added again.
+func (ms *mirrors) superseded(m *mirror, state *replication.State) bool {
+	if m.resource == nil {
+		return false
+	}
+	current := ms.current[m.resource.Index]
+	return current != nil && current != m && !current.gone && current.shown > state.Tick
+}
+
+// forgetSecrets clears an owner's fields from a predicted entity, which a state that matches does not rewrite.
+func (ms *mirrors) forgetSecrets(m *mirror, shape *replication.Shape) {
+	for i := range shape.Parts {
+		if component := ms.component(&shape.Parts[i]); component.HasOwnerFields {
+			if value := ms.Memory.Get(m.entity, component.ID); value != nil {
+				clearSecrets(value, component.Type, shape)
+			}
+		}
+	}
 }
 
 // noteShape tells the game of the components that are about to go, and reports whether the entity survived that.
@@ -240,14 +263,15 @@ func (ms *mirrors) resolveRefs(m *mirror, state *replication.State) (changed boo
 // followRefs rewrites the references whose targets have come or gone, and reports whether there are any to watch.
 func (ms *mirrors) followRefs(m *mirror) bool {
 	state := m.replica.States[max(0, m.replica.Before(m.shown))]
-	if state.Shape.HasRefs() && ms.resolveRefs(m, state) {
+	if state.Shape.HasRefs() && !ms.superseded(m, state) && ms.resolveRefs(m, state) {
 		for i := range state.Shape.Parts {
 			component := ms.component(&state.Shape.Parts[i])
 			if component.HasRefs && (m.prediction == nil || !component.predicts()) && (!m.authority || component.Accepts == nil) {
 				ms.writePart(m, component, &state.Row, true)
 			}
 		}
-		if m.strategy == replication.Interpolate {
+		// One that has come to rest must not be carried on, since nothing would bring it back.
+		if m.strategy == replication.Interpolate && m.moving {
 			ms.blend(m)
 		}
 	}

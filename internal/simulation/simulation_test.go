@@ -72,6 +72,13 @@ func eachSeed(t *testing.T, count int, run func(*testing.T, uint64)) {
 	workers.Wait()
 }
 
+// Each of these once found a fault that the first few hundred seeds miss.
+func TestRareSeedsKeepEveryPromise(t *testing.T) {
+	for _, seed := range []uint64{2182, 2733, 3579, 4032, 4131, 6039} {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { run(t, seed) })
+	}
+}
+
 func TestASeedReplaysExactly(t *testing.T) {
 	for seed := range uint64(3) {
 		first, second := run(t, seed), run(t, seed)
