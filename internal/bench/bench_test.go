@@ -68,7 +68,8 @@ func TestWorkloadsStayWithinTheirBytes(t *testing.T) {
 func TestStepWithNoSpawnsOrDespawnsAllocatesNothing(t *testing.T) {
 	// One processor keeps other goroutines' allocations out of the count.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	r := rig(t, "room", Options{Workers: 2})
+	// And one worker, since another's buffers grow whenever the scheduler first gives it work.
+	r := rig(t, "room", Options{Workers: 1})
 	var allocs uint64
 	for step := range 200 {
 		for slot, e := range r.Server.Entities {
