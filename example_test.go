@@ -15,6 +15,17 @@ import (
 	"github.com/aethernet-go/aether/transport/local"
 )
 
+type Position struct {
+	X, Y, Z float64 `net:"step=0.001"`
+}
+
+type Controls struct {
+	X, Z float64 `net:"min=-1,max=1,bits=8"`
+	Fire bool    `net:"press"`
+}
+
+type Bullet struct{ TicksLeft uint8 }
+
 // play runs a server and a client in one process for a second, each set up by the same function.
 func play(setup func(app *aether.App, net *aether.Plugin)) {
 	config := aether.Config{Transports: []transport.Transport{local.New()}, ClientID: 7}

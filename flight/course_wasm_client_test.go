@@ -16,7 +16,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/flight/testdata/course"
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"

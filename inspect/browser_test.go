@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 

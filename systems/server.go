@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/aethernet-go/aether/ecs"
-	"github.com/aethernet-go/aether/internal/conduit"
+	admission "github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication"
@@ -30,7 +30,7 @@ type Server struct {
 
 	listeners []transport.Listener
 	greeting  []greeting
-	places    *conduit.Gate
+	places    *admission.Gate
 	byID      map[netid.ClientID]*Peer
 	fromHost  inbox
 	hostFrame replication.InputFrame
@@ -51,7 +51,7 @@ type Server struct {
 
 func newServer(c *Core) *Server {
 	s := &Server{Core: c, byID: map[netid.ClientID]*Peer{}, levels: 1, interval: 1}
-	s.places = conduit.NewGate(transport.ListenConfig{MaxPending: 1, MaxPerAddress: c.Listen.MaxPerAddress})
+	s.places = admission.New(admission.Limits{Pending: 1, PerAddress: c.Listen.MaxPerAddress})
 	if c.SendRate > 0 {
 		s.interval = max(1, (c.App.TickRate()+c.SendRate/2)/c.SendRate)
 	}

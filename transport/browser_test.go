@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/browsertest"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/internal/udprelay"
+	"github.com/aethernet-go/aether/tests/browsertest"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 	"github.com/aethernet-go/aether/transport/quic"
 	"github.com/aethernet-go/aether/transport/webrtc"
 	"github.com/aethernet-go/aether/transport/websocket"

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs/certstest"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/certs/certstest"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 	"github.com/aethernet-go/aether/transport/quic"
 	"github.com/aethernet-go/aether/transport/udp"
 	"github.com/aethernet-go/aether/transport/webrtc"

@@ -15,9 +15,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/aethernet-go/aether/internal/bench"
-	"github.com/aethernet-go/aether/internal/track"
-	"github.com/aethernet-go/aether/internal/workload"
+	"github.com/aethernet-go/aether/cmd/aether/internal/bench"
+	"github.com/aethernet-go/aether/cmd/aether/internal/track"
+	"github.com/aethernet-go/aether/cmd/aether/internal/workload"
 )
 
 type benchFlags struct {

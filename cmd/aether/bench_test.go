@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/bench"
+	"github.com/aethernet-go/aether/cmd/aether/internal/bench"
 )
 
 func runBench(t *testing.T, csv string, args ...string) (result bench.Result, err error) {

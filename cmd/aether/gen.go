@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/aethernet-go/aether/internal/gen"
+	"github.com/aethernet-go/aether/cmd/aether/internal/gen"
 )
 
 func genCommand() *cobra.Command {

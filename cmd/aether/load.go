@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aethernet-go/aether/internal/load"
+	"github.com/aethernet-go/aether/cmd/aether/internal/load"
 )
 
 type loadFlags struct {

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/cmd/aether/internal/track"
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/internal/track"
 	"github.com/aethernet-go/aether/record"
 )
 

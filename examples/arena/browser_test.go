@@ -16,7 +16,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/examples/arena/game"
 	"github.com/aethernet-go/aether/flight"
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
 const scene = `(await import("/main.js")).scene`

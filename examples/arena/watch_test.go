@@ -17,7 +17,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/examples/arena/game"
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
 // startWatching serves a recording of Ada and two bots until the test ends, and returns the URL that is printed.

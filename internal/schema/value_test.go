@@ -2,7 +2,6 @@ package schema_test
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether/internal/bitio"
-	"github.com/aethernet-go/aether/internal/gen/sample"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 )
@@ -191,32 +189,4 @@ func TestNumbersAreEncodedAndDecodedWithoutAllocating(t *testing.T) {
 		payload, _ := encoder.Value(w.Type, unsafe.Pointer(value), 0)
 		_ = decoder.Value(w.Type, unsafe.Pointer(value), payload, 0)
 	}))
-}
-
-// FuzzDecodeValue holds that whatever is accepted is in range and can be sent on. The sample's types have generated code.
-func FuzzDecodeValue(f *testing.F) {
-	var tables []*schema.Type
-	for i, value := range []any{new(example()), new(sample.Ship), new(sample.Numbers), new(sample.Mixed)} {
-		table, err := schema.Compile(reflect.TypeOf(value).Elem(), schema.Options{})
-		require.NoError(f, err)
-		encoder := schema.Encoder{Env: schema.NoEntities()}
-		payload, err := encoder.Value(table, reflect.ValueOf(value).UnsafePointer(), 0)
-		require.NoError(f, err)
-		f.Add(uint8(i), payload.Data, uint8(len(payload.Refs)), false)
-		tables = append(tables, table)
-	}
-	f.Fuzz(func(t *testing.T, which uint8, data []byte, refs uint8, fine bool) {
-		table, env, shift := tables[int(which)%len(tables)], schema.NoEntities(), uint(0)
-		if fine {
-			shift = schema.FineBits
-		}
-		env.Fault = func(field *schema.Field) { t.Fatalf("%s arrived out of range", field.Name) }
-		encoder, decoder, value := schema.Encoder{Env: env}, schema.Decoder{Env: env}, table.New()
-		if decoder.Value(table, value, schema.Payload{Data: slices.Clone(data), Refs: make([]netid.ID, refs)}, shift) != nil {
-			return
-		}
-		payload, err := encoder.Value(table, value, shift)
-		require.NoError(t, err)
-		require.NoError(t, decoder.Value(table, table.New(), payload, shift))
-	})
 }

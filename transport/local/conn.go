@@ -4,9 +4,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/mailbox"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/mailbox"
 )
 
 // conn is one end of a pair. Send copies straight into the other end's inbox.

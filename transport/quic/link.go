@@ -7,8 +7,8 @@ import (
 
 	quicgo "github.com/quic-go/quic-go"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/quiclink"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/quiclink"
 )
 
 func newLink(conn *quicgo.Conn, first func(context.Context) (*quicgo.Stream, error)) conduit.Link {

@@ -8,10 +8,10 @@ import (
 
 	quicgo "github.com/quic-go/quic-go"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/quiclink"
-	"github.com/aethernet-go/aether/internal/quicport"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/quiclink"
+	"github.com/aethernet-go/aether/transport/internal/quicport"
 )
 
 // Listen binds a UDP port. The listener's Addr is an invite: with a self-signed

@@ -5,8 +5,8 @@ package quic
 import (
 	"sync"
 
-	"github.com/aethernet-go/aether/internal/quiclink"
-	"github.com/aethernet-go/aether/internal/quicport"
+	"github.com/aethernet-go/aether/transport/internal/quiclink"
+	"github.com/aethernet-go/aether/transport/internal/quicport"
 )
 
 // listening is embedded under this name, so that package webtransport can share it and a game cannot see it.

@@ -7,8 +7,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/mailbox"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/mailbox"
 )
 
 const (

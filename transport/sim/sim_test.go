@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
 	"github.com/aethernet-go/aether/transport/transporttest"

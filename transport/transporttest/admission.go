@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 // doorman is an authenticator that holds clients with the token "slow".

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 // shortTimeout is long enough to survive a loaded machine's pauses.

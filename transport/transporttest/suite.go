@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 // Subject is a transport under test.

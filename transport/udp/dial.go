@@ -9,10 +9,10 @@ import (
 
 	"github.com/pion/dtls/v3"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/certs"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // Dial connects to udp://host:port, with or without a fingerprint, from a socket of its own.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/pion/dtls/v3"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/certs"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // socketBuffer is asked for; the system may grant less.

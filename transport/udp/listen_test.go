@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 func hello() []byte {

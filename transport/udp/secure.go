@@ -10,9 +10,9 @@ import (
 
 	"github.com/pion/dtls/v3"
 
-	"github.com/aethernet-go/aether/internal/certs"
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/pionlog"
+	"github.com/aethernet-go/aether/transport/internal/certs"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/pionlog"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 	"github.com/aethernet-go/aether/transport/udp/internal/reliable"
 )
 

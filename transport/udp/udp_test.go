@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/certs/certstest"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/certs/certstest"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 	"github.com/aethernet-go/aether/transport/transporttest"
 	"github.com/aethernet-go/aether/transport/udp"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/aethernet-go/aether/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/address"
 )
 
 const (

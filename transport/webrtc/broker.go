@@ -12,9 +12,10 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/origin"
+	"github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/origin"
 )
 
 // maxRoomJoins bounds the offers that wait for one host.
@@ -34,7 +35,7 @@ type BrokerConfig struct {
 // port, such as browser pages. It may be served at any path. No game traffic passes through it.
 type Broker struct {
 	origins      []string
-	hosts, joins *conduit.Gate
+	hosts, joins *gate.Gate
 	ctx          context.Context
 	stop         context.CancelFunc
 
@@ -50,10 +51,10 @@ func NewBroker(cfg BrokerConfig) (*Broker, error) {
 	if err := origin.Validate(cfg.Origins); err != nil {
 		return nil, err
 	}
-	gate := func(limit int) *conduit.Gate {
+	limited := func(limit int) *gate.Gate {
 		return conduit.NewGate(transport.ListenConfig{MaxPending: cmp.Or(limit, 1024), MaxPerAddress: cfg.MaxPerAddress})
 	}
-	b := &Broker{origins: cfg.Origins, hosts: gate(cfg.MaxRooms), joins: gate(cfg.MaxPending), rooms: map[string]*room{}}
+	b := &Broker{origins: cfg.Origins, hosts: limited(cfg.MaxRooms), joins: limited(cfg.MaxPending), rooms: map[string]*room{}}
 	b.ctx, b.stop = context.WithCancel(context.Background())
 	return b, nil
 }
@@ -75,7 +76,7 @@ func (b *Broker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	pass, err := gate.Enter(r.RemoteAddr)
 	if err != nil {
-		respond(w, description{}, err)
+		respond(w, description{}, conduit.Full(err))
 		return
 	}
 	defer pass.Leave()

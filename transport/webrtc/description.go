@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // A host may still be on its way to the broker when its invite is dialled.

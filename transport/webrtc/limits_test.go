@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/internal/gate"
 )
 
 func TestDescriptionOver16KiBIsRefused(t *testing.T) {
@@ -33,7 +33,7 @@ func TestBrokerByDefaultTakes1024OfEachAnd64FromOneAddress(t *testing.T) {
 	for pattern, want := range map[string]int{"127.0.0.1:%d": 1024, "198.51.100.1:%d": 64} {
 		broker, err := NewBroker(BrokerConfig{})
 		require.NoError(t, err)
-		for method, gate := range map[string]*conduit.Gate{http.MethodGet: broker.hosts, http.MethodPost: broker.joins} {
+		for method, gate := range map[string]*gate.Gate{http.MethodGet: broker.hosts, http.MethodPost: broker.joins} {
 			for n := range want {
 				_, err := gate.Enter(fmt.Sprintf(pattern, n))
 				require.NoError(t, err)

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // channel is the ID of one of the two data channels, which both sides create.

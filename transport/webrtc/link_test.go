@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 func (l *link) held() (cost int) {

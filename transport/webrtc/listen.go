@@ -8,9 +8,9 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // hostPriority is the highest that ICE gives a host candidate.

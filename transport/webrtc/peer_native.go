@@ -7,7 +7,7 @@ import (
 
 	pion "github.com/pion/webrtc/v4"
 
-	"github.com/aethernet-go/aether/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // peer is a pion peer connection.

@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/certs/certstest"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/certs/certstest"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 func post(url, origin, body string) (int, string, error) {

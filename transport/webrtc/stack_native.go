@@ -15,10 +15,10 @@ import (
 	"github.com/pion/interceptor"
 	pion "github.com/pion/webrtc/v4"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
-	"github.com/aethernet-go/aether/internal/pionlog"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/certs"
+	"github.com/aethernet-go/aether/transport/internal/pionlog"
 )
 
 // socketBuffer is asked for; the system may grant less.

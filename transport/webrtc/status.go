@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 // refusals pairs causes with HTTP statuses. None is one that a proxy gives for a

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/pionlog"
-	"github.com/aethernet-go/aether/internal/rig"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/pionlog"
+	"github.com/aethernet-go/aether/transport/internal/rig"
 )
 
 func TestClientJoinsThroughATURNServer(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 
 	ws "github.com/coder/websocket"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/httplink"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/httplink"
 )
 
 // causeHeader marks a refusal as ours, and not a proxy's. Its value is a close code.

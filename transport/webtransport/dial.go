@@ -8,11 +8,11 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/certs"
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/quiclink"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/certs"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/quiclink"
 )
 
 func (t *Transport) opener(server address.Address, cfg transport.DialConfig) (conduit.Opener, error) {

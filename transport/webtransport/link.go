@@ -11,9 +11,9 @@ import (
 	quicgo "github.com/quic-go/quic-go"
 	wt "github.com/quic-go/webtransport-go"
 
-	"github.com/aethernet-go/aether/internal/conduit"
-	"github.com/aethernet-go/aether/internal/quiclink"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
+	"github.com/aethernet-go/aether/transport/internal/quiclink"
 )
 
 const (

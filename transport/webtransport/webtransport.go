@@ -1,9 +1,9 @@
 package webtransport
 
 import (
-	"github.com/aethernet-go/aether/internal/address"
-	"github.com/aethernet-go/aether/internal/conduit"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/transport/internal/conduit"
 	"github.com/aethernet-go/aether/transport/quic"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
 	"github.com/aethernet-go/aether/transport/websocket"

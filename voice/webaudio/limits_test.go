@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/internal/browsertest"
+	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
 // audioThread stands in for the browser's, so that the test sets the clock.

@@ -1,0 +1,2 @@
+// Package tests plays whole games through the public API, on a virtual clock.
+package tests
