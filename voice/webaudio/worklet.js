@@ -1,4 +1,4 @@
-/// <reference path="worklet.d.ts" />
+/// <reference path="globals.d.ts" />
 // Runs on the browser's audio thread. For each block of the microphone that it
 // posts, the page answers with a block to play, so both follow the device's clock.
 
