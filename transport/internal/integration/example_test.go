@@ -1,6 +1,6 @@
 //go:build !js
 
-package transport_test
+package integration
 
 import (
 	"fmt"
@@ -18,7 +18,7 @@ import (
 
 // One server listens on every transport, and one address serves every client.
 // A game passes the transports to its plugin, which runs these loops for it.
-func ExampleDial() {
+func Example() {
 	// Free ports here. A real server might use :4433, :4434 and :4435.
 	const serverAddr, webrtcAddr, udpAddr = "127.0.0.1:0", "127.0.0.1:0", "127.0.0.1:0"
 

@@ -1,6 +1,6 @@
 //go:build !js
 
-package transport_test
+package integration
 
 import (
 	"log/slog"
