@@ -1,12 +1,9 @@
 package record
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/mlange-42/arche/ecs"
 
@@ -49,23 +46,14 @@ func saveFailure(err error) error {
 	return fmt.Errorf("record: the world was not saved: %w", err)
 }
 
-// SaveFile is Save to a path. A file that is there is replaced only once the new one is whole and on the disk.
+// SaveFile is Save to a path. A file that is there is replaced only once the new one is whole and on the disk,
+// and keeps its mode. A symbolic link is followed. What a killed save left beside the file is removed.
 func SaveFile(net *aether.Plugin, path string) error {
 	data, err := saved(net)
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return saveFailure(err)
-	}
-	if err = cmp.Or(writeAll(file, data), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return saveFailure(err)
+	return saveFailure(replaceFile(path, data))
 }
 
 // Load reads a saved world into a server that has started and has no clients yet. The entities
