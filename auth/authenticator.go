@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -66,8 +67,13 @@ func NewAuthenticator(config Config) (transport.Authenticator, error) {
 			return invalid("it is too long")
 		}
 		var claims jwt.RegisteredClaims
-		if _, err := parser.ParseWithClaims(string(client.Token), &claims, func(*jwt.Token) (any, error) { return keys, nil }); err != nil {
+		token, err := parser.ParseWithClaims(string(client.Token), &claims, func(*jwt.Token) (any, error) { return keys, nil })
+		if err != nil {
 			return refusal(err)
+		}
+		// RFC 7515, 4.1.11: a listed extension must be understood, and none is.
+		if _, critical := token.Header["crit"]; critical {
+			return invalid(`its header needs an extension that this server lacks; sign it without "crit"`)
 		}
 		if client.Client == 0 || claims.Subject != subject(client.Client) {
 			return invalid("it was issued for another client ID; connect with the ID that it names")
@@ -80,6 +86,9 @@ func NewAuthenticator(config Config) (transport.Authenticator, error) {
 }
 
 func refusal(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field == "sub" {
+		return invalid(`its "sub" claim is not a string; write the client ID in quotes, as "7"`)
+	}
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired):
 		return ErrExpired

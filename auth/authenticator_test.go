@@ -141,3 +141,20 @@ func FuzzToken(f *testing.F) {
 		}
 	})
 }
+
+func TestForeignSignerIsToldWhatToChange(t *testing.T) {
+	keys, private := keyPair(1)
+	refusal := func(change func(*jwt.Token, jwt.MapClaims)) error {
+		claims := jwt.MapClaims{"sub": "7", "exp": noon.Add(time.Hour).Unix()}
+		token := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims)
+		change(token, claims)
+		signed, err := token.SignedString(private)
+		require.NoError(t, err)
+		return check(t, auth.Config{Keys: keys}, 7, []byte(signed))
+	}
+	assert.NoError(t, refusal(func(token *jwt.Token, _ jwt.MapClaims) { token.Header["region"] = "eu" }))
+	assert.ErrorContains(t, refusal(func(token *jwt.Token, _ jwt.MapClaims) {
+		token.Header["region"], token.Header["crit"] = "eu", []string{"region"}
+	}), `without "crit"`)
+	assert.ErrorContains(t, refusal(func(_ *jwt.Token, claims jwt.MapClaims) { claims["sub"] = 7 }), `"sub" claim is not a string`)
+}
