@@ -54,7 +54,7 @@ func (c *conn) advance(now time.Duration) {
 	if c.state != transport.Connected && c.state != transport.Disconnecting {
 		return
 	}
-	if !link.down() {
+	if !link.down(c.now) {
 		c.since = c.now
 	} else if c.now-c.since >= c.idle {
 		c.end(transport.Reason{Cause: transport.CauseTimeout, Text: "nothing arrived for " + c.idle.String()}, true)
@@ -71,7 +71,7 @@ func (c *conn) advance(now time.Duration) {
 }
 
 func (c *conn) connect(link *Link) {
-	if link.down() {
+	if link.down(c.now) {
 		c.since = c.now
 	} else if c.inner == nil {
 		inner, err := c.dial()
@@ -84,7 +84,7 @@ func (c *conn) connect(link *Link) {
 	if c.inner != nil {
 		c.pull(link)
 	}
-	switch answered := c.inner != nil && !link.down() && c.innerState != transport.Connecting; {
+	switch answered := c.inner != nil && !link.down(c.now) && c.innerState != transport.Connecting; {
 	case answered && c.innerState != transport.Handshaking && c.now-c.since >= 2*link.Latency:
 		if c.state = transport.Connected; c.peerClosed && c.in.sequence == 0 {
 			c.end(c.inner.Reason(), true)
@@ -189,10 +189,10 @@ func (c *conn) shutDown() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if link := c.link.Load(); c.state == transport.Disconnecting {
-		if !link.down() {
+		if !link.down(c.now) {
 			c.out.release(link, math.MaxInt64, c.forward)
 		}
-		c.end(c.reason, !link.down())
+		c.end(c.reason, !link.down(c.now))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+const maxBurst = 10_000
+
 // Link is the state of a network. It applies to each direction separately, and
 // its zero value is perfect.
 type Link struct {
@@ -14,6 +16,12 @@ type Link struct {
 	// payload is never lost but waits for its resend. Loss 1 is an outage: reliable
 	// payloads and dials wait for its end, or for their timeouts.
 	Loss, Duplicate, Reorder float64
+	// Burst is the mean length of a run of losses, in packets. The share that is lost
+	// stays Loss. At 1 or less, each packet is lost on its own.
+	Burst float64
+	// Outage is how long the link is down at the end of each OutageEvery, by the
+	// clock that the connection is polled with.
+	Outage, OutageEvery time.Duration
 	// Bandwidth is in bytes of payload a second; zero is unlimited. An unreliable
 	// payload that would queue for more than 200 ms is lost.
 	Bandwidth int
@@ -29,6 +37,12 @@ func (l Link) Validate() error {
 	if l.Bandwidth < 0 {
 		return fmt.Errorf("aether: sim.Link.Bandwidth is %d; give bytes a second, or 0 for no cap", l.Bandwidth)
 	}
+	if valid := l.Burst >= 0 && l.Burst <= maxBurst; !valid {
+		return fmt.Errorf("aether: sim.Link.Burst is %v; give a mean number of packets up to %d, or 0 for no bursts", l.Burst, maxBurst)
+	}
+	if l.Outage < 0 || l.OutageEvery < 0 || l.Outage > 0 && l.Outage >= l.OutageEvery {
+		return fmt.Errorf("aether: sim.Link has Outage %v and OutageEvery %v; neither may be negative, and OutageEvery must be the longer", l.Outage, l.OutageEvery)
+	}
 	names := [...]string{"Loss", "Duplicate", "Reorder"}
 	for i, chance := range [...]float64{l.Loss, l.Duplicate, l.Reorder} {
 		if valid := chance >= 0 && chance <= 1; !valid {
@@ -38,4 +52,19 @@ func (l Link) Validate() error {
 	return nil
 }
 
-func (l *Link) down() bool { return l.Loss == 1 }
+func (l *Link) down(now time.Duration) bool {
+	return l.Loss == 1 || l.Outage > 0 && now%l.OutageEvery >= l.OutageEvery-l.Outage
+}
+
+// lossAfter returns a packet's chance of loss, given the fate of the one before (Gilbert's model).
+func (l *Link) lossAfter(lost bool) float64 {
+	if l.Burst <= 1 {
+		return l.Loss
+	}
+	// Heavy loss comes in long runs even when each packet is lost on its own.
+	recovery := min(1/l.Burst, 1-l.Loss)
+	if lost {
+		return 1 - recovery
+	}
+	return recovery * l.Loss / (1 - l.Loss)
+}

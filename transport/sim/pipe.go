@@ -35,6 +35,7 @@ type pipe struct {
 	random    *rand.Rand
 	busyUntil time.Duration // when the bottleneck is free
 	resumeAt  time.Duration // nothing leaves the stream before it
+	losing    bool          // the last datagram was lost
 
 	datagrams []packet // by arrival
 	spare     [][]byte
@@ -62,7 +63,7 @@ func (p *pipe) put(link *Link, now time.Duration, mode transport.Mode, payload [
 	byStream := mode.Reliable() || len(payload) > maxDatagram
 	if !mode.Reliable() {
 		backedUp := byStream && !p.fits(len(payload)) || len(p.datagrams) >= maxInFlight
-		if link.down() || backedUp || link.Bandwidth > 0 && p.busyUntil-now > bottleneckQueue {
+		if link.down(now) || backedUp || link.Bandwidth > 0 && p.busyUntil-now > bottleneckQueue {
 			p.sent++
 			p.lost++
 			return
@@ -77,7 +78,9 @@ func (p *pipe) put(link *Link, now time.Duration, mode transport.Mode, payload [
 		p.cost += mailbox.Cost(len(payload))
 		return
 	}
-	if p.sent++; p.chance(link.Loss) {
+	p.sent++
+	p.losing = p.chance(link.lossAfter(p.losing))
+	if p.losing {
 		p.lost++
 		return
 	}
@@ -101,7 +104,7 @@ func (p *pipe) resends(link *Link, size int) time.Duration {
 	worst := 0
 	for range 1 + size/transport.MaxDatagram {
 		tries := 0
-		for !link.down() && tries < maxResends && p.chance(link.Loss) {
+		for link.Loss < 1 && tries < maxResends && p.chance(link.Loss) {
 			tries++
 		}
 		p.sent += uint64(1 + tries)
@@ -137,7 +140,7 @@ func (p *pipe) jitter(link *Link) time.Duration {
 
 // release hands over what has arrived by now. deliver returns false when it has no room.
 func (p *pipe) release(link *Link, now time.Duration, deliver func(transport.Mode, []byte) bool) {
-	if link.down() {
+	if link.down(now) {
 		p.resumeAt = now + link.Latency + 1
 	}
 	for now >= p.resumeAt && p.peekStream() && p.head.due <= now && p.hand(p.head, deliver) {
@@ -147,7 +150,7 @@ func (p *pipe) release(link *Link, now time.Duration, deliver func(transport.Mod
 	arrived := 0
 	for ; arrived < len(p.datagrams) && p.datagrams[arrived].due <= now; arrived++ {
 		d := p.datagrams[arrived]
-		if link.down() {
+		if link.down(now) {
 			p.lost++
 		} else {
 			p.hand(d, deliver)

@@ -93,7 +93,7 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 	cfg.Token = slices.Clone(cfg.Token)
 	c := &conn{state: transport.Connecting, idle: full.IdleTimeout, patience: full.ConnectTimeout}
 	c.dial = func() (transport.Conn, error) { return t.inner.Dial(cfg) }
-	if !t.link.Load().down() {
+	if !t.link.Load().down(0) {
 		if c.inner, err = c.dial(); err != nil {
 			return nil, err
 		}
@@ -139,7 +139,7 @@ type listener struct {
 func (l *listener) Accept(now time.Duration) transport.Conn {
 	// A server may forget a connection once it has closed it.
 	l.conns = slices.DeleteFunc(l.conns, func(c *conn) bool { return c.linger(now) })
-	if l.network.link.Load().down() {
+	if l.network.link.Load().down(now) {
 		return nil
 	}
 	inner := l.Listener.Accept(now)

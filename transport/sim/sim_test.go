@@ -96,6 +96,42 @@ func TestChancesComeTrueInBothDirections(t *testing.T) {
 	}
 }
 
+func TestBurstsKeepTheShareThatIsLost(t *testing.T) {
+	const sent = 20_000
+	s := connect(t, sim.Link{Loss: 0.2, Burst: 5})
+	s.stream(transport.Unreliable, sent, 4)
+	for _, end := range []*rig.Peer{s.client, s.server} {
+		arrived, runs := end.Numbers(transport.Unreliable), 0
+		for i := 1; i < len(arrived); i++ {
+			if arrived[i] > arrived[i-1]+1 {
+				runs++
+			}
+		}
+		lost := float64(sent - len(arrived))
+		assert.InEpsilon(t, 0.2, lost/sent, 0.1)
+		assert.InEpsilon(t, 5, lost/float64(runs), 0.1)
+	}
+}
+
+func TestOutagesComeOnScheduleAndHoldReliablePayloads(t *testing.T) {
+	for mode, want := range map[transport.Mode]int{transport.Unreliable: 800, transport.ReliableOrdered: 1000} {
+		s := connect(t, sim.Link{Outage: 200 * ms, OutageEvery: time.Second})
+		s.stream(mode, 1000, 4)
+		for _, end := range []*rig.Peer{s.client, s.server} {
+			assert.InDelta(t, want, len(end.Got), 10, mode)
+			for _, m := range end.Got {
+				require.LessOrEqual(t, m.At%time.Second, 800*ms)
+			}
+		}
+	}
+}
+
+func TestBadBurstsAndOutagesAreErrors(t *testing.T) {
+	for _, link := range []sim.Link{{Burst: -1}, {Burst: math.NaN()}, {Outage: ms}, {Outage: ms, OutageEvery: ms}, {OutageEvery: -ms}} {
+		assert.Error(t, link.Validate(), "%+v", link)
+	}
+}
+
 func TestSeedRepeatsARunExactly(t *testing.T) {
 	run := func(seed uint64) []rig.Message {
 		link := awful
