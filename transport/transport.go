@@ -96,8 +96,11 @@ type Stats struct {
 	RTT                      time.Duration
 	BytesSent, BytesReceived uint64
 	PacketsSent, PacketsLost uint64
-	// Dropped counts unreliable payloads that a full queue discarded.
+	// Dropped counts unreliable payloads that were discarded as stale, or by a full queue.
 	Dropped uint64
+	// Room is how many bytes of unreliable payload congestion control takes now,
+	// and negative when it takes none. More than that waits briefly, then is dropped.
+	Room int
 }
 
 // Credentials are what a client claims in the handshake.

@@ -107,17 +107,18 @@ func TestFullDatagramIsOnePacket(t *testing.T) {
 	r := listen(t, transport.ListenConfig{})
 	wire := relay(t, r)
 	client, server := r.Connect(plain(), transport.DialConfig{})
-	require.Equal(t, transport.MaxDatagram, server.MaxDatagram())
+	full := server.MaxDatagram()
+	require.Greater(t, full, 1150)
 	before := wire.Total().ToClient
 	const count = 100
 	for n := range count {
-		require.NoError(t, server.Send(transport.Unreliable, rig.Payload(n, transport.MaxDatagram)))
+		require.NoError(t, server.Send(transport.Unreliable, rig.Payload(n, full)))
 		r.Until("it arrives", func() bool { return len(client.Got) > n })
 	}
 	after := wire.Total().ToClient
 	t.Logf("%d packets, %d bytes", after.Packets-before.Packets, after.Bytes-before.Bytes)
 	assert.Less(t, after.Packets-before.Packets, uint64(count*3/2))
-	assert.Less(t, after.Bytes-before.Bytes, uint64(count*(transport.MaxDatagram+60)))
+	assert.Less(t, after.Bytes-before.Bytes, uint64(count*(full+60)))
 }
 
 // keepsPlaying checks that the server sees a new port, and that every mode still travels.

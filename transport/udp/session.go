@@ -38,7 +38,7 @@ func newLink(secure net.Conn, p *path, idle time.Duration) conduit.Link {
 		secure: secure, path: p, idle: idle, born: time.Now(),
 		datagrams: make(chan []byte, 16), endpoint: reliable.New(0, idle),
 	}
-	s.changed.L = &s.mu
+	s.changed.L, s.measured = &s.mu, s.endpoint.Stats()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(s.endpoint.Deadline(), func() {
@@ -47,7 +47,7 @@ func newLink(secure net.Conn, p *path, idle time.Duration) conduit.Link {
 		s.pump()
 	})
 	go s.receive()
-	return conduit.Link{Stream: s, Datagrams: s, Close: s.close, Stats: s.stats, KeepsAlive: true}
+	return conduit.Link{Stream: s, Datagrams: s, Close: s.close, Stats: s.stats, Congestion: s.congestion, KeepsAlive: true}
 }
 
 func (s *session) now() time.Duration { return time.Since(s.born) }
@@ -177,4 +177,10 @@ func (s *session) stats() transport.Stats {
 		RTT: s.measured.RTT, PacketsSent: s.measured.PacketsSent, PacketsLost: s.measured.PacketsLost,
 		BytesSent: s.path.sent.Load(), BytesReceived: s.path.received.Load(),
 	}
+}
+
+func (s *session) congestion() conduit.Congestion {
+	s.statsMu.Lock()
+	defer s.statsMu.Unlock()
+	return conduit.Congestion{Window: s.measured.Window, RTT: s.measured.RTT, Sent: s.path.sent.Load()}
 }

@@ -119,6 +119,7 @@ func (c *conn) Stats() transport.Stats {
 	c.mu.Lock()
 	own, measure := c.stats, c.link.Stats
 	own.Dropped += c.inbox.Dropped
+	own.Room = c.sendRoom()
 	c.mu.Unlock()
 	if measure == nil {
 		return own
@@ -129,6 +130,7 @@ func (c *conn) Stats() transport.Stats {
 	s.BytesReceived = cmp.Or(s.BytesReceived, own.BytesReceived)
 	s.PacketsSent = cmp.Or(s.PacketsSent, own.PacketsSent)
 	s.Dropped += own.Dropped
+	s.Room = own.Room
 	return s
 }
 

@@ -33,6 +33,9 @@ type Link struct {
 	RemoteAddr func() string
 	// Stats may give what the link measures. Fields left zero are filled in.
 	Stats func() transport.Stats
+	// Congestion may give the state of the link's congestion control, and must not
+	// block. The link is then handed only the datagrams that it can send at once.
+	Congestion func() Congestion
 	// KeepsAlive says that the link has its own keep-alive and idle timeout.
 	KeepsAlive bool
 }

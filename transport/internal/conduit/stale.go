@@ -8,7 +8,7 @@ import (
 )
 
 // shelfLife is how long an unreliable payload may wait for a blocked link.
-const shelfLife = 250 * time.Millisecond
+const shelfLife = 50 * time.Millisecond
 
 // perishable is a queue of unreliable payloads that drops the oldest when it is
 // full, and those that have waited too long.
@@ -19,7 +19,8 @@ type perishable struct {
 	marked time.Duration
 }
 
-func (p *perishable) Len() int { return p.queue.Len() }
+func (p *perishable) Len() int   { return p.queue.Len() }
+func (p *perishable) Bytes() int { return p.queue.Bytes() }
 
 func (p *perishable) push(head, payload []byte) (dropped uint64) {
 	dropped = mailbox.MakeRoom(&p.queue, len(payload))
@@ -64,7 +65,8 @@ type window struct {
 	shortest                      time.Duration
 }
 
-func (w *window) full() bool { return w.written-w.acknowledged > w.size }
+func (w *window) room() int  { return int(w.size) - int(w.written-w.acknowledged) }
+func (w *window) full() bool { return w.room() < 0 }
 
 // wrote counts bytes, and reports whether a ping should follow them.
 func (w *window) wrote(n int) bool {

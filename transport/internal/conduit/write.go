@@ -1,6 +1,7 @@
 package conduit
 
 import (
+	"cmp"
 	"encoding/binary"
 	"time"
 
@@ -20,6 +21,7 @@ type outbound struct {
 	datagramLimit    int           // zero without datagrams
 	sequence         uint32
 	window           window
+	pacer            pacer
 	pingDue, pongDue bool
 	pong             [pingSize]byte
 }
@@ -54,26 +56,50 @@ func (c *conn) queue(mode transport.Mode, payload []byte) error {
 	return nil
 }
 
+// sendRoom is [transport.Stats.Room].
+func (c *conn) sendRoom() int {
+	switch {
+	case c.state != transport.Connected:
+		return 0
+	case c.datagramLimit == 0:
+		return cmp.Or(c.window.room()-c.streamed.Bytes(), -1)
+	case c.link.Congestion != nil:
+		return cmp.Or(c.pacer.room(c.link.Congestion(), c.age())-c.datagrams.Bytes(), -1)
+	}
+	return 0
+}
+
 func (c *conn) writeDatagrams() {
 	for c.await(c.wakeDatagrams) {
-		for datagram := c.nextDatagram(); datagram != nil; datagram = c.nextDatagram() {
-			if err := c.link.Datagrams.SendDatagram(datagram); err != nil {
+		for datagram, held := c.nextDatagram(); datagram != nil || held; datagram, held = c.nextDatagram() {
+			if held {
+				time.Sleep(pacerPoll)
+			} else if err := c.link.Datagrams.SendDatagram(datagram); err != nil {
 				c.reroute(datagram, c.link.Datagrams.MaxDatagram())
 			}
 		}
 	}
 }
 
-func (c *conn) nextDatagram() []byte {
+// nextDatagram returns one to send, or says whether any is held for lack of room.
+func (c *conn) nextDatagram() (datagram []byte, held bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.datagrams.Len() == 0 {
-		return nil
+		return nil, false
 	}
-	datagram := c.datagrams.pop()
+	paced, now := c.link.Congestion != nil, c.age()
+	if paced && c.pacer.room(c.link.Congestion(), now) <= 0 {
+		c.stats.Dropped += c.datagrams.dropStale(now)
+		return nil, true
+	}
+	datagram = c.datagrams.pop()
+	if paced {
+		c.pacer.hand(len(datagram), now)
+	}
 	c.stats.PacketsSent++
 	c.stats.BytesSent += uint64(len(datagram))
-	return datagram
+	return datagram, false
 }
 
 // reroute sends by stream a datagram that the path has become too narrow for.
@@ -81,6 +107,7 @@ func (c *conn) reroute(datagram []byte, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.setDatagramLimit(limit)
+	c.pacer.forget()
 	if len(datagram) > limit {
 		c.stats.Dropped += c.streamed.push(nil, datagram)
 		wake(c.wakeStream)
@@ -100,6 +127,7 @@ func (c *conn) writeStream() {
 			rest = rest[len(chunk):]
 			c.mu.Lock()
 			c.stats.BytesSent += uint64(len(chunk))
+			c.pacer.streamed(len(chunk))
 			c.writingCost = min(c.writingCost, len(rest))
 			c.writing, c.progressed = len(rest) > 0, c.age()
 			c.mu.Unlock()

@@ -19,7 +19,9 @@ func Config(handshake, idle time.Duration, datagrams bool) *quic.Config {
 		MaxIdleTimeout:       idle,
 		KeepAlivePeriod:      idle / 4,
 		EnableDatagrams:      datagrams,
-		// The first packet size already holds the largest datagram, so probes gain nothing.
+		// The least that QUIC allows, which any VPN carries. quic-go never goes
+		// below a size that it has used, so a larger one would stall when a path narrows.
+		InitialPacketSize:       1200,
 		DisablePathMTUDiscovery: true,
 		// What a peer can make quic-go buffer.
 		InitialStreamReceiveWindow:     256 << 10,
@@ -70,6 +72,10 @@ func Link(conn *quic.Conn) conduit.Link {
 			s := conn.ConnectionStats()
 			return transport.Stats{RTT: s.SmoothedRTT, BytesSent: s.BytesSent, BytesReceived: s.BytesReceived,
 				PacketsSent: s.PacketsSent, PacketsLost: s.PacketsLost}
+		},
+		Congestion: func() conduit.Congestion {
+			s := conn.ConnectionStats()
+			return conduit.Congestion{Window: int(s.CongestionWindow), RTT: s.SmoothedRTT, Sent: s.BytesSent}
 		},
 	}
 }

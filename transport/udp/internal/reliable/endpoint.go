@@ -36,6 +36,8 @@ type Endpoint struct {
 type Stats struct {
 	RTT                      time.Duration
 	PacketsSent, PacketsLost uint64
+	// Window is the bytes allowed in one round trip.
+	Window int
 }
 
 // New returns an endpoint that times out when its peer is silent for idleTimeout.
@@ -147,7 +149,7 @@ func (e *Endpoint) TimedOut(now time.Duration) bool { return now-e.heardAt >= e.
 
 // Stats leaves out packets that hold only an ack, whose loss nobody reports.
 func (e *Endpoint) Stats() Stats {
-	stats := Stats{PacketsSent: e.packetsSent, PacketsLost: e.recovery.lost}
+	stats := Stats{PacketsSent: e.packetsSent, PacketsLost: e.recovery.lost, Window: e.recovery.congestion.window}
 	if e.recovery.rtt.measured {
 		stats.RTT = e.recovery.rtt.smoothed
 	}
