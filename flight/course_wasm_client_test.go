@@ -17,12 +17,14 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/flight/testdata/course"
 	"github.com/aethernet-go/aether/tests/browsertest"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
 func TestWasmClientOfANativeServerIsSeldomCorrected(t *testing.T) {
+	slow.Test(t)
 	if _, err := exec.LookPath("node"); err != nil {
 		require.NotEqual(t, "true", os.Getenv("CI"), "running wasm needs node")
 		t.Skip("running wasm needs node")

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 func runGo(t *testing.T, env []string, args ...string) string {
@@ -25,6 +27,7 @@ func runGo(t *testing.T, env []string, args ...string) string {
 }
 
 func TestWasmGivesTheSameBitsAsNative(t *testing.T) {
+	slow.Test(t)
 	if _, err := exec.LookPath("node"); err != nil || runtime.GOOS == "windows" {
 		require.NotEqual(t, "true", os.Getenv("CI"), "running wasm needs node and a POSIX shell")
 		t.Skip("running wasm needs node and a POSIX shell")
@@ -35,6 +38,7 @@ func TestWasmGivesTheSameBitsAsNative(t *testing.T) {
 }
 
 func TestArm64GivesTheSameBitsAsNative(t *testing.T) {
+	slow.Test(t)
 	if _, err := exec.LookPath("qemu-aarch64"); err != nil {
 		require.NotEqual(t, "true", os.Getenv("CI"), "running arm64 code needs qemu-aarch64")
 		t.Skip("running arm64 code needs qemu-aarch64")
@@ -44,6 +48,7 @@ func TestArm64GivesTheSameBitsAsNative(t *testing.T) {
 }
 
 func TestArm64CodeFusesNoMultiplyWithAnAdd(t *testing.T) {
+	slow.Test(t)
 	listing := runGo(t, []string{"GOOS=linux", "GOARCH=arm64", "CGO_ENABLED=0"}, "build", "-gcflags=-S", ".")
 	require.True(t, strings.Contains(listing, "FMULD"), "the compiler printed no listing")
 	assert.Empty(t, regexp.MustCompile(`\(\S+\)\s+FN?M(ADD|SUB)D`).FindAllString(listing, -1), "wrap these products in mul")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/record"
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 func readAll(file []byte) (info record.Info, last aether.Tick, err error) {
@@ -33,7 +34,7 @@ func readAll(file []byte) (info record.Info, last aether.Tick, err error) {
 func TestAFileCutAtAnyBytePlaysToItsLastWholeBlockAndSaysSo(t *testing.T) {
 	take := film(t, 2, 65, often)
 	var ends []aether.Tick
-	for size := range len(take.file) {
+	for size := 0; size < len(take.file); size += slow.Pick(7, 1) {
 		info, last, err := readAll(take.file[:size])
 		if err != nil {
 			require.ErrorIs(t, err, record.ErrCut, "%d bytes", size)

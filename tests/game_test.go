@@ -11,6 +11,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -128,7 +129,7 @@ func duo(t testing.TB, link sim.Link, extras ...extra) (m *match, server, client
 // overLinks runs a story on a clean link and on several seeds of an awful one.
 func overLinks(t *testing.T, story func(t *testing.T, link sim.Link)) {
 	t.Run("clean", func(t *testing.T) { story(t, slowLink) })
-	for seed := range uint64(5) {
+	for seed := range slow.Pick[uint64](2, 5) {
 		link := awfulLink
 		link.Seed = seed
 		t.Run("awful", func(t *testing.T) { story(t, link) })

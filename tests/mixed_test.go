@@ -13,6 +13,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -94,7 +95,7 @@ func (m *melee) disturb() {
 }
 
 func TestPredictionAndAuthoritySurviveResumesPausesLevelsAndResets(t *testing.T) {
-	for seed := range uint64(16) {
+	for seed := range slow.Pick[uint64](6, 16) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := newMelee(t, seed)
 			for range 600 {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 const pathVariable = "AETHER_CHROMIUM"
@@ -61,6 +63,7 @@ func Find(t testing.TB) string {
 // Start launches a headless Chromium with an empty profile that resolves no name but localhost.
 func Start(t testing.TB, options Options) *Browser {
 	t.Helper()
+	slow.Test(t)
 	if options.Timeout == 0 {
 		options.Timeout = time.Minute
 	}

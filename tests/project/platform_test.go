@@ -14,10 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/go/packages"
+
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 // Checking types from source takes seconds, where compiling for each platform takes minutes.
 func TestCodeTypeChecksForOtherPlatformsWithoutCgo(t *testing.T) {
+	slow.Test(t)
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	for system, architecture := range map[string]string{"windows": "amd64", "darwin": "arm64", "linux": "arm64"} {

@@ -16,11 +16,12 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
 var (
-	seeds     = flag.Int("seeds", 200, "how many seeds to run")
+	seeds     = flag.Int("seeds", slow.Pick(10, 200), "how many seeds to run")
 	firstSeed = flag.Int("seed", 0, "the first seed")
 )
 

@@ -21,6 +21,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/tests/browsertest"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
 	"github.com/aethernet-go/aether/transport/websocket"
@@ -135,6 +136,7 @@ func toneFile(t *testing.T) string {
 }
 
 func TestInChromium(t *testing.T) {
+	slow.Test(t)
 	m := newMatch(t)
 
 	t.Run("one page's tone is heard by a second page and by a native client", func(t *testing.T) {
