@@ -14,7 +14,7 @@ type Config struct {
 	// InsecureSkipVerify makes a client trust any certificate, so that anyone on
 	// the path can pose as the server. A fingerprint in the address still holds.
 	InsecureSkipVerify bool
-	// DisableDatagrams sends everything by stream.
+	// DisableDatagrams sends everything by stream. WebTransport cannot share such a transport.
 	DisableDatagrams bool
 	// ListenPacket opens each socket, in place of net.ListenPacket, and the
 	// transport closes it. Only a *net.UDPConn gets batched system calls.

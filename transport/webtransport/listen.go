@@ -35,6 +35,9 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 	if shared == nil {
 		shared = quic.New(quic.Config{})
 	}
+	if quicport.SettingsOf(shared).DisableDatagrams {
+		return nil, errors.New("aether: WebTransport needs QUIC's datagrams; unset DisableDatagrams in the quic.Config that it shares, or give it a QUIC transport of its own")
+	}
 	l := &listener{Listener: core, origins: t.cfg.Origins}
 	l.port, err = quicport.Listen(shared, cfg, http3.NextProtoH3, l.serve)
 	if address.Busy(err) && t.cfg.QUIC == nil {
@@ -79,7 +82,9 @@ func (l *listener) serve(conn *quicgo.Conn) {
 func (l *listener) upgrade(conn *quicgo.Conn) <-chan *wt.Session {
 	opened := make(chan *wt.Session, 1)
 	server := &wt.Server{
-		H3:          &http3.Server{MaxHeaderBytes: httplink.MaxHeaderBytes},
+		H3: &http3.Server{MaxHeaderBytes: httplink.MaxHeaderBytes},
+		// Safari refuses a server that leaves these out. QUIC's own flow control bounds the data.
+		Config:      &wt.Config{MaxIncomingStreams: 1, MaxIncomingUniStreams: 1, MaxIncomingData: 1 << 60},
 		CheckOrigin: func(*http.Request) bool { return true }, // The handler checks, to say why.
 	}
 	var first sync.Once

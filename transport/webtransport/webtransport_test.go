@@ -12,6 +12,7 @@ import (
 	"time"
 
 	quicgo "github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,6 +81,22 @@ func TestSharesItsPortWithNativeQUIC(t *testing.T) {
 	web.Deliver(server, client, transport.Unreliable, []byte("the port is still open"))
 	_, err := plain().Listen(transport.ListenConfig{Addr: parse(t, web.Addr).HostPort()})
 	assert.ErrorContains(t, err, "set QUIC in webtransport.Config")
+}
+
+func TestServerSendsTheSettingsThatSafariNeeds(t *testing.T) {
+	const initialMaxData, initialMaxUniStreams, initialMaxStreams = 0x2b61, 0x2b64, 0x2b65
+	r := rig.New(t, false).Listen(plain(), transport.ListenConfig{})
+	h3 := (&http3.Transport{EnableDatagrams: true}).NewClientConn(dialRaw(t, r.Addr))
+	<-h3.ReceivedSettings()
+	for _, setting := range []uint64{initialMaxData, initialMaxUniStreams, initialMaxStreams} {
+		assert.Positive(t, h3.Settings().Other[setting], "%#x", setting)
+	}
+}
+
+func TestSharingQUICWithoutDatagramsIsRefusedAtOnce(t *testing.T) {
+	shared := webtransport.New(webtransport.Config{QUIC: quic.New(quic.Config{DisableDatagrams: true})})
+	_, err := shared.Listen(transport.ListenConfig{Addr: "127.0.0.1:0"})
+	assert.ErrorContains(t, err, "unset DisableDatagrams")
 }
 
 func TestOriginsAreChecked(t *testing.T) {

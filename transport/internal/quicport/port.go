@@ -36,6 +36,9 @@ type Owner interface{ pool() *Pool }
 
 func (t *Pool) pool() *Pool { return t }
 
+// SettingsOf returns the settings of the owner's sockets.
+func SettingsOf(owner Owner) Settings { return owner.pool().cfg }
+
 // Port is one protocol's share of a UDP port.
 type Port struct {
 	owner    *Pool
