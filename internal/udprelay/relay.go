@@ -24,6 +24,8 @@ type Config struct {
 	Latency, Jitter time.Duration
 	// Loss and Duplicate are chances per packet, from 0 to 1.
 	Loss, Duplicate float64
+	// MaxPayload, if set, is the largest UDP payload that passes. Nothing tells the sender of a larger one.
+	MaxPayload int
 	// Seed decides the fate of the nth packet of the nth client.
 	Seed uint64
 }
@@ -225,7 +227,7 @@ func (r *Relay) forward(d *direction, via *net.UDPConn, to netip.AddrPort, packe
 	defer d.mu.Unlock()
 	d.count.Packets++
 	d.count.Bytes += uint64(len(packet))
-	if r.blocked.Load() || d.random.Float64() < cfg.Loss {
+	if r.blocked.Load() || d.random.Float64() < cfg.Loss || cfg.MaxPayload > 0 && len(packet) > cfg.MaxPayload {
 		d.count.Dropped++
 		return
 	}

@@ -14,6 +14,9 @@ import (
 func newLink(conn *quicgo.Conn, first func(context.Context) (*quicgo.Stream, error)) conduit.Link {
 	link := quiclink.Link(conn)
 	link.Stream = conduit.LazyStream(func() (*quicgo.Stream, error) { return first(context.Background()) })
+	link.Express = conduit.LazyPair(
+		func() (*quicgo.ReceiveStream, error) { return conn.AcceptUniStream(context.Background()) },
+		func() (*quicgo.SendStream, error) { return conn.OpenUniStreamSync(context.Background()) })
 	if supported := conn.ConnectionState().SupportsDatagrams; supported.Local && supported.Remote {
 		link.Datagrams = datagrams{conn}
 	}

@@ -55,7 +55,8 @@ func refusedClientLearnsWhy(f *fixture) {
 func reasonFollowsData(f *fixture) {
 	check := func(closer, peer *rig.Peer, reason transport.Reason) {
 		for n := range 20 {
-			require.NoError(f.t, closer.Send(transport.ReliableOrdered, rig.Payload(n, 1000)))
+			mode := [...]transport.Mode{transport.ReliableOrdered, transport.ReliableUnordered}[min(n/5, 1)]
+			require.NoError(f.t, closer.Send(mode, rig.Payload(n, 1000)))
 		}
 		closer.Close(reason)
 		closer.Close(transport.Reason{Cause: transport.CauseProtocol, Text: "the first reason stands"})

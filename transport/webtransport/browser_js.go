@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"syscall/js"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/aethernet-go/aether/transport/internal/conduit"
 	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
+
+// maxAgeMillis is how long the browser may hold a datagram for its congestion window.
+const maxAgeMillis = 100
 
 // Listen fails in a browser.
 func (*Transport) Listen(transport.ListenConfig) (transport.Listener, error) {
@@ -39,28 +43,52 @@ func (*Transport) opener(server address.Address, _ transport.DialConfig) (condui
 		}
 		stream, err := jscall.Await(ctx, s.value.Call("createBidirectionalStream"))
 		if err == nil {
-			err = jscall.Try(func() { s.attach(stream) })
+			err = jscall.Try(s.openDatagrams)
 		}
 		// A browser keeps a session alive on its own terms, so our own pings keep IdleTimeout.
-		return conduit.Link{Stream: s, Datagrams: s, Close: s.close, Explain: s.explain}, err
+		return conduit.Link{
+			Stream: conduit.LazyPair(
+				func() (*streamReader, error) { return newStreamReader(ctx, stream.Get("readable")), nil },
+				func() (streamWriter, error) { return newStreamWriter(ctx, stream.Get("writable")), nil }),
+			Express:   conduit.LazyPair(s.acceptUniStream, s.openUniStream),
+			Datagrams: s, Close: s.close, Explain: s.explain,
+		}, err
 	}, nil
 }
 
-// session is a browser's WebTransport as a blocking stream and datagrams.
+// session is a browser's WebTransport as blocking streams and datagrams.
 type session struct {
 	ctx                       context.Context // ends with the connection
 	value                     js.Value
-	streamIn, streamOut       js.Value
 	datagramsIn, datagramsOut js.Value
-	chunk, unread, datagram   []byte
+	datagram                  []byte
 
 	closed chan struct{}
 	reason transport.Reason // the server's, once closed
 }
 
-func (s *session) attach(stream js.Value) {
-	s.streamIn, s.streamOut = stream.Get("readable").Call("getReader"), stream.Get("writable").Call("getWriter")
+func (s *session) acceptUniStream() (*streamReader, error) {
+	next, err := jscall.Await(s.ctx, s.value.Get("incomingUnidirectionalStreams").Call("getReader").Call("read"))
+	if err != nil {
+		return nil, err
+	}
+	if next.Get("done").Bool() {
+		return nil, io.EOF
+	}
+	return newStreamReader(s.ctx, next.Get("value")), nil
+}
+
+func (s *session) openUniStream() (streamWriter, error) {
+	stream, err := jscall.Await(s.ctx, s.value.Call("createUnidirectionalStream"))
+	if err != nil {
+		return streamWriter{}, err
+	}
+	return newStreamWriter(s.ctx, stream), nil
+}
+
+func (s *session) openDatagrams() {
 	datagrams := s.value.Get("datagrams")
+	datagrams.Set("outgoingMaxAge", maxAgeMillis)
 	// The default is so small that most of a burst would be dropped.
 	for _, limit := range []string{"incomingHighWaterMark", "incomingMaxBufferedDatagrams"} {
 		datagrams.Set(limit, transport.MaxQueuedDatagrams)
@@ -95,25 +123,6 @@ func (s *session) close(reason transport.Reason) {
 	_ = jscall.Try(func() {
 		s.value.Call("close", jscall.Object{"closeCode": conduit.CloseCode(reason.Cause), "reason": reason.Text})
 	})
-}
-
-func (s *session) Read(p []byte) (n int, err error) {
-	for len(s.unread) == 0 {
-		if s.chunk, err = jscall.ReadChunk(s.ctx, s.streamIn, s.chunk[:0]); err != nil {
-			return 0, err
-		}
-		s.unread = s.chunk
-	}
-	n = copy(p, s.unread)
-	s.unread = s.unread[n:]
-	return n, nil
-}
-
-func (s *session) Write(p []byte) (int, error) {
-	if _, err := jscall.Await(s.ctx, s.streamOut.Call("write", jscall.Array(p))); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }
 
 func (s *session) ReceiveDatagram() (_ []byte, err error) {

@@ -32,6 +32,9 @@ type session struct {
 func (s session) link(first func(context.Context) (*wt.Stream, error)) conduit.Link {
 	link := quiclink.Link(s.conn)
 	link.Stream = conduit.LazyStream(func() (*wt.Stream, error) { return first(s.Context()) })
+	link.Express = conduit.LazyPair(
+		func() (*wt.ReceiveStream, error) { return s.AcceptUniStream(s.Context()) },
+		func() (*wt.SendStream, error) { return s.OpenUniStreamSync(s.Context()) })
 	link.Datagrams, link.Explain = s, func(err error) transport.Reason { return explain(s.conn, err) }
 	return link
 }

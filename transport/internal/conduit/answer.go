@@ -61,7 +61,7 @@ func (c *conn) answer(cfg transport.ListenConfig) bool {
 		return false
 	}
 	c.info.Client, c.info.ServerTick = hello.Client, tick
-	c.frames, _ = transport.Reply{Tick: tick}.AppendBinary(nil)
+	c.main.frames, _ = transport.Reply{Tick: tick}.AppendBinary(nil)
 	c.establish()
 	return true
 }
@@ -90,10 +90,9 @@ func (c *conn) refuse(reason transport.Reason) bool {
 		if reason.Cause == transport.CauseVersion {
 			reply.Status = transport.StatusVersionMismatch
 		}
-		c.frames, _ = reply.AppendBinary(nil)
+		c.main.frames, _ = reply.AppendBinary(nil)
 		c.state = transport.Connected // only for sayGoodbye, under the same lock
 		c.sayGoodbye(reason, 2*briefLinger)
-		go c.writeStream()
 	}
 	return !c.accepted
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // conn is a transport.Conn over a Link. The caller's methods only touch queues;
-// a goroutine for each direction of the stream and of the datagrams does the waiting.
+// a goroutine for each direction of each stream and of the datagrams does the waiting.
 type conn struct {
 	ctx    context.Context // ends with the connection
 	cancel context.CancelFunc
@@ -19,10 +19,10 @@ type conn struct {
 	born   time.Time
 	idle   time.Duration
 
-	wakeStream, wakeDatagrams chan struct{}
+	wakeDatagrams chan struct{}
 
 	mu     sync.Mutex
-	room   sync.Cond // the inbox has room, or no longer matters
+	room   sync.Cond // a stream's reader may go on
 	link   Link
 	state  transport.State
 	reason transport.Reason
@@ -36,11 +36,10 @@ type conn struct {
 func newConn(info transport.Info, idle time.Duration) *conn {
 	c := &conn{
 		freed: make(chan struct{}), born: time.Now(), idle: idle, info: info, state: transport.Connecting,
-		wakeStream: make(chan struct{}, 1), wakeDatagrams: make(chan struct{}, 1),
+		wakeDatagrams: make(chan struct{}, 1), outbound: outbound{main: newLane(), express: newLane()},
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.room.L = &c.mu
-	c.window.size = initialWindow
 	return c
 }
 
@@ -65,7 +64,7 @@ func (c *conn) Receive() ([]byte, transport.Mode, bool) {
 		return nil, 0, false
 	}
 	c.receivable--
-	c.room.Signal()
+	c.room.Broadcast()
 	return c.inbox.Take()
 }
 
@@ -84,15 +83,15 @@ func (c *conn) Send(mode transport.Mode, payload []byte) error {
 func (c *conn) Flush() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.datagrams.Len()+c.streamed.Len() > 0 {
-		now := c.age()
-		c.stats.Dropped += c.datagrams.dropStale(now) + c.streamed.dropStale(now)
-	}
 	if c.datagrams.Len() > 0 {
+		c.stats.Dropped += c.datagrams.dropStale(c.age())
 		wake(c.wakeDatagrams)
 	}
-	if len(c.frames)+c.streamed.Len() > 0 {
-		wake(c.wakeStream)
+	for _, l := range [...]*lane{&c.main, &c.express} {
+		if l.waiting() {
+			c.stats.Dropped += l.streamed.dropStale(c.age())
+			c.flushLane(l)
+		}
 	}
 }
 
@@ -148,10 +147,15 @@ func (c *conn) sayGoodbye(reason transport.Reason, linger time.Duration) {
 	switch c.state {
 	case transport.Connected:
 		c.state, c.reason = transport.Disconnecting, reason
-		c.frames = appendFrame(c.frames, kindClose, AppendReason(nil, reason))
+		if c.express.started || c.express.waiting() {
+			c.express.pushReliable(kindFence, nil)
+			c.main.pushReliable(kindFence, nil)
+			c.flushLane(&c.express)
+		}
+		c.main.pushReliable(kindClose, AppendReason(nil, reason))
 		c.setTimer(linger, func() { c.end(reason) })
-		c.room.Signal()
-		wake(c.wakeStream)
+		c.room.Broadcast()
+		c.flushLane(&c.main)
 		wake(c.wakeDatagrams)
 	case transport.Connecting, transport.Handshaking:
 		c.endLocked(reason)
@@ -182,14 +186,17 @@ func (c *conn) attach(link Link) bool {
 // establish makes the connection Connected. The caller holds the lock.
 func (c *conn) establish() {
 	c.state, c.accepted, c.heard = transport.Connected, true, c.age()
-	c.pingDue = !c.link.KeepsAlive // for a first round-trip time
+	c.main.pingDue = !c.link.KeepsAlive // for a first round-trip time
 	c.setTimer(c.idle/4, c.checkPeer)
 	if c.link.Datagrams != nil {
 		c.setDatagramLimit(c.link.Datagrams.MaxDatagram())
 		go c.writeDatagrams()
 	}
-	go c.writeStream()
-	wake(c.wakeStream)
+	if c.link.Express != nil {
+		c.expressOpen = true
+		go c.readExpress()
+	}
+	c.flushLane(&c.main)
 }
 
 // checkPeer drops a peer that has stopped reading or sending, and keeps any other alive.
@@ -200,15 +207,15 @@ func (c *conn) checkPeer() {
 	case c.state != transport.Connected:
 		return
 	// While our own inbox is full, the silence is not the peer's.
-	case !c.link.KeepsAlive && now-c.heard > c.idle && !c.stalled:
+	case !c.link.KeepsAlive && now-c.heard > c.idle && c.stalled == 0:
 		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "nothing arrived for " + c.idle.String()})
 		return
-	case c.writing && now-c.progressed > c.idle:
+	case max(c.main.stalledFor(now), c.express.stalledFor(now)) > c.idle:
 		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "the receiver has read nothing for " + c.idle.String()})
 		return
 	case !c.link.KeepsAlive:
-		c.pingDue = true
-		wake(c.wakeStream)
+		c.main.pingDue = true
+		c.flushLane(&c.main)
 	}
 	c.timer.Reset(c.idle / 4)
 }
@@ -247,9 +254,9 @@ func (c *conn) endLocked(reason transport.Reason) {
 	if c.reason.Cause == transport.CauseNone {
 		c.reason = reason
 	}
-	c.state, c.frames = transport.Disconnected, nil
+	c.state, c.main.frames, c.express.frames = transport.Disconnected, nil, nil
 	c.timer.Stop()
-	c.room.Signal()
+	c.room.Broadcast()
 	closeLink, reason := c.link.Close, Tidy(c.reason)
 	go func() {
 		if closeLink != nil {

@@ -18,6 +18,7 @@ const (
 	kindClose      = 4 // cause, then text
 	kindPing       = 5
 	kindPong       = 6 // the body of the ping
+	kindFence      = 7 // empty; it ends the express stream, and the main one waits for that
 
 	sequenceSize = 4
 	pingSize     = 12
@@ -38,6 +39,8 @@ func validBody(kind byte, size int) bool {
 		return size <= transport.MaxMessage
 	case kind == kindClose:
 		return size >= 1 && size <= 1+transport.MaxReasonText
+	case kind == kindFence:
+		return size == 0
 	default:
 		return kind <= kindPong && size == pingSize
 	}

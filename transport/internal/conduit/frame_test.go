@@ -27,7 +27,8 @@ func FuzzFrames(f *testing.F) {
 	f.Add([]byte("\x00\x00\x10\x00\x03"))
 	f.Fuzz(func(t *testing.T, wire []byte) {
 		c := newConn(transport.Info{}, time.Hour)
-		c.state, c.accepted, c.window.written = transport.Connected, true, 1<<20
+		c.state, c.accepted, c.main.window.written = transport.Connected, true, 1<<20
+		c.main.started = true // There is no stream to write to.
 		c.setTimer(time.Hour, func() {})
 		defer c.end(Shutdown())
 		c.handleDatagram(wire)
@@ -39,13 +40,13 @@ func FuzzFrames(f *testing.F) {
 				break
 			}
 			again = appendFrame(again, kind, body)
-			c.handleFrame(kind, body)
+			c.handleFrame(&c.main, kind, body)
 			c.handleDatagram(append([]byte{kind}, body...))
 			c.Poll(0)
 			for _, mode, ok := c.Receive(); ok; _, mode, ok = c.Receive() {
 				require.LessOrEqual(t, mode, transport.ReliableOrdered)
 			}
-			require.True(t, c.window.size >= minWindow && c.window.size <= maxWindow && c.window.acknowledged <= c.window.written)
+			require.True(t, c.main.window.size >= minWindow && c.main.window.size <= maxWindow && c.main.window.acknowledged <= c.main.window.written)
 		}
 		require.True(t, bytes.HasPrefix(wire, again))
 		require.True(t, utf8.ValidString(c.Reason().Text) && len(c.Reason().Text) <= transport.MaxReasonText)

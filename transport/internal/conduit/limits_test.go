@@ -71,15 +71,15 @@ func TestStreamShedsStateOnceItQueuesForOver100ms(t *testing.T) {
 	const shortest, underWay = 40 * time.Millisecond, 100 << 10
 	for queued, sheds := range map[time.Duration]bool{100 * time.Millisecond: false, 101 * time.Millisecond: true} {
 		c := newConn(transport.Info{}, time.Hour)
-		c.state, c.window.shortest = transport.Connected, shortest
-		c.window.wrote(underWay)
-		ping := c.window.ping(0)
-		c.window.acknowledge(ping[:], shortest+queued)
-		c.window.wrote(underWay)
+		c.state, c.main.window.shortest = transport.Connected, shortest
+		c.main.window.wrote(underWay)
+		ping := c.main.window.ping(0)
+		c.main.window.acknowledge(ping[:], shortest+queued)
+		c.main.window.wrote(underWay)
 
 		require.NoError(t, c.queue(transport.Unreliable, []byte("state")))
 		require.NoError(t, c.queue(transport.ReliableOrdered, []byte("message")))
-		batch := string(c.nextBatch(nil))
+		batch := string(c.nextBatch(&c.main, nil))
 		assert.Contains(t, batch, "message")
 		assert.Equal(t, !sheds, strings.Contains(batch, "state"), queued)
 	}

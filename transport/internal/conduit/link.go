@@ -20,6 +20,9 @@ type Link struct {
 	// Stream is reliable and ordered. One goroutine reads while one writes.
 	// Write should block when the peer does not read.
 	Stream io.ReadWriter
+	// Express may be a second stream like it, on which a payload does not wait behind
+	// Stream's. It is first written to when a payload needs it.
+	Express io.ReadWriter
 	// Datagrams is nil when either side has none.
 	Datagrams Datagrams
 	// Close frees the link and makes every blocked call return. It is called

@@ -3,6 +3,7 @@ package conduit
 import (
 	"cmp"
 	"encoding/binary"
+	"io"
 	"time"
 
 	"github.com/aethernet-go/aether/transport"
@@ -11,19 +12,19 @@ import (
 
 // outbound is the sending half of a conn, under its lock.
 type outbound struct {
-	frames           []byte // reliable frames that the writer has not taken
-	framesCost       int
-	writingCost      int           // of the reliable frames that the writer still holds
-	writing          bool          // the writer holds bytes that the link has not taken
-	progressed       time.Duration // when it last took any, or was first offered them
-	datagrams        perishable    // each is a kind and a body
-	streamed         perishable    // likewise, but these go by stream
-	datagramLimit    int           // zero without datagrams
-	sequence         uint32
-	window           window
-	pacer            pacer
-	pingDue, pongDue bool
-	pong             [pingSize]byte
+	main, express lane
+	datagrams     perishable // each is a kind and a body
+	datagramLimit int        // zero without datagrams
+	sequence      uint32
+	pacer         pacer
+}
+
+// unordered returns the lane for payloads that need not wait for ordered ones.
+func (c *conn) unordered() *lane {
+	if c.link.Express == nil {
+		return &c.main
+	}
+	return &c.express
 }
 
 func (c *conn) setDatagramLimit(limit int) {
@@ -34,12 +35,15 @@ func (c *conn) setDatagramLimit(limit int) {
 
 func (c *conn) queue(mode transport.Mode, payload []byte) error {
 	if mode.Reliable() {
-		cost := mailbox.Cost(len(payload))
-		if c.framesCost+c.writingCost+cost > transport.MaxQueuedBytes {
+		if c.main.cost()+c.express.cost()+mailbox.Cost(len(payload)) > transport.MaxQueuedBytes {
 			return transport.ErrQueueFull
 		}
-		c.framesCost += cost
-		c.frames = appendFrame(c.frames, byte(mode), payload)
+		l := &c.main
+		// A large one would hold up the small ones that the express stream is for.
+		if mode == transport.ReliableUnordered && len(payload) <= MaxWrite {
+			l = c.unordered()
+		}
+		l.pushReliable(byte(mode), payload)
 		return nil
 	}
 	var scratch [DatagramOverhead]byte
@@ -48,11 +52,11 @@ func (c *conn) queue(mode transport.Mode, payload []byte) error {
 		c.sequence++
 		head = binary.LittleEndian.AppendUint32(head, c.sequence)
 	}
-	lane := &c.datagrams
+	queue := &c.datagrams
 	if len(payload) > transport.MaxDatagram || len(head)+len(payload) > c.datagramLimit {
-		lane = &c.streamed
+		queue = &c.unordered().streamed
 	}
-	c.stats.Dropped += lane.push(head, payload)
+	c.stats.Dropped += queue.push(head, payload)
 	return nil
 }
 
@@ -62,7 +66,7 @@ func (c *conn) sendRoom() int {
 	case c.state != transport.Connected:
 		return 0
 	case c.datagramLimit == 0:
-		return cmp.Or(c.window.room()-c.streamed.Bytes(), -1)
+		return cmp.Or(c.unordered().window.room()-c.unordered().streamed.Bytes(), -1)
 	case c.link.Congestion != nil:
 		return cmp.Or(c.pacer.room(c.link.Congestion(), c.age())-c.datagrams.Bytes(), -1)
 	}
@@ -109,18 +113,31 @@ func (c *conn) reroute(datagram []byte, limit int) {
 	c.setDatagramLimit(limit)
 	c.pacer.forget()
 	if len(datagram) > limit {
-		c.stats.Dropped += c.streamed.push(nil, datagram)
-		wake(c.wakeStream)
+		c.stats.Dropped += c.unordered().streamed.push(nil, datagram)
+		c.flushLane(c.unordered())
 	}
 }
 
-func (c *conn) writeStream() {
+// flushLane has a lane written. The caller holds the lock.
+func (c *conn) flushLane(l *lane) {
+	if !l.started {
+		l.started = true
+		stream := c.link.Stream
+		if l == &c.express {
+			stream = c.link.Express
+		}
+		go c.writeStream(l, stream)
+	}
+	wake(l.wake)
+}
+
+func (c *conn) writeStream(l *lane, stream io.Writer) {
 	var batch []byte
-	for c.await(c.wakeStream) {
-		batch = c.nextBatch(batch[:0])
+	for c.await(l.wake) {
+		batch = c.nextBatch(l, batch[:0])
 		for rest := batch; len(rest) > 0; {
 			chunk := rest[:min(len(rest), MaxWrite)]
-			if _, err := c.link.Stream.Write(chunk); err != nil {
+			if _, err := stream.Write(chunk); err != nil {
 				c.failSoon(err)
 				return
 			}
@@ -128,8 +145,7 @@ func (c *conn) writeStream() {
 			c.mu.Lock()
 			c.stats.BytesSent += uint64(len(chunk))
 			c.pacer.streamed(len(chunk))
-			c.writingCost = min(c.writingCost, len(rest))
-			c.writing, c.progressed = len(rest) > 0, c.age()
+			l.progress(len(rest), c.age())
 			c.mu.Unlock()
 		}
 		if cap(batch) > 4*MaxWrite {
@@ -147,31 +163,14 @@ func (c *conn) failSoon(err error) {
 	}
 }
 
-// nextBatch takes all that waits for the stream, and leaves spare to be filled next.
-func (c *conn) nextBatch(spare []byte) []byte {
+func (c *conn) nextBatch(l *lane, spare []byte) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	batch := c.frames
-	c.frames, c.writingCost, c.framesCost = spare, c.framesCost, 0
 	if c.state != transport.Connected {
-		return batch // Nothing follows the goodbye.
+		return l.takeReliable(spare) // Nothing follows the goodbye.
 	}
-	for backedUp := c.window.full(); c.streamed.Len() > 0; {
-		if payload := c.streamed.pop(); backedUp {
-			c.stats.Dropped++
-		} else {
-			batch = appendFrame(batch, payload[0], payload[1:])
-		}
-	}
-	if c.pongDue {
-		batch = appendFrame(batch, kindPong, c.pong[:])
-	}
-	if c.window.wrote(len(batch)) || c.pingDue {
-		ping := c.window.ping(c.age())
-		batch = appendFrame(batch, kindPing, ping[:])
-	}
-	c.pingDue, c.pongDue = false, false
-	c.writing, c.progressed = len(batch) > 0, c.age()
+	batch, dropped := l.take(spare, c.age())
+	c.stats.Dropped += dropped
 	return batch
 }
 

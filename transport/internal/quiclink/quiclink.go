@@ -28,7 +28,7 @@ func Config(handshake, idle time.Duration, datagrams bool) *quic.Config {
 		InitialConnectionReceiveWindow: 384 << 10,
 		MaxStreamReceiveWindow:         1 << 20,
 		MaxConnectionReceiveWindow:     3 << 19,
-		// Aether uses one stream. The rest are for HTTP/3, as are the last two settings.
+		// Aether uses one stream of each kind. The rest are for HTTP/3, as are the last two settings.
 		MaxIncomingStreams:               4,
 		MaxIncomingUniStreams:            8,
 		EnableStreamResetPartialDelivery: true,
