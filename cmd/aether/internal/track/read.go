@@ -32,9 +32,10 @@ func ReadFile(path string) (*Track, error) {
 }
 
 // Read reads a track, plain or gzipped, in the forms that spreadsheets save:
-// UTF-8 or UTF-16, any line ends, commas, semicolons, tabs, bars or spaces
-// between cells, decimal points or commas, title and blank rows, columns in any
-// order and case, extra columns, and rows in any order. An error names its line.
+// UTF-8, or UTF-16 with a byte-order mark; any line ends; commas, semicolons,
+// tabs, bars or spaces between cells; decimal points or commas; title and blank
+// rows; columns in any order and case; extra columns; and rows in any order.
+// An error names its line.
 func Read(r io.Reader) (*Track, error) {
 	text, err := readText(r, MaxBytes)
 	if err != nil {

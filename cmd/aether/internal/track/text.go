@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // readText returns the file unzipped, as UTF-8 with LF line ends.
@@ -24,18 +26,20 @@ func readText(r io.Reader, limit int) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
 		return nil, errors.New("the file is a workbook or a zip archive; save the sheet as CSV")
 	}
-	if order, wide := utf16Order(data); wide {
-		if data, err = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data); err != nil {
-			return nil, fmt.Errorf("cannot read the file as UTF-16; save it as UTF-8: %w", err)
-		}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("cannot decode the file; save it as UTF-8: %w", err)
 	}
-	data = bytes.TrimRight(bytes.TrimLeft(data, "\ufeff"), "\x1a") // DOS tools end a file with Ctrl-Z
 	if bytes.ContainsRune(data, '\r') {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
+	if at := slices.IndexFunc(data, isNotText); at >= 0 {
+		return nil, atLine(1+bytes.Count(data[:at], []byte("\n")), fmt.Errorf("the byte %#02x is not text; save the file as UTF-8", data[at]))
+	}
 	return data, nil
 }
+
+func isNotText(b byte) bool { return b < ' ' && b != '\t' && b != '\n' }
 
 func readAtMost(r io.Reader, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
@@ -51,19 +55,6 @@ func unzip(data []byte, limit int) ([]byte, error) {
 		return nil, err
 	}
 	return readAtMost(r, limit)
-}
-
-// utf16Order spots UTF-16 by its byte order mark, or else by the zero half of
-// the first letter.
-func utf16Order(data []byte) (order unicode.Endianness, wide bool) {
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		return unicode.LittleEndian, true
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		return unicode.BigEndian, true
-	}
-	return order, false
 }
 
 var errLongRow = fmt.Errorf("the row is over %d KiB; look for an unclosed quote", MaxRowBytes>>10)

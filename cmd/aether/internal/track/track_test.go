@@ -45,7 +45,6 @@ func savedForms() map[string]string {
 		"CRLF":                  replaced("\n", "\r\n"),
 		"CR":                    replaced("\n", "\r"),
 		"no last line end":      strings.TrimSpace(plain),
-		"Ctrl-Z":                plain + "\x1a",
 		"semicolons":            replaced(",", ";"),
 		"tabs":                  replaced(",", "\t"),
 		"aligned with spaces":   replaced(",", "   "),
@@ -56,7 +55,7 @@ func savedForms() map[string]string {
 		"typeset minus":         replaced("-", "\u2212"),
 		"exponents":             replaced("0.05", "5.00E-02"),
 		"UTF-16":                utf16(replaced(",", "\t", "\n", "\r\n"), unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16 BE without BOM": utf16(plain, unicode.BigEndian, unicode.IgnoreBOM),
+		"title in Windows-1252": "M\xfcnchen\n" + plain,
 		"gzipped UTF-16":        zipped(utf16(plain, unicode.BigEndian, unicode.UseBOM)),
 		"header case":           "Time,ENTITY,X,Y,Z\n" + body,
 		"header as a comment":   "# " + plain,
@@ -117,13 +116,25 @@ func TestBrokenFileNamesItsLineAndCause(t *testing.T) {
 		`line 2: "1,234" could be a decimal`:   head + `1,2,"1,234",4,5`,
 		`line 5: entity "2" already has a row`: plain + "0,2,0,0,0",
 		"line 6: extraneous or missing":        plain + "\n1,\"2,3,4,5\n2,2,3,4,5\n",
-		`line 5: entity: "a\x1b" holds`:        plain + "1,a\x1b,3,4,5",
+		`line 5: entity: "a\tb" holds`:         plain + "1,a\tb,3,4,5",
 		"line 3: qx,qy,qz,qw has length 0":     turning + "1,a,0,0,0,0,0,0,0",
 		"line 5: the row is over 64 KiB":       plain + strings.Repeat(",", 2*MaxRowBytes),
 		"line 1: the row is over 64 KiB":       strings.Repeat(",", 2*MaxRowBytes),
 	} {
 		_, err := Read(strings.NewReader(text))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestWhatIsNotTextSaysToSaveAsUTF8(t *testing.T) {
+	for text, want := range map[string]string{
+		utf16(plain, unicode.LittleEndian, unicode.IgnoreBOM): "line 1: the byte 0x00",
+		utf16(plain, unicode.BigEndian, unicode.IgnoreBOM):    "line 1: the byte 0x00",
+		"\xff\xfe\x00\x00t\x00\x00\x00":                       "line 1: the byte 0x00", // UTF-32
+		plain + "\x1a":                                        "line 5: the byte 0x1a",
+	} {
+		_, err := Read(strings.NewReader(text))
+		assert.EqualError(t, err, want+" is not text; save the file as UTF-8")
 	}
 }
 
