@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"hash/crc32"
 	"math"
 	"runtime"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/cmd/aether/internal/workload"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -39,25 +42,30 @@ func (r *Rig) run(t testing.TB, steps int) {
 	}
 }
 
-func TestWorkloadsStayWithinTheirBytes(t *testing.T) {
+// The simulated link repeats exactly, so the margin is only room for small changes to the format.
+// A gain fails too: write the new figure here and in docs/performance.md, so that it is kept.
+func TestWorkloadsTakeTheirKnownBytes(t *testing.T) {
 	for _, c := range []struct {
-		name      string
-		rtt       time.Duration
-		bytes, kB float64
-		entities  int
+		name         string
+		rtt          time.Duration
+		bytes, maxKB float64
+		entities     int
 	}{
-		{name: "room", bytes: 2600, entities: 1000},
-		{name: "room", rtt: 100, bytes: 4700, entities: 1000},
-		{name: "siege", bytes: 20678.0 / 7, entities: 318},
-		{name: "bob", kB: 8, entities: 500},
-		{name: "wander", rtt: 100, kB: 56, entities: 500},
+		{name: "room", bytes: 1881, entities: 1000},
+		{name: "room", rtt: 100, bytes: 3331, entities: 1000},
+		{name: "siege", bytes: 1703, entities: 318},
+		{name: "bob", bytes: 262, maxKB: 8, entities: 500},
+		{name: "wander", rtt: 100, bytes: 2497, maxKB: 56, entities: 500},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if c.name != "room" {
+				slow.Test(t)
+			}
 			t.Parallel()
 			result, err := Run(scene(t, c.name), Options{RTT: c.rtt * time.Millisecond}, func() {})
 			require.NoError(t, err)
-			assert.LessOrEqual(t, result.BytesPerClientStep, cmp.Or(c.bytes, math.Inf(1)))
-			assert.LessOrEqual(t, result.WireKBPerSecond, cmp.Or(c.kB, math.Inf(1)))
+			assert.InEpsilon(t, c.bytes, result.BytesPerClientStep, 0.03, "it takes %.0f bytes for each client and step", result.BytesPerClientStep)
+			assert.LessOrEqual(t, result.WireKBPerSecond, cmp.Or(c.maxKB, math.Inf(1)))
 			assert.Equal(t, c.entities, result.Entities)
 			assert.InDelta(t, 0.00045, result.MaxError, 0.0000501)
 			assert.Less(t, result.MaxRotationError, 0.35)
@@ -110,6 +118,7 @@ func demand(t *testing.T, rtt time.Duration) int {
 }
 
 func TestHalfTheDemandIsKeptToAndStarvesNothing(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	r := rig(t, "siege", Options{Buckets: true})
 	r.run(t, 30)
@@ -146,6 +155,7 @@ func TestHalfTheDemandIsKeptToAndStarvesNothing(t *testing.T) {
 }
 
 func TestRateFollowsALinkThatDropsToAQuarterAndRecovers(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const rtt = 60 * time.Millisecond
 	full := demand(t, rtt)
@@ -172,6 +182,7 @@ func TestRateFollowsALinkThatDropsToAQuarterAndRecovers(t *testing.T) {
 }
 
 func TestEntitiesInEveryBucketInterpolateSmoothly(t *testing.T) {
+	slow.Test(t)
 	t.Parallel()
 	const rtt = 60 * time.Millisecond
 	for name, budget := range map[string]int{"no budget": 0, "half the demand": demand(t, rtt) / 2} {
@@ -206,14 +217,43 @@ func TestEntitiesInEveryBucketInterpolateSmoothly(t *testing.T) {
 	}
 }
 
-func TestBytesDoNotDependOnTheWorkers(t *testing.T) {
-	t.Parallel()
-	bytes := func(workers int) uint64 {
-		r := rig(t, "room", Options{RTT: 100 * time.Millisecond, Loss: 0.05, Workers: workers, Clients: 16})
-		r.run(t, 40)
-		return r.traffic().payload
+// tap keeps a checksum of each payload that a client receives.
+type tap struct {
+	transport.Conn
+	sums []uint32
+}
+
+func (c *tap) Receive() ([]byte, transport.Mode, bool) {
+	payload, mode, ok := c.Conn.Receive()
+	if ok {
+		c.sums = append(c.sums, crc32.ChecksumIEEE(payload))
 	}
-	assert.Equal(t, bytes(1), bytes(4))
+	return payload, mode, ok
+}
+
+func TestBytesDoNotDependOnTheWorkers(t *testing.T) {
+	// A worker with no thread of its own would find all the work done.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	received := func(name string, options Options, workers int) (taps []*tap) {
+		options.Workers = workers
+		r := rig(t, name, options)
+		for _, b := range r.bots {
+			taps = append(taps, &tap{Conn: b.Conn})
+			b.Conn = taps[len(taps)-1]
+		}
+		r.run(t, 30)
+		return taps
+	}
+	// In room the clients see the same entities, and in siege each sees its own.
+	for _, name := range slow.Pick([]string{"room"}, []string{"room", "siege"}) {
+		for _, options := range []Options{{Clients: 32}, {Clients: 16, RTT: 100 * time.Millisecond, Loss: 0.05}} {
+			alone, shared := received(name, options, 1), received(name, options, 4)
+			for i := range alone {
+				require.Greater(t, len(alone[i].sums), 20)
+				require.Equal(t, alone[i].sums, shared[i].sums, "%s at %v, client %d", name, options.RTT, i+1)
+			}
+		}
+	}
 }
 
 func BenchmarkStep(b *testing.B) {
