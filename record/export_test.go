@@ -3,8 +3,6 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
-
-	"github.com/aethernet-go/aether"
 )
 
 // Unwrap returns a file's schema and its frames up to the second key frame, as they are before compression.
@@ -42,12 +40,6 @@ func Wrapper() func(schema, frames []byte) []byte {
 		file, _ = p.append(file, keyBlock, first, max(first, d.tick), frames)
 		return file
 	}
-}
-
-// Assembler returns the work that a recorder does off the tick, for one frame at a time.
-func Assembler() func(*aether.StateFrame) ([]byte, error) {
-	a := &assembler{keyEvery: defaultKeyFrames}
-	return func(frame *aether.StateFrame) ([]byte, error) { return a.add(nil, frame) }
 }
 
 const Version = formatVersion
