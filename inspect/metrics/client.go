@@ -51,11 +51,14 @@ func (c *client) count(net *aether.Plugin) {
 }
 
 func (c *client) sample(net *aether.Plugin) {
-	if c.count(net); net.State() != aether.Connected {
+	before := c.last.BytesReceived
+	c.count(net)
+	if net.State() != aether.Connected {
 		c.connected.Set(0)
 		return
 	}
-	if c.connected.Set(1); c.last.RTT > 0 {
+	c.connected.Set(1)
+	if c.last.RTT > 0 && c.last.BytesReceived != before {
 		c.rtt.Observe(c.last.RTT.Seconds())
 	}
 }

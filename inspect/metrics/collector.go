@@ -15,8 +15,9 @@ import (
 const (
 	namespace = "aether"
 	interval  = time.Second
-	// maxLabels bounds the values of a label that the game names. Later ones are counted as "other".
-	maxLabels = 100
+	// maxLabels bounds the values of a label that the game names. Later ones are counted as otherLabel.
+	maxLabels  = 100
+	otherLabel = "other"
 )
 
 // Collector is a plugin and a prometheus.Collector. A system brings its figures
@@ -50,6 +51,7 @@ func New(net *aether.Plugin) *Collector {
 	c.entities = c.gauge("entities", "Replicated entities in the world.")
 	c.ticks = c.counter("ticks_total", "Fixed steps that have run.")
 	c.clamps = c.counters("clamps_total", "Values that were clamped or held because they did not fit their tag.", "field")
+	c.clamps.WithLabelValues(otherLabel) // so that the name exists before the first clamp
 	if net != nil && net.IsServer() {
 		c.side = newServer(c)
 	} else {
@@ -139,7 +141,7 @@ type labels map[string]bool
 
 func (l labels) bound(value string) string {
 	if value = strings.ToValidUTF8(value, "?"); !l[value] && len(l) == maxLabels {
-		return "other"
+		return otherLabel
 	}
 	l[value] = true
 	return value

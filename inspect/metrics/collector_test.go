@@ -3,6 +3,9 @@ package metrics_test
 import (
 	"fmt"
 	"log/slog"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -22,6 +25,8 @@ import (
 type Fuel struct {
 	Litres int `net:"min=0,max=100"`
 }
+
+type Cargo struct{ Load [2000]byte }
 
 func play(t *testing.T, clients int) *aethertest.Match[*metrics.Collector] {
 	options := aethertest.Options{Clients: clients, Link: sim.Link{Latency: 30 * time.Millisecond}, Config: aether.Config{Logger: slog.New(slog.DiscardHandler)}}
@@ -75,6 +80,40 @@ func TestFiguresFollowTheMatch(t *testing.T) {
 	assert.Positive(t, server["aether_clamps_total"])
 	assert.Equal(t, 1.0, client["aether_connected"])
 	assert.Positive(t, client["aether_snapshots_total"])
+}
+
+func TestFreshServerHasEverySeriesThatAnAlertNeeds(t *testing.T) {
+	fresh, used := scrape(t, play(t, 0).Server.Game), scrape(t, play(t, 1).Server.Game)
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(used)), slices.Collect(maps.Keys(fresh)))
+	for _, name := range []string{"aether_players", "aether_leaves_total"} {
+		require.Contains(t, fresh, name)
+		assert.Zero(t, fresh[name])
+	}
+}
+
+func TestStateIsNeverMoreThanAllThatWasSent(t *testing.T) {
+	var cargo *aether.Component[Cargo]
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}}, func(app *aether.App, net *aether.Plugin) *metrics.Collector {
+		collector := metrics.New(net)
+		app.AddPlugin(collector)
+		if replicated := aether.Replicate[Cargo](net); net.IsServer() {
+			cargo = replicated
+		}
+		return collector
+	})
+	m.Sync()
+	// Large values are written faster than this link takes them.
+	m.SetLink(sim.Link{Bandwidth: 20_000})
+	random := rand.NewChaCha8([32]byte{})
+	for range 10 {
+		for range 10 {
+			_, _ = random.Read(cargo.Get(m.Spawn(cargo.ID())).Load[:])
+		}
+		m.Run(time.Second)
+		got := scrape(t, m.Server.Game)
+		assert.Positive(t, got["aether_state_bytes_total"])
+		assert.LessOrEqual(t, got["aether_state_bytes_total"], got["aether_sent_bytes_total"])
+	}
 }
 
 func TestCountersKeepEveryByteOfAPlayerWhoLeft(t *testing.T) {
