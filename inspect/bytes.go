@@ -66,16 +66,21 @@ func (ms *meters) read(client *aether.Client, now time.Duration) *breakdown {
 }
 
 func (r reading) since(start reading) *breakdown {
-	b := &breakdown{Seconds: (r.at - start.at).Seconds(), Sent: r.sent - start.sent, HeaderBits: 8 * (r.Bytes - start.Bytes)}
-	b.MessageBits = 8*b.Sent - min(8*b.Sent, b.HeaderBits)
+	b := &breakdown{Seconds: (r.at - start.at).Seconds(), Sent: r.sent - start.sent}
+	// State is counted as it is written, which can be before the transport takes it.
+	b.HeaderBits = 8 * min(r.Bytes-start.Bytes, b.Sent)
+	b.MessageBits = 8*b.Sent - b.HeaderBits
 	before := map[[2]string]uint64{}
 	for _, field := range start.Fields {
 		before[[2]string{field.Component, field.Field}] = field.Bits
 	}
-	for _, field := range r.Fields {
-		if field.Bits -= min(field.Bits, before[[2]string{field.Component, field.Field}]); field.Bits > 0 {
+	// A large value is counted when it is queued. The smallest come first, so that it alone is cut to what has left.
+	grown := func(f aether.FieldBits) uint64 { return f.Bits - min(f.Bits, before[[2]string{f.Component, f.Field}]) }
+	for _, field := range slices.SortedStableFunc(slices.Values(r.Fields), func(a, b aether.FieldBits) int { return cmp.Compare(grown(a), grown(b)) }) {
+		field.Bits = min(grown(field), b.HeaderBits)
+		if field.Bits > 0 {
 			b.Fields = append(b.Fields, field)
-			b.HeaderBits -= min(b.HeaderBits, field.Bits)
+			b.HeaderBits -= field.Bits
 		}
 	}
 	slices.SortStableFunc(b.Fields, func(a, b aether.FieldBits) int { return cmp.Compare(b.Bits, a.Bits) })

@@ -18,6 +18,8 @@ type correction struct {
 	Size                 float64
 	Predicted, Confirmed string
 	LateInput            bool
+	// Writers are the systems that were seen to change the entity outside prediction beforehand.
+	Writers []writer
 
 	id aether.NetworkID
 }
@@ -39,10 +41,10 @@ func (in *Inspector) noteReconciliation(r aether.Reconciliation) {
 	for _, c := range r.Corrections {
 		log.ring[log.count%maxCorrections] = correction{
 			Tick: c.Tick, Seconds: in.app.Now().Seconds(), Field: c.Field, Size: finite(c.Size),
-			Predicted: c.Predicted, Confirmed: c.Confirmed, LateInput: c.LateInput, id: in.net.ID(c.Entity),
+			Predicted: c.Predicted, Confirmed: c.Confirmed, LateInput: c.LateInput,
+			Writers: in.suspects.blame(c), id: in.net.ID(c.Entity),
 		}
 		log.count++
-		in.suspect.entity = c.Entity
 	}
 }
 
@@ -53,6 +55,9 @@ func (c *corrections) noteDivergence(d aether.Divergence) {
 		c.divergences = append(c.divergences, divergence{d.System, d.Field, 1})
 	}
 }
+
+// newest is the zero correction if there has been none.
+func (c *corrections) newest() correction { return c.ring[max(c.count-1, 0)%maxCorrections] }
 
 // report lists the corrections from the newest back.
 func (c *corrections) report() ([]correction, []divergence) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aethernet-go/aether"
@@ -27,10 +28,24 @@ type finding struct{ Kind, Subject, Fact, Advice string }
 
 func findings(r *report) []finding {
 	var all []finding
-	for _, kind := range [][]finding{divergent(r), snapping(r), noisy(r), clamped(r), starved(r)} {
+	for _, kind := range [][]finding{silent(r), divergent(r), snapping(r), noisy(r), clamped(r), starved(r)} {
 		all = append(all, kind[:min(len(kind), maxOfAKind)]...)
 	}
 	return all
+}
+
+func silent(r *report) (found []finding) {
+	if r.Link != nil && r.Link.Silent > 0 {
+		found = append(found, finding{"silence", "The server", fmt.Sprintf("has been silent for %d s.", int(r.Link.Silent)),
+			"It has stopped, the link is down, or it waits for this client to be ready."})
+	}
+	for _, p := range r.Players.Items {
+		if p.Silent > 0 && p.State != "Loading" {
+			found = append(found, finding{"silence", fmt.Sprint("Player ", p.ID), fmt.Sprintf("has been silent for %d s.", int(p.Silent)),
+				"The client has stopped, or the link is down."})
+		}
+	}
+	return found
 }
 
 func divergent(r *report) (found []finding) {
@@ -55,15 +70,25 @@ func snapping(r *report) (found []finding) {
 		misses := byField[field]
 		worst := slices.MaxFunc(misses, func(a, b correction) int { return cmp.Compare(a.Size, b.Size) })
 		fact := fmt.Sprintf("was corrected %s in the last %.0f s, by up to %.3g.", times(uint64(len(misses))), max(1, r.Seconds-misses[len(misses)-1].Seconds), worst.Size)
-		found = append(found, finding{"snap", field, fact, cause(field, misses, r.Writers)})
+		found = append(found, finding{"snap", field, fact, cause(field, misses)})
 	}
 	return found
 }
 
-// cause gives the likeliest reason for a field's corrections.
-func cause(field string, misses []correction, writers []writer) string {
-	var late, above, below int
+// cause gives the reason for a field's corrections as far as it was seen, and otherwise says that it was not.
+func cause(field string, misses []correction) string {
+	var late, above, below, pushed int
+	culprits := map[string]bool{}
 	for _, c := range misses {
+		seen := false
+		for _, w := range c.Writers {
+			if w.Field == field {
+				seen, culprits[w.System] = true, true
+			}
+		}
+		if seen {
+			pushed++
+		}
 		if c.LateInput {
 			late++
 		}
@@ -75,20 +100,23 @@ func cause(field string, misses []correction, writers []writer) string {
 			below++
 		}
 	}
-	if 2*late > len(misses) {
-		return fmt.Sprintf("For %d of them an input reached the server too late. Look at loss, jitter and long frames on this client.", late)
-	}
-	culprit := slices.IndexFunc(writers, func(w writer) bool { return w.Unpredicted && w.Field == field })
-	if culprit < 0 {
-		culprit = slices.IndexFunc(writers, func(w writer) bool { return w.Unpredicted })
-	}
 	switch {
-	case culprit >= 0:
-		return fmt.Sprintf("System %s changes %s on this client, outside prediction. Add it with AddPredicted on both sides, or keep it off replicated fields.", writers[culprit].System, writers[culprit].Field)
-	case len(misses) >= 5 && max(above, below) == len(misses):
+	case pushed > 0:
+		return fmt.Sprintf("System %s changed %s on this client, outside prediction, before %s. Add it with AddPredicted on both sides, or keep it off replicated fields.",
+			strings.Join(slices.Sorted(maps.Keys(culprits)), " and system "), field, share(pushed, len(misses)))
+	case 2*late > len(misses):
+		return fmt.Sprintf("An input reached the server too late before %s. Look at loss, jitter and long frames on this client.", share(late, len(misses)))
+	case late == 0 && len(misses) >= 5 && max(above, below) == len(misses):
 		return "The prediction always errs the same way, and inputs were on time. One side applies a force or rule that the other does not."
 	}
-	return "Inputs were on time, so the server did something that this client did not predict. If that is unexpected, try Config.CheckDeterminism."
+	return "The inspector cannot tell why: either side may have changed it. While this page is open, it names a system that changes the field outside prediction."
+}
+
+func share(some, all int) string {
+	if all == 1 {
+		return "that"
+	}
+	return fmt.Sprint(some, " of them")
 }
 
 func noisy(r *report) []finding {
@@ -122,7 +150,7 @@ func clamped(r *report) (found []finding) {
 
 func starved(r *report) (found []finding) {
 	for _, p := range r.Players.Items {
-		if 2*p.Deferred <= p.Visible {
+		if 2*p.Deferred <= p.Visible || p.Silent > 0 {
 			continue
 		}
 		advice := "Raise the budget, shrink the view, or make the largest fields cheaper."

@@ -29,6 +29,8 @@ type Engine struct {
 	Label string
 }
 
+type Badge struct{ Name string }
+
 type Controls struct{ Right bool }
 
 // faults are planted in an otherwise healthy game.
@@ -38,7 +40,10 @@ type game struct {
 	*Inspector
 	position *aether.Component[Position]
 	engine   *aether.Component[Engine]
+	badge    *aether.Component[Badge]
 	controls *aether.Inputs[Controls]
+	// shove is how far a system of the client alone moves the player in its next run.
+	shove float64
 }
 
 type match = aethertest.Match[*game]
@@ -50,21 +55,29 @@ func play(t *testing.T, planted faults, config Config, clients int) *match {
 		Clients: clients, Link: sim.Link{Latency: 30 * time.Millisecond},
 		Config: aether.Config{CheckDeterminism: planted.hiddenState, Logger: slog.New(slog.DiscardHandler)},
 	}
-	m := aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *game {
-		g := &game{New(net, config), aether.Replicate[Position](net), aether.Replicate[Engine](net), aether.Input[Controls](net)}
-		app.AddPlugin(g.Inspector)
-		g.position.Locate(aether.Interest{Critical: 100}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
-		net.OnJoin(func(player *aether.Client) { player.Spawn(g.position.ID()) })
-		g.addSystems(app, net, planted)
-		return g
-	})
-	for i := range 30 {
-		g := m.Server.Game
-		e := m.Spawn(g.position.ID(), g.engine.ID())
-		g.position.Get(e).X, g.engine.Get(e).Label = float64(i), markup
-	}
+	m := aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *game { return newGame(app, net, planted, config) })
+	m.Server.Game.addDrones()
 	m.Run(time.Second)
 	return m
+}
+
+func newGame(app *aether.App, net *aether.Plugin, planted faults, config Config) *game {
+	g := &game{
+		Inspector: New(net, config), position: aether.Replicate[Position](net), engine: aether.Replicate[Engine](net),
+		badge: aether.Replicate[Badge](net), controls: aether.Input[Controls](net),
+	}
+	app.AddPlugin(g.Inspector)
+	g.position.Locate(aether.Interest{Critical: 100}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
+	net.OnJoin(func(player *aether.Client) { player.Spawn(g.position.ID()) })
+	g.addSystems(app, net, planted)
+	return g
+}
+
+func (g *game) addDrones() {
+	for i := range 30 {
+		e := g.net.Spawn(g.position.ID(), g.engine.ID())
+		g.position.Get(e).X, g.engine.Get(e).Label = float64(i), markup
+	}
 }
 
 func (g *game) addSystems(app *aether.App, net *aether.Plugin, planted faults) {
@@ -93,7 +106,14 @@ func (g *game) addSystems(app *aether.App, net *aether.Plugin, planted faults) {
 				}
 			})
 		}, aether.Named("drones"))
-	} else if planted.wind {
+		return
+	}
+	app.AddFunc(aether.FixedUpdate, func(*ecs.World) { g.position.Each(func(ecs.Entity, *Position) {}) }, aether.Named("bystander"))
+	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		g.position.Each(func(_ ecs.Entity, p *Position) { p.X += g.shove })
+		g.shove = 0
+	}, aether.Named("shove"))
+	if planted.wind {
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 			g.position.Each(func(_ ecs.Entity, p *Position) { p.Y += 0.02 })
 		}, aether.Named("wind"))
@@ -123,8 +143,13 @@ func stateRequest(query string) *http.Request {
 // ask takes one step.
 func ask(t *testing.T, m *match, node *aethertest.Node[*game], query string) *report {
 	t.Helper()
-	done := enqueue(node.Game.Inspector, stateRequest(query))
-	m.Step(1)
+	return askWith(t, func() { m.Step(1) }, node.Game.Inspector, query)
+}
+
+func askWith(t *testing.T, frame func(), in *Inspector, query string) *report {
+	t.Helper()
+	done := enqueue(in, stateRequest(query))
+	frame()
 	response := <-done
 	require.Equal(t, http.StatusOK, response.Code, response.Body.String())
 	r := new(report)

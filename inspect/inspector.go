@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"crypto/rand"
 	"errors"
 	"slices"
 	"time"
@@ -26,6 +27,9 @@ type Config struct {
 	NoListen bool
 	// Hosts are the DNS names by which the page may be opened. localhost and IP addresses always may.
 	Hosts []string
+	// Name gives the name by which an entity is listed and found, or "". It runs on the app's goroutine, and
+	// must not change the world. Without it, an entity's name is a component's string field called Name.
+	Name func(ecs.Entity) string
 }
 
 // Inspector is a plugin that serves the page, and an http.Handler.
@@ -36,14 +40,18 @@ type Inspector struct {
 	closed    chan struct{}
 
 	// The rest belongs to the app's goroutine.
-	net         *aether.Plugin
-	app         *aether.App
+	net *aether.Plugin
+	app *aether.App
+	// match tells one process or session from the next, so that a page starts clean.
+	match       string
 	watched     bool
 	asked       time.Duration
 	timer       timer
 	meters      meters
+	links       links
+	directory   directory
 	corrections corrections
-	suspect     suspect
+	suspects    suspects
 }
 
 // New returns an inspector for a plugin. Add it to the same app with App.AddPlugin.
@@ -64,9 +72,12 @@ func (in *Inspector) Build(app *aether.App) error {
 		return err
 	}
 	in.app = app
+	in.startMatch()
 	app.OnClose(func() { close(in.closed) })
 	app.AddHook(aether.Hook{Before: in.before, After: in.after})
 	app.AddFunc(aether.LateUpdate, in.update, aether.Named("aether.inspect"))
+	in.net.OnLeave(in.links.noteLeave)
+	in.net.OnState(in.noteState)
 	in.net.OnReconcile(in.noteReconciliation)
 	in.net.OnDivergence(in.corrections.noteDivergence)
 	if in.config.NoListen {
@@ -78,9 +89,26 @@ func (in *Inspector) Build(app *aether.App) error {
 // URL returns the page's address once the inspector has been added. It is empty with Config.NoListen.
 func (in *Inspector) URL() string { return in.url }
 
+// noteState forgets a client's session when it ends, as the plugin does.
+func (in *Inspector) noteState(state aether.State, _ aether.Reason) {
+	if state == aether.Disconnected && !in.net.IsServer() {
+		in.startMatch()
+	}
+}
+
+func (in *Inspector) startMatch() {
+	in.match, in.corrections = rand.Text(), corrections{}
+	in.links = links{players: map[*aether.Client]*traffic{}}
+	in.forgetWorld()
+}
+
+func (in *Inspector) forgetWorld() {
+	in.suspects, in.directory = suspects{}, directory{net: in.net, name: in.config.Name}
+}
+
 func (in *Inspector) before(system aether.SystemInfo) {
 	if in.watched {
-		in.suspect.before(in.net, system)
+		in.suspects.before(in.net, system)
 		in.timer.before()
 	}
 }
@@ -88,18 +116,21 @@ func (in *Inspector) before(system aether.SystemInfo) {
 func (in *Inspector) after(system aether.SystemInfo) {
 	if in.watched {
 		in.timer.after(system)
-		in.suspect.after(in.net, system)
+		in.suspects.after(in.net, system)
 	}
 }
 
 func (in *Inspector) update(*ecs.World) {
 	now := in.app.Now()
+	in.links.sample(in.net, now)
+	if in.watched && now-in.asked > lease {
+		in.watched, in.timer = false, timer{}
+		in.forgetWorld()
+	}
+	in.meters.expire(now)
 	if in.watched {
 		in.timer.endFrame(now)
-		in.meters.expire(now)
-		if in.watched = now-in.asked <= lease; !in.watched {
-			in.timer, in.suspect = timer{}, suspect{}
-		}
+		in.suspects.choose(in.net)
 	}
 	for range len(in.questions) {
 		q := <-in.questions

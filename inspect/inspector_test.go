@@ -53,7 +53,7 @@ func TestClientOnlyForceIsNamedWithItsSystem(t *testing.T) {
 	r := watch(t, m, m.Clients[0])
 	require.Len(t, r.Findings, 1)
 	assert.Equal(t, "Position.Y", r.Findings[0].Subject)
-	assert.Contains(t, r.Findings[0].Advice, "System wind changes Position.Y")
+	assert.Contains(t, r.Findings[0].Advice, "System wind changed Position.Y")
 	assert.Equal(t, r.Corrections[0].Entity, r.Entity.ID)
 	assert.True(t, slices.ContainsFunc(r.Systems, func(s systemTime) bool { return s.Name == "move" && s.Replay }))
 }

@@ -104,14 +104,39 @@ func TestOnly512FieldsOfAnEntityAreShown(t *testing.T) {
 		require.NotNil(t, entity)
 		assert.Equal(t, 512, len(entity.Values))
 		assert.Equal(t, 512, len(entity.Other))
+		assert.GreaterOrEqual(t, entity.Omitted, 600-512)
 	}
 }
 
-func TestOnly64WritersOfACorrectedEntityAreKept(t *testing.T) {
+func TestOnly64WritesOutsidePredictionAreKept(t *testing.T) {
 	m := playWide(t)
 	ask(t, m, m.Clients[0], "")
 	m.Step(5)
-	assert.Equal(t, 64, len(ask(t, m, m.Clients[0], "").Writers))
+	assert.Len(t, m.Clients[0].Game.suspects.writes, 64)
+}
+
+func TestOnly8PredictedEntitiesAreWatchedForWrites(t *testing.T) {
+	m := play(t, faults{}, unlisted, 1)
+	for range 20 {
+		m.Player(m.Clients[0]).Spawn(m.Server.Game.position.ID())
+	}
+	watch(t, m, m.Clients[0])
+	assert.Len(t, m.Clients[0].Game.suspects.entities, 8)
+}
+
+func TestOnly64DeparturesAreRemembered(t *testing.T) {
+	m := play(t, faults{}, unlisted, 65)
+	for _, client := range m.Clients {
+		m.Player(client).Kick("")
+	}
+	m.Step(2)
+	assert.Equal(t, "is not in this match", ask(t, m, m.Server, "player=1").Absence)
+	assert.Equal(t, "has left (kicked)", ask(t, m, m.Server, "player=2").Absence)
+}
+
+func TestOnly64CharactersOfANameAreShown(t *testing.T) {
+	m := play(t, faults{}, Config{NoListen: true, Name: func(ecs.Entity) string { return strings.Repeat("é", 65) }}, 0)
+	assert.Equal(t, strings.Repeat("é", 64)+"…", ask(t, m, m.Server, "").Entities.Items[0].Name)
 }
 
 func TestOnly256SystemsAreTimed(t *testing.T) {

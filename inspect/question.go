@@ -17,11 +17,13 @@ type question struct {
 	player                   aether.ClientID
 	entity                   aether.NetworkID
 	firstPlayer, firstEntity int
+	filter                   string
 	// answer has room for the report, so that the app never waits for a browser.
 	answer    chan *report
 	abandoned <-chan struct{}
 }
 
+// parseQuestion gives a line for each wrong choice, which starts with its name so that the page can drop it.
 func parseQuestion(query url.Values) (question, error) {
 	var problems []error
 	number := func(name string, bits int) uint64 {
@@ -32,6 +34,7 @@ func parseQuestion(query url.Values) (question, error) {
 		return n
 	}
 	q := question{player: aether.ClientID(number("player", 64)), firstPlayer: int(number("firstPlayer", 30)), firstEntity: int(number("firstEntity", 30))}
+	q.filter = strings.TrimSpace(query.Get("filter"))
 	var err error
 	q.entity, err = parseID(strings.TrimSpace(query.Get("entity")))
 	return q, errors.Join(append(problems, err)...)

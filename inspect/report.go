@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/aethernet-go/aether"
@@ -9,7 +10,10 @@ import (
 
 // report is one answer. It shares no memory that the app still writes. page/report.js mirrors it.
 type report struct {
+	// Match changes when the figures start again, with a new process or a client's new session.
+	Match    string
 	Role     string
+	Paused   bool
 	IsServer bool
 	Tick     aether.Tick
 	TickRate int
@@ -18,19 +22,23 @@ type report struct {
 	Systems  []systemTime
 	Clamps   []aether.Clamp
 
-	Entities list[entitySummary]
-	Entity   *entityDetail
+	// Population counts all replicated entities, and Entities lists those that match the filter.
+	Population int
+	Filter     string
+	Entities   list[entitySummary]
+	Entity     *entityDetail
 
 	// A server's part.
 	Players list[player]
 	Chosen  aether.ClientID `json:",string"`
+	// Absence says why the chosen player is not here, if that is so.
+	Absence string
 	Bytes   *breakdown
 
 	// A client's part.
 	Link        *link
 	Corrections []correction
 	Divergences []divergence
-	Writers     []writer
 }
 
 // list is a page of a longer list.
@@ -47,58 +55,48 @@ func pageOf[T any](first, total int) list[T] {
 	return list[T]{First: min(first, max(total-1, 0)/pageSize*pageSize), Total: total}
 }
 
-type player struct {
-	ID    aether.ClientID `json:",string"`
-	State string
-	aether.ClientStats
-}
-
-type link struct {
-	State string
-	aether.Stats
-}
-
 func (in *Inspector) report(q question) *report {
+	now := in.app.Now()
+	in.directory.refresh()
 	r := &report{
-		Role: in.net.Role().String(), IsServer: in.net.IsServer(), Tick: in.app.Tick(), TickRate: in.app.TickRate(),
-		Seconds: in.app.Now().Seconds(), Systems: in.timer.report(), Clamps: in.net.Clamps(), Entities: in.entities(q.firstEntity),
+		Match: in.match, Role: in.net.Role().String(), Paused: in.net.Paused(), IsServer: in.net.IsServer(),
+		Tick: in.app.Tick(), TickRate: in.app.TickRate(), Seconds: now.Seconds(), Systems: in.timer.report(), Clamps: in.net.Clamps(),
+		Population: len(in.directory.rows), Filter: q.filter, Entities: in.directory.page(q.filter, q.firstEntity),
 	}
-	var chosen *aether.Client
-	if r.IsServer {
-		if r.Players, chosen = in.players(q); chosen != nil {
-			r.Chosen, r.Bytes = chosen.ID(), in.meters.read(chosen, in.app.Now())
-		}
-	} else {
-		r.Link = &link{in.net.State().String(), in.net.Stats()}
+	chosen := in.chosenPlayer(q.player)
+	switch {
+	case !r.IsServer:
+		r.Link = in.links.link(in.net, now)
 		r.Corrections, r.Divergences = in.corrections.report()
-		r.Writers = in.suspect.report()
+	case chosen != nil:
+		r.Chosen, r.Bytes = chosen.ID(), in.meters.read(chosen, now)
+	case q.player != 0:
+		r.Chosen, r.Absence = q.player, in.links.absence(q.player)
 	}
-	r.Entity = in.entity(in.choose(q.entity, r, chosen), chosen)
+	r.Players, r.Entity = in.players(q.firstPlayer), in.entity(in.choose(q.entity, chosen), chosen)
 	return r
 }
 
-// players also returns the one that was asked for, or else the first that is on the network.
-func (in *Inspector) players(q question) (list[player], *aether.Client) {
-	chosen, total := in.net.Client(q.player), 0
+// chosenPlayer returns the one that was asked for and never another. Unasked, it is the first that is on the network.
+func (in *Inspector) chosenPlayer(id aether.ClientID) *aether.Client {
+	if id != 0 {
+		return in.net.Client(id)
+	}
 	for client := range in.net.Clients() {
-		if total++; chosen == nil && !client.IsHost() {
-			chosen = client
+		if !client.IsHost() {
+			return client
 		}
 	}
-	players, i := pageOf[player](q.firstPlayer, total), 0
-	for client := range in.net.Clients() {
-		if i++; i > players.First && len(players.Items) < pageSize {
-			players.Items = append(players.Items, player{client.ID(), stateOf(client), client.Stats()})
-		}
-	}
-	return players, chosen
+	return nil
 }
 
-func stateOf(client *aether.Client) string {
-	if client.State() == aether.Connected && !client.Ready() {
-		return "Loading"
+func (in *Inspector) players(first int) list[player] {
+	all := slices.Collect(in.net.Clients())
+	players := pageOf[player](first, len(all))
+	for _, client := range all[players.First:min(len(all), players.First+pageSize)] {
+		players.Items = append(players.Items, in.links.player(client, in.app.Now()))
 	}
-	return client.State().String()
+	return players
 }
 
 // finite returns a number that JSON can hold.

@@ -1,9 +1,8 @@
-import { bar, html, note, percent, rate, table } from "./dom.js";
+import { alarm, bar, html, note, percent, rate, table } from "./dom.js";
 
 // These stay apart under the common kinds of colour blindness.
 const palette = ["#56b4e9", "#e69f00", "#3dbf9b", "#cc79a7", "#e3d93f", "#f0844a", "#9d9ff0"];
 const grey = "#b9c0c9";
-const listed = 12;
 
 /** @type {Map<string, string>} */
 const colours = new Map([["Headers", grey], ["Messages", grey]]);
@@ -22,24 +21,24 @@ const sum = (fields) => fields.reduce((total, field) => total + field.Bits, 0);
 const nameOf = ({ Component, Field }) => Field ? `${Component}.${Field}` : Component;
 
 /** @param {import("./report.js").Report} report @returns {Node[]} */
-export function bytes({ Bytes: b, Chosen }) {
+export function bytes({ Bytes: b, Chosen, Absence }) {
+  if (Absence) return [html("p", {}, alarm(`Player ${Chosen} ${Absence}.`), " Choose another under Players.")];
   if (Chosen === "0") return [note("No player is connected.")];
   if (!b) return [note("Bits are being counted for too many other players. This one starts when one of them is no longer watched.")];
-  if (b.Sent === 0) return [note(`Counting the bytes to player ${Chosen}…`)];
+  if (b.Seconds < 1) return [note(`Counting the bytes to player ${Chosen}…`)];
+  if (b.Sent === 0) return [note(`Nothing was sent to player ${Chosen} in the last ${b.Seconds.toFixed(0)} s.`)];
   const parts = [
     ...(b.Fields ?? []),
     { Component: "Headers", Field: "", Bits: b.HeaderBits },
     { Component: "Messages", Field: "", Bits: b.MessageBits },
   ].filter((part) => part.Bits > 0).sort((x, y) => y.Bits - x.Bits);
-  const total = sum(parts), rest = parts.slice(listed);
-  const rows = parts.slice(0, listed);
-  if (rest.length > 0) rows.push({ Component: `${rest.length} more`, Field: "", Bits: sum(rest) });
+  const total = sum(parts);
   return [
     html("p", { id: "sent", "data-bytes": String(b.Sent) }, html("b", {}, rate(b.Sent / b.Seconds)), ` to player ${Chosen}, over the last ${b.Seconds.toFixed(0)} s`),
     icicle(parts, total),
-    table(["Field", "", "#Share", "#Rate"], rows.map((part, i) => ({
+    table(["Field", "", "#Share", "#Rate"], parts.map((part) => ({
       attributes: { "data-bits": String(part.Bits) },
-      cells: [nameOf(part), bar(part.Bits / parts[0].Bits, i < listed ? colourOf(part.Component) : grey), percent(part.Bits / total), rate(part.Bits / 8 / b.Seconds)],
+      cells: [nameOf(part), bar(part.Bits / parts[0].Bits, colourOf(part.Component)), percent(part.Bits / total), rate(part.Bits / 8 / b.Seconds)],
     }))),
   ];
 }

@@ -56,11 +56,11 @@ export function patch(parent, children) {
  * @param {string[]} headings @param {{cells: Child[], attributes?: Record<string, string>}[]} rows
  */
 export function table(headings, rows) {
-  /** @param {number} i */
-  const align = (i) => ({ class: headings[i].startsWith("#") ? "number" : "" });
+  /** A long text wraps, so that no column is pushed out of view. @param {number} i @param {Child} [cell] */
+  const style = (i, cell) => ({ class: `${headings[i].startsWith("#") ? "number" : ""} ${typeof cell === "string" && cell.length > 14 ? "long" : ""}` });
   return html("table", {},
-    html("thead", {}, html("tr", {}, ...headings.map((text, i) => html("th", align(i), text.replace(/^#/, ""))))),
-    html("tbody", {}, ...rows.map((row) => html("tr", row.attributes ?? {}, ...row.cells.map((cell, i) => html("td", typeof cell === "string" && cell.length > 14 ? { ...align(i), title: cell } : align(i), cell))))));
+    html("thead", {}, html("tr", {}, ...headings.map((text, i) => html("th", style(i), text.replace(/^#/, ""))))),
+    html("tbody", {}, ...rows.map((row) => html("tr", row.attributes ?? {}, ...row.cells.map((cell, i) => html("td", style(i, cell), cell))))));
 }
 
 /** @param {string} text */
@@ -80,7 +80,7 @@ export function bar(fraction, colour = "var(--accent)") {
  */
 export const choice = (name, value, chosen) => ({ "data-choose": name, "data-value": value, class: chosen ? "chosen" : "" });
 
-const pageSize = 25;
+export const pageSize = 25;
 
 /** @param {string} name @param {{First: number, Total: number}} list @returns {Node[]} */
 export function pager(name, { First, Total }) {

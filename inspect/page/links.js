@@ -1,3 +1,4 @@
+/** @import { Connection, Link, Player, Rates, Report } from "./report.js" */
 import { alarm, choice, html, note, pager, percent, rate, svg, table } from "./dom.js";
 
 /** How many seconds a chart covers. */
@@ -8,61 +9,66 @@ const span = 60;
  * @typedef {{seconds: number, value: T}[]} History
  */
 
-/** @type {Map<string, History<import("./report.js").Player>>} */
+/** @type {Map<string, History<Player>>} */
 let playerHistories = new Map();
-/** @type {History<import("./report.js").Link>} */
+/** @type {History<Link>} */
 let linkHistory = [];
 
-/** Adds a sample, and drops those that are too old or from before a restart. @template T @param {History<T>} history @param {number} seconds @param {T} value */
-function extend(history, seconds, value) {
-  const kept = history.filter((sample) => sample.seconds <= seconds && sample.seconds > seconds - span);
-  // Rates over a few frames are noise.
-  return seconds - (kept.at(-1)?.seconds ?? -span) < 0.25 ? kept : [...kept, { seconds, value }];
+export function forgetHistories() {
+  [playerHistories, linkHistory] = [new Map(), []];
 }
 
+/** Adds a sample, and drops those that are too old. @template T @param {History<T>} history @param {number} seconds @param {T} value */
+const extend = (history, seconds, value) => [...history.filter((sample) => sample.seconds < seconds && sample.seconds > seconds - span), { seconds, value }];
+
+/** Says why a connection's figures mean nothing now, if that is so. @param {Connection} connection */
+const outage = ({ State, Silent }) => Silent > 0 ? `Silent for ${Math.floor(Silent)} s` : State === "Connected" || State === "Loading" ? "" : State;
+
 /**
- * A figure's newest value, and its chart from zero to at least top.
- * @template T
+ * A figure's newest value, and its chart from zero to at least top. The chart has a gap wherever there was no figure.
+ * @template {Connection} T
  * @param {History<T>} history @param {number} top @param {(value: number) => string} format
- * @param {(now: T, growth: (counter: (value: T) => number) => number) => number} measure growth gives a counter's rise in a second
+ * @param {(connection: T, rates: Rates) => number} measure gives NaN if there is nothing to measure
  */
 function figure(history, top, format, measure) {
-  const points = history.slice(1).map((sample, i) => ({
-    seconds: sample.seconds,
-    value: measure(sample.value, (counter) => Math.max(0, counter(sample.value) - counter(history[i].value)) / (sample.seconds - history[i].seconds)) || 0,
-  }));
-  const last = points.at(-1), most = Math.max(top, ...points.map((point) => point.value));
-  const width = last ? Math.max(5, last.seconds - points[0].seconds) : 1;
-  const line = points.map((point) => `${100 * (point.seconds - points[0].seconds) / width},${19 - 18 * point.value / most}`).join(" ");
+  const values = history.map(({ value }) => value.Rates && !outage(value) ? measure(value, value.Rates) : NaN);
+  const last = values.at(-1) ?? NaN, most = Math.max(top, ...values.filter(Number.isFinite));
+  const start = history[0].seconds, width = Math.max(5, history[history.length - 1].seconds - start);
+  const line = values.map((value, i) => Number.isFinite(value)
+    ? `${Number.isFinite(values[i - 1]) ? "L" : "M"}${100 * (history[i].seconds - start) / width} ${19 - 18 * value / most}` : "").join("");
   return {
-    text: last ? format(last.value) : "…",
+    text: Number.isFinite(last) ? format(last) : "–",
     chart: svg("svg", { class: "spark", viewBox: "0 0 100 20", preserveAspectRatio: "none", role: "img" },
-      svg("title", {}, `From zero to ${format(most)}`), svg("polyline", { points: line })),
+      svg("title", {}, `From zero to ${format(most)}`), svg("path", { d: line })),
   };
 }
 
 /** @param {number} value */
 const milliseconds = (value) => `${value.toFixed(0)} ms`;
 
-/** @param {import("./report.js").Report} report @returns {Node[]} */
+/** @param {Connection} connection */
+const roundTrip = ({ RTT }) => RTT / 1e6 || NaN;
+
+/** @param {Report} report @returns {Node[]} */
 export function players({ Players, Chosen, Seconds }) {
   const items = Players.Items ?? [];
   playerHistories = new Map(items.map((player) => [player.ID, extend(playerHistories.get(player.ID) ?? [], Seconds, player)]));
-  if (items.length === 0) return [note("Nobody has joined.")];
-  return [table(["Player", "State", "RTT", "Loss", "Budget used", "#In view", "#Late inputs"], items.map((player) => {
-    const history = playerHistories.get(player.ID) ?? [];
+  if (items.length === 0) return [note("Nobody is here.")];
+  return [table(["Player", "RTT", "Loss", "Budget used", "#In view", "#Late inputs"], items.map((player) => {
+    const history = playerHistories.get(player.ID) ?? [], down = outage(player);
     const figures = [
-      figure(history, 100, milliseconds, (now) => now.RTT / 1e6),
+      figure(history, 100, milliseconds, roundTrip),
       figure(history, 0.1, percent, (now) => now.Loss),
       player.Budget > 0
-        ? figure(history, 1, (used) => `${(100 * used).toFixed(0)}% of ${rate(player.Budget)}`, (now, growth) => growth((p) => p.StateBytes) / now.Budget)
-        : figure(history, 1000, (sent) => `${rate(sent)}, no limit`, (_, growth) => growth((p) => p.StateBytes)),
+        ? figure(history, 1, (used) => `${(100 * used).toFixed(0)}% of ${rate(player.Budget)}`, (now, rates) => rates.State / now.Budget)
+        : figure(history, 1000, (sent) => `${rate(sent)}, no limit`, (_, rates) => rates.State),
     ];
+    const state = down ? alarm(player.State === down || player.State === "Connected" ? down : `${player.State}. ${down}`)
+      : html("span", { class: "faint" }, `${player.State}, ${player.Transport}`);
     return {
       attributes: choice("player", player.ID, player.ID === Chosen),
       cells: [
-        html("button", { title: player.RemoteAddr }, player.ID),
-        html("div", {}, player.State === "Connected" ? player.State : alarm(player.State), html("div", { class: "faint" }, player.Transport)),
+        html("div", {}, html("button", { title: player.RemoteAddr }, player.ID), html("div", {}, state)),
         ...figures.map(({ text, chart }) => html("div", {}, text, chart)),
         html("div", {}, String(player.Visible), html("div", {}, alarm(player.Deferred > 0 ? `${player.Deferred} wait` : ""))),
         String(player.MissedInputs),
@@ -71,23 +77,24 @@ export function players({ Players, Chosen, Seconds }) {
   })), ...pager("firstPlayer", Players)];
 }
 
-/** @param {import("./report.js").Report} report @returns {Node[]} */
+/** @param {Report} report @returns {Node[]} */
 export function link({ Link, Seconds }) {
   if (!Link) return [];
   const history = linkHistory = extend(linkHistory, Seconds, Link);
   /** @param {number} value */
   const ticks = (value) => `${value.toFixed(1)} ticks`;
   const figures = {
-    "Round trip": figure(history, 100, milliseconds, (now) => now.RTT / 1e6),
-    "Snapshots lost": figure(history, 0.1, percent, (_, growth) => growth((l) => l.Lost) / growth((l) => l.Lost + l.Snapshots)),
-    "Received": figure(history, 1000, rate, (_, growth) => growth((l) => l.BytesReceived)),
-    "Sent": figure(history, 1000, rate, (_, growth) => growth((l) => l.BytesSent)),
+    "Round trip": figure(history, 100, milliseconds, roundTrip),
+    "Snapshots lost": figure(history, 0.1, percent, (_, rates) => rates.Lost / (rates.Lost + rates.Snapshots)),
+    "Received": figure(history, 1000, rate, (_, rates) => rates.Received),
+    "Sent": figure(history, 1000, rate, (_, rates) => rates.Sent),
     "Ahead of the server": figure(history, 10, ticks, (now) => now.Lead),
-    "Predictions corrected": figure(history, 1, percent, (_, growth) => growth((l) => l.Corrected) / growth((l) => l.Confirmed)),
-    "Replayed in a second": figure(history, 60, ticks, (_, growth) => growth((l) => l.Replayed)),
+    "Predictions corrected": figure(history, 1, percent, (_, rates) => rates.Corrected / rates.Confirmed),
+    "Replayed in a second": figure(history, 60, ticks, (_, rates) => rates.Replayed),
   };
+  const trouble = Link.State === "Connected" ? outage(Link) : `${Link.State}${Link.Reason && ` (${Link.Reason})`}`;
   return [
-    html("p", {}, Link.State === "Connected" ? `Connected over ${Link.Transport}` : alarm(Link.State)),
+    html("p", {}, trouble ? alarm(trouble) : Link.Transport ? `Connected over ${Link.Transport}` : "Playing a recording"),
     table(["", "#Now", "Up to the last minute"], Object.entries(figures).map(([name, { text, chart }]) => ({ cells: [name, text, chart] }))),
   ];
 }

@@ -1,72 +1,103 @@
-import { bytes } from "./bytes.js";
-import { corrections } from "./corrections.js";
-import { byID, html, patch } from "./dom.js";
-import { link, players } from "./links.js";
-import { clamps, entities, entity, systems } from "./world.js";
+/** @import { Report } from "./report.js" */
+import { choices, choose } from "./choices.js";
+import { byID } from "./dom.js";
+import { forgetHistories } from "./links.js";
+import { draw, drawAnswers } from "./view.js";
 
-const interval = 500;
+const interval = 500, staleAfter = 2000;
+/** A suspended game leaves a request open for ever. */
+const patience = 6000;
+
+const filter = /** @type {HTMLInputElement} */ (byID("filter"));
 
 let frozen = false, timer = 0, latest = 0;
+/** Why the last request failed, or "". */
+let trouble = "";
+/** What the page shows: the report's match, when it came, and the choices that it answered. */
+let shown = { match: "", at: 0, choices: choices() };
 
-// The choices live in the address, so that a link can name a player or an entity.
-const choices = () => new URLSearchParams(location.hash.slice(1));
-
-/** @param {string} name @param {string} value */
-function choose(name, value) {
-  const all = choices();
-  all.set(name, value);
-  history.replaceState(null, "", `#${all}`);
-  void refresh();
-}
-
-/** @param {import("./report.js").Report} report @returns {Node[]} */
-function findings({ Findings }) {
-  if (!Findings) return [html("li", { class: "well" }, "Nothing stands out.")];
-  return Findings.map((f) => html("li", { "data-kind": f.Kind }, html("b", {}, f.Subject), ` ${f.Fact}`, html("p", { class: "faint" }, f.Advice)));
-}
-
-/** @param {import("./report.js").Report} report */
-function render(report) {
-  document.title = `Aether inspector: ${report.Role}`;
-  byID("summary").textContent = `${report.Role} · tick ${report.Tick} at ${report.TickRate} Hz · ${report.Entities.Total} entities`;
-  for (const section of document.querySelectorAll("section")) {
-    section.hidden = section.dataset.side === (report.IsServer ? "client" : "server");
-  }
-  const panels = { findings, entities, entity, systems, clamps, ...(report.IsServer ? { bytes, players } : { corrections, link }) };
-  for (const [id, draw] of Object.entries(panels)) if (draw) patch(byID(id), draw(report));
-}
-
-/** @param {string} text @param {boolean} stale */
-function setStatus(text, stale) {
+function showStatus() {
+  // The wall clock, since the page's own stops while the machine sleeps.
+  const age = Date.now() - shown.at, seconds = Math.floor(age / 1000), stale = !frozen && (trouble !== "" || age > staleAfter);
+  const text = !shown.match ? trouble || "Connecting…"
+    : frozen ? `Frozen, ${seconds} s old. ${trouble}`
+    : stale ? `Stale, ${seconds} s old. ${trouble || "The game does not answer."}` : "Live";
   if (byID("status").textContent !== text) byID("status").textContent = text;
   document.body.classList.toggle("stale", stale);
 }
 
+/** @param {URLSearchParams} question @returns {Promise<{report?: Report, wrong?: string, failure?: string}>} */
+async function ask(question) {
+  try {
+    const response = await fetch(`state?${question}`, { signal: AbortSignal.timeout(patience) });
+    if (response.ok) return { report: await response.json() };
+    return response.status === 400 ? { wrong: (await response.text()).trim() } : { failure: await response.text() };
+  } catch {
+    return { failure: "The game does not answer." };
+  }
+}
+
 async function refresh() {
   clearTimeout(timer);
-  const turn = ++latest;
-  /** @type {import("./report.js").Report | string} */
-  const answer = await fetch(`state?${choices()}`)
-    .then((response) => response.ok ? response.json() : response.text())
-    .catch(() => "The game does not answer. Trying again…");
+  const turn = ++latest, question = choices();
+  const { report, wrong, failure } = await ask(question);
   if (turn !== latest) return;
-  if (!frozen && !document.hidden) timer = window.setTimeout(refresh, interval);
-  if (typeof answer === "string") {
-    setStatus(answer, true);
-    return;
+  const mistakes = wrong?.split("\n").map((line) => line.split(" ")[0]).filter((name) => question.has(name)) ?? [];
+  if (mistakes.length > 0) {
+    byID("problem").textContent = `Left out of the address: ${wrong}.`;
+    choose(Object.fromEntries(mistakes.map((name) => [name, ""])));
+    return refresh();
   }
-  setStatus(frozen ? "Frozen" : "Live", false);
-  render(answer);
+  trouble = failure ?? wrong ?? "";
+  if (report && shown.match && report.Match !== shown.match) {
+    if (!frozen) return startAgain(report.Match);
+    trouble = "That match is over.";
+  } else if (report) show(report, question);
+  showStatus();
+  if (!frozen && !document.hidden) timer = window.setTimeout(refresh, interval);
+}
+
+/** An ID means something else in a new match. @param {string} match */
+function startAgain(match) {
+  shown.match = match;
+  forgetHistories();
+  choose({ player: "", entity: "", firstPlayer: "", firstEntity: "" });
+  void refresh();
+}
+
+/** @param {Report} report @param {URLSearchParams} question */
+function show(report, question) {
+  // From now on the page asks for this player, so that no other takes the place.
+  if (report.Chosen !== "0" && question.get("player") !== report.Chosen) {
+    question.set("player", report.Chosen);
+    choose({ player: report.Chosen });
+  }
+  if (frozen) {
+    drawAnswers(report, [...question.keys(), ...shown.choices.keys()].filter((name) => question.get(name) !== shown.choices.get(name)));
+    shown.choices = question;
+  } else {
+    draw(report);
+    shown = { match: report.Match, at: Date.now(), choices: question };
+  }
+}
+
+/** @param {Record<string, string>} changes */
+function change(changes) {
+  byID("problem").textContent = "";
+  choose(changes);
+  void refresh();
+}
+
+function followAddress() {
+  filter.value = choices().get("filter") ?? "";
+  change({});
 }
 
 document.addEventListener("click", ({ target }) => {
   const source = target instanceof Element ? target.closest("[data-choose]") : null;
-  if (source instanceof HTMLElement) choose(source.dataset.choose ?? "", source.dataset.value ?? "");
+  if (source instanceof HTMLElement) change({ [source.dataset.choose ?? ""]: source.dataset.value ?? "" });
 });
-byID("find").addEventListener("submit", (event) => {
-  event.preventDefault();
-  choose("entity", /** @type {HTMLInputElement} */ (byID("entity-id")).value);
-});
+filter.addEventListener("input", () => change({ filter: filter.value, firstEntity: "" }));
 byID("freeze").addEventListener("click", () => {
   frozen = !frozen;
   byID("freeze").setAttribute("aria-pressed", String(frozen));
@@ -74,8 +105,9 @@ byID("freeze").addEventListener("click", () => {
   if (!frozen) return void refresh();
   latest++;
   clearTimeout(timer);
-  setStatus("Frozen", false);
+  showStatus();
 });
 document.addEventListener("visibilitychange", () => { if (!document.hidden && !frozen) void refresh(); });
-window.addEventListener("hashchange", refresh);
-void refresh();
+window.addEventListener("hashchange", followAddress);
+window.setInterval(showStatus, interval);
+followAddress();
