@@ -8,15 +8,15 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/internal/schema"
-	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/systems/registry"
 )
 
 // Component is the handle on a registered component. A game that needs none of its methods can drop it.
 type Component[T any] struct {
 	plugin     *Plugin
-	registered *systems.Component
-	filter     systems.Filter
+	registered *registry.Component
+	filter     filter
 	scratch    T
 }
 
@@ -24,8 +24,8 @@ type Component[T any] struct {
 // The `net` tags of its fields set their precision.
 func Replicate[T any](p *Plugin, given ...Option) *Component[T] {
 	t, o := compile[T](p, given, true)
-	return &Component[T]{plugin: p, registered: p.core.Register(&systems.Component{
-		Component: replication.Component{Type: t, OwnerOnly: o.ownerOnly},
+	return &Component[T]{plugin: p, registered: p.types.Register(&registry.Component{
+		Component: store.Component{Type: t, OwnerOnly: o.ownerOnly},
 		NoPredict: o.noPredict, NoInterpolate: o.noInterpolate, Independent: o.independent,
 	})}
 }
@@ -33,8 +33,8 @@ func Replicate[T any](p *Plugin, given ...Option) *Component[T] {
 // Rollback keeps the history of a component that is never sent, such as a
 // timer, so that a replay starts from the value that it had then.
 func Rollback[T any](p *Plugin) *Component[T] {
-	return &Component[T]{plugin: p, registered: p.core.Register(&systems.Component{
-		Component: replication.Component{Type: schema.Opaque(reflect.TypeFor[T]())}, Local: true,
+	return &Component[T]{plugin: p, registered: p.types.Register(&registry.Component{
+		Component: store.Component{Type: schema.Opaque(reflect.TypeFor[T]())}, Local: true,
 	})}
 }
 
@@ -47,7 +47,7 @@ func (c *Component[T]) ID() ecs.ID {
 // Get returns an entity's component, or nil if it has none or is dead. As in
 // arche, the pointer is good until entities or components are added or removed.
 func (c *Component[T]) Get(e ecs.Entity) *T {
-	return (*T)(c.plugin.attached("Component.Get").Memory.Get(e, c.registered.ID))
+	return (*T)(c.plugin.attached("Component.Get").Get(e, c.registered.ID))
 }
 
 // Each visits the entities with this component that a predicted system should
@@ -55,17 +55,19 @@ func (c *Component[T]) Get(e ecs.Entity) *T {
 // over remote entities: draw with a plain query.
 func (c *Component[T]) Each(visit func(ecs.Entity, *T)) {
 	id := c.ID()
-	c.filter.Core = c.plugin.core
-	c.filter.Include.Set(id, true)
-	for query := c.plugin.core.World.Query(&c.filter); query.Next(); {
+	c.filter.plugin = c.plugin
+	c.filter.include.Set(id, true)
+	for query := c.plugin.world.Query(&c.filter); query.Next(); {
 		visit(query.Entity(), (*T)(query.Get(id)))
 	}
 }
 
-// read runs one of the core's readers into a value of T, without allocating one.
-func (c *Component[T]) read(what string, into func(core *systems.Core, dst unsafe.Pointer) bool) (T, bool) {
+// read has into write a value of T, without allocating one.
+func (c *Component[T]) read(what string, into func(p *Plugin, dst unsafe.Pointer) bool) (T, bool) {
 	var zero T
-	if c.scratch = zero; !into(c.plugin.attached(what), unsafe.Pointer(&c.scratch)) {
+	c.plugin.attached(what)
+	c.scratch = zero
+	if !into(c.plugin, unsafe.Pointer(&c.scratch)) {
 		return zero, false
 	}
 	return c.scratch, true
@@ -74,7 +76,7 @@ func (c *Component[T]) read(what string, into func(core *systems.Core, dst unsaf
 // Visual returns the value to draw: blended between ticks, and with corrections
 // and changes of strategy eased out. Smoothing starts with the first call for an entity.
 func (c *Component[T]) Visual(e ecs.Entity) (T, bool) {
-	return c.read("Component.Visual", func(core *systems.Core, dst unsafe.Pointer) bool { return core.Visual(dst, c.registered, e) })
+	return c.read("Component.Visual", func(p *Plugin, dst unsafe.Pointer) bool { return p.smoothing.Visual(dst, c.registered, e) })
 }
 
 // Confirmed returns the newest value from the server and its tick, which is zero if there is none.
@@ -82,8 +84,12 @@ func (c *Component[T]) Confirmed(e ecs.Entity) (T, Tick) { return c.ConfirmedByI
 
 // ConfirmedByID is Confirmed for an entity that may have arrived and not yet reached its render time.
 func (c *Component[T]) ConfirmedByID(id NetworkID) (value T, tick Tick) {
-	value, _ = c.read("Component.Confirmed", func(core *systems.Core, dst unsafe.Pointer) bool {
-		tick = core.Confirmed(dst, c.registered, id)
+	value, _ = c.read("Component.Confirmed", func(p *Plugin, dst unsafe.Pointer) bool {
+		if p.client != nil {
+			tick = p.client.Screen.Confirmed(dst, c.registered, id)
+		} else if p.world.Current(dst, c.registered, p.Entity(id)) {
+			tick = max(p.world.App.Tick(), 1)
+		}
 		return tick != 0
 	})
 	return value, tick
@@ -92,13 +98,23 @@ func (c *Component[T]) ConfirmedByID(id NetworkID) (value T, tick Tick) {
 // At lets predicted code read an entity that it does not simulate, as of the end
 // of the tick that is being simulated. A client carries the newest states forward to estimate it.
 func (c *Component[T]) At(e ecs.Entity) (T, bool) {
-	return c.read("Component.At", func(core *systems.Core, dst unsafe.Pointer) bool { return core.At(dst, c.registered, e) })
+	return c.read("Component.At", func(p *Plugin, dst unsafe.Pointer) bool {
+		if p.client != nil {
+			return p.client.At(dst, c.registered, e)
+		}
+		return p.world.Current(dst, c.registered, e)
+	})
 }
 
 // SeenBy returns the component of e as it was on the screen of the player who
 // owns by, when that player made this tick's input. It is false if that player could not see it.
 func (c *Component[T]) SeenBy(by, e ecs.Entity) (T, bool) {
-	return c.read("Component.SeenBy", func(core *systems.Core, dst unsafe.Pointer) bool { return core.SeenBy(dst, c.registered, by, e) })
+	return c.read("Component.SeenBy", func(p *Plugin, dst unsafe.Pointer) bool {
+		if p.client != nil {
+			return p.client.Seen(dst, c.registered, e)
+		}
+		return p.server != nil && p.server.SeenBy(dst, c.registered, by, e)
+	})
 }
 
 // OnAdd calls f for the local player when an entity gets this component, and when it spawns with it.
@@ -115,16 +131,16 @@ func (c *Component[T]) OnRemove(f func(ecs.Entity)) {
 // configurable reports whether a function may still be given to the component.
 func (c *Component[T]) configurable(method string, isNil bool) bool {
 	if c.registered.Local || isNil {
-		c.plugin.core.Refuse(fmt.Errorf("aether: %s.%s needs a function and a replicated component; pass one, and register with Replicate", c.registered.Name, method))
+		c.plugin.types.Refuse(fmt.Errorf("aether: %s.%s needs a function and a replicated component; pass one, and register with Replicate", c.registered.Name, method))
 		return false
 	}
-	return c.plugin.core.Open(c.registered.Name + "." + method)
+	return c.plugin.types.Open(c.registered.Name + "." + method)
 }
 
 // VisibleTo has the server ask, for each snapshot, player and entity in view, whether the player gets this component.
 func (c *Component[T]) VisibleTo(visible func(*Client, ecs.Entity) bool) {
 	if c.configurable("VisibleTo", visible == nil) {
-		c.registered.Visible = func(p *systems.Peer, e ecs.Entity) bool { return visible(clientOf(p), e) }
+		c.registered.Visible = func(id ClientID, e ecs.Entity) bool { return visible(c.plugin.Client(id), e) }
 	}
 }
 
@@ -146,8 +162,8 @@ func (c *Component[T]) InterpolateWith(blend func(dst, from, to *T, fraction flo
 // component. The server calls accept on each update, which may change the value or refuse it.
 func (c *Component[T]) Writable(accept func(from *Client, e ecs.Entity, value *T) bool) {
 	if c.configurable("Writable", accept == nil) {
-		c.registered.Accepts = func(p *systems.Peer, e ecs.Entity, value unsafe.Pointer) bool {
-			return accept(clientOf(p), e, (*T)(value))
+		c.registered.Accepts = func(id ClientID, e ecs.Entity, value unsafe.Pointer) bool {
+			return accept(c.plugin.Client(id), e, (*T)(value))
 		}
 	}
 }

@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"github.com/aethernet-go/aether/ecs"
-	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/link"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/client"
+	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -49,6 +51,8 @@ type Config struct {
 	ClientID ClientID
 	// Token is what a client shows the server's Authenticate.
 	Token []byte
+	// Secret is what Plugin.Secret gave in an earlier run. With the same ClientID, it takes that session's place back at once.
+	Secret []byte
 	// Authenticate checks each connection, off the app's goroutine. Nil accepts every claim.
 	Authenticate transport.Authenticator
 	// MaxClients bounds the players (1,024), MaxPending the handshakes in
@@ -99,6 +103,9 @@ func (c Config) check() error {
 			return fmt.Errorf("aether: Config.%s is %d; use 1 to %d, or zero for the default", field.name, field.value, field.most)
 		}
 	}
+	if size := len(wire.Secret{}); len(c.Secret) != 0 && len(c.Secret) != size {
+		return fmt.Errorf("aether: Config.Secret has %d bytes; pass the %d that Plugin.Secret gave, or none", len(c.Secret), size)
+	}
 	if slices.Contains(c.Transports, nil) {
 		return errors.New("aether: Config.Transports holds nil; remove it")
 	}
@@ -106,14 +113,24 @@ func (c Config) check() error {
 }
 
 func checkBudget(name string, budget int) error {
-	if budget != Unlimited && (budget < replication.MinBudget || budget > 1<<30) {
-		return fmt.Errorf("aether: %s is %d bytes a second; use at least %d, or aether.Unlimited", name, budget, replication.MinBudget)
+	if budget != Unlimited && (budget < link.MinBudget || budget > 1<<30) {
+		return fmt.Errorf("aether: %s is %d bytes a second; use at least %d, or aether.Unlimited", name, budget, link.MinBudget)
 	}
 	return nil
 }
 
+// settings are a Config that has been checked.
+type settings struct {
+	server        server.Config
+	client        client.Config
+	player        ClientID // zero on a dedicated server
+	tickRate      int
+	manualConnect bool
+	logger        *slog.Logger
+}
+
 // settings fills in the defaults. They are usable even with an error, so that setup can go on to Start.
-func (c Config) settings(role Role) (systems.Settings, error) {
+func (c Config) settings(role Role) (settings, error) {
 	err := errors.Join(c.readEnvironment(role), c.check())
 	for c.ClientID == 0 {
 		var random [8]byte
@@ -121,29 +138,30 @@ func (c Config) settings(role Role) (systems.Settings, error) {
 		// 53 bits stay exact in JavaScript and JSON.
 		c.ClientID = ClientID(binary.LittleEndian.Uint64(random[:]) >> 11)
 	}
-	s := systems.Settings{
-		Serves: role != RoleClient, Plays: role != RoleServer, Transports: slices.Clone(c.Transports),
-		SendRate: c.SendRate, Budget: cmp.Or(c.Budget, 64000), MaxClients: cmp.Or(c.MaxClients, 1024),
-		MessageRate: cmp.Or(c.MessageRate, 1000), Workers: cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), ServerID: c.ServerID,
-		ReconnectTimeout:   cmp.Or(c.ReconnectTimeout, 30*time.Second),
-		InterpolationDelay: cmp.Or(c.InterpolationDelay, 100*time.Millisecond), MaxRewind: cmp.Or(c.MaxRewind, time.Second),
-		AdaptiveDelay: c.AdaptiveDelay, ManualConnect: c.ManualConnect, ManualReady: c.ManualReady,
-		CheckDeterminism: c.CheckDeterminism, Logger: cmp.Or(c.Logger, slog.Default()),
+	s := settings{tickRate: c.TickRate, manualConnect: c.ManualConnect, logger: cmp.Or(c.Logger, slog.Default())}
+	if role != RoleServer {
+		s.player = c.ClientID
 	}
 	var dialErr, listenErr, transportErr error
-	s.Dial, dialErr = transport.DialConfig{Addr: c.ServerAddr, Client: c.ClientID, Token: slices.Clone(c.Token), CertPath: c.CertPath,
+	transports := slices.Clone(c.Transports)
+	if role == RoleSinglePlayer {
+		transports = nil
+	} else if len(transports) == 0 {
+		transports, transportErr = defaultTransports()
+	}
+	s.client = client.Config{Transports: transports, ReconnectTimeout: cmp.Or(c.ReconnectTimeout, 30*time.Second),
+		InterpolationDelay: cmp.Or(c.InterpolationDelay, 100*time.Millisecond), AdaptiveDelay: c.AdaptiveDelay}
+	copy(s.client.Secret[:], c.Secret)
+	s.client.Dial, dialErr = transport.DialConfig{Addr: c.ServerAddr, Client: c.ClientID, Token: slices.Clone(c.Token), CertPath: c.CertPath,
 		ConnectTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, Logger: c.Logger}.WithDefaults()
-	if s.Serves && dialErr == nil {
-		s.Listen, listenErr = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath,
+	s.server = server.Config{Transports: transports, SendRate: c.SendRate, Budget: cmp.Or(c.Budget, 64000), MaxClients: cmp.Or(c.MaxClients, 1024),
+		MessageRate: cmp.Or(c.MessageRate, 1000), Workers: cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), ID: c.ServerID,
+		ReconnectTimeout: s.client.ReconnectTimeout, InterpolationDelay: s.client.InterpolationDelay, MaxRewind: cmp.Or(c.MaxRewind, time.Second)}
+	if listen := &s.server.Listen; role != RoleClient && dialErr == nil {
+		*listen, listenErr = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath,
 			HandshakeTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, MaxPending: c.MaxPending,
 			MaxPerAddress: c.MaxPerAddress, Logger: c.Logger}.WithDefaults()
-		s.Listen.Authenticate = c.Authenticate
-		s.Listen.MaxConnections = max(s.Listen.MaxConnections, s.MaxClients+s.Listen.MaxPending)
-	}
-	if role == RoleSinglePlayer {
-		s.Transports = nil
-	} else if len(s.Transports) == 0 {
-		s.Transports, transportErr = defaultTransports()
+		listen.Authenticate, listen.MaxConnections = c.Authenticate, max(listen.MaxConnections, s.server.MaxClients+listen.MaxPending)
 	}
 	return s, cmp.Or(err, dialErr, listenErr, transportErr)
 }

@@ -3,20 +3,20 @@ package aether
 import (
 	"github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/systems/input"
 )
 
 // Inputs carries one type of input from players to the server, a value for each tick.
 type Inputs[T any] struct {
 	plugin     *Plugin
-	registered *systems.Input[T]
+	registered *input.Input[T]
 }
 
 // Input registers a type of input. A bool tagged `net:"press"` is a button
 // press: it is true for exactly one tick, whatever the frame rate and the loss.
 func Input[T any](p *Plugin, given ...Option) *Inputs[T] {
 	t, _ := compile[T](p, given, false)
-	return &Inputs[T]{p, systems.NewInput[T](p.core, t)}
+	return &Inputs[T]{p, input.Register[T](p.inputs, t)}
 }
 
 // Set gives the local player's input for every entity that the player owns. It holds until the next Set, but for presses.
@@ -39,12 +39,17 @@ func (in *Inputs[T]) For(e ecs.Entity) T {
 }
 
 // Of returns, on a server, what a player gave to Set for this tick. It serves a player with no entity.
-func (in *Inputs[T]) Of(client *Client) T { return in.registered.Of(peerOf(client)) }
+func (in *Inputs[T]) Of(client *Client) T {
+	if client == nil || in.plugin.Client(client.ID()) != client {
+		return *new(T)
+	}
+	return in.registered.Of(client.ID())
+}
 
 // Check lets the server look at or change each input that a player has given, before it is used.
 func (in *Inputs[T]) Check(check func(from *Client, input *T)) {
 	if in.registered.Check = nil; check != nil {
-		in.registered.Check = func(p *systems.Peer, input *T) { check(clientOf(p), input) }
+		in.registered.Check = func(id ClientID, value *T) { check(in.plugin.Client(id), value) }
 	}
 }
 

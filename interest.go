@@ -10,7 +10,7 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/interest"
 )
 
 // Interest sets how distance decides what a client is sent. The zero value works.
@@ -33,22 +33,22 @@ func (c *Component[T]) Locate(interest Interest, place func(*T) components.Vec3)
 	if !c.configurable("Locate", place == nil) {
 		return
 	}
-	i, core := replication.Interest(interest), c.plugin.core
+	i, types := ranges(interest), c.plugin.types
 	i.Low = cmp.Or(i.Low, max(100, i.Medium, i.High, i.Critical))
 	i.Medium = cmp.Or(i.Medium, max(i.Low/2, i.High, i.Critical))
 	i.High = cmp.Or(i.High, max(i.Medium/2, i.Critical))
 	i.Critical = cmp.Or(i.Critical, i.High/2)
 	i.Hysteresis = max(cmp.Or(i.Hysteresis, 0.1), 0)
 	switch {
-	case core.Located == c.registered:
-		core.Refuse(fmt.Errorf("aether: %s.Locate was called twice; call it once", c.registered.Name))
-	case core.Located != nil:
-		core.Refuse(fmt.Errorf("aether: both %s and %s locate entities; call Locate on one", core.Located.Name, c.registered.Name))
+	case types.Located == c.registered:
+		types.Refuse(fmt.Errorf("aether: %s.Locate was called twice; call it once", c.registered.Name))
+	case types.Located != nil:
+		types.Refuse(fmt.Errorf("aether: both %s and %s locate entities; call Locate on one", types.Located.Name, c.registered.Name))
 	case !(0 < i.Critical && i.Critical <= i.High && i.High <= i.Medium && i.Medium <= i.Low && i.Low < math.Sqrt(math.MaxFloat64)/4 && i.Hysteresis <= 1):
-		core.Refuse(errors.New("aether: Interest needs finite distances with 0 < Critical <= High <= Medium <= Low, and a Hysteresis up to 1"))
+		types.Refuse(errors.New("aether: Interest needs finite distances with 0 < Critical <= High <= Medium <= Low, and a Hysteresis up to 1"))
 	default:
-		core.Interest, core.Located = &i, c.registered
-		core.Locate = func(value unsafe.Pointer) replication.Point { return replication.Point(place((*T)(value))) }
+		types.Ranges, types.Located = &i, c.registered
+		types.Locate = func(value unsafe.Pointer) point { return point(place((*T)(value))) }
 	}
 }
 
@@ -68,16 +68,15 @@ type Sight struct {
 
 // Explain says whether and why the player is sent an entity, as of the last snapshot.
 func (c *Client) Explain(e ecs.Entity) Sight {
-	id := c.peer.Server.ID(e)
-	switch {
-	case id == 0:
-		return Sight{Why: "it is dead, or has no NetworkEntity", Bucket: "dormant"}
-	case !c.Ready():
-		return Sight{Why: "the client is still loading", Bucket: "dormant"}
-	}
-	sight := c.peer.View.Explain(id)
+	sight := c.player.Explain(e)
 	return Sight{
-		Visible: sight.Visible, Why: sight.Verdict.String(), Bucket: [...]string{"critical", "high", "medium", "low", "dormant"}[sight.Bucket],
-		Strategy: components.Strategy(sight.Strategy), Distance: sight.Distance, Priority: sight.Accumulator, Acknowledged: sight.Acked,
+		Visible: sight.Visible, Why: sight.Why, Bucket: [...]string{"critical", "high", "medium", "low", "dormant"}[sight.Bucket],
+		Strategy: components.Strategy(sight.Strategy), Distance: sight.Distance, Priority: sight.Priority, Acknowledged: sight.Acked,
 	}
 }
+
+// The names of package interest, which Locate's argument hides.
+type (
+	ranges = interest.Ranges
+	point  = interest.Point
+)

@@ -3,37 +3,42 @@ package aether
 import (
 	"unsafe"
 
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/systems/server"
 )
 
 // Joins is the handle on what a player sends when joining, such as a name and a loadout.
 type Joins[T any] struct {
-	plugin     *Plugin
-	registered *systems.Join
+	plugin  *Plugin
+	t       *schema.Type
+	payload *T
 }
 
 // Join registers the type of the join payload. A game has at most one, of up to 16 KiB.
 func Join[T any](p *Plugin, given ...Option) *Joins[T] {
 	t, _ := compile[T](p, given, false)
-	return &Joins[T]{p, p.core.RegisterJoin(t)}
+	j := &Joins[T]{p, t, new(T)}
+	p.types.RegisterJoin(t)
+	p.player.Join = unsafe.Pointer(j.payload)
+	return j
 }
 
 // Set gives the payload that the local player joins with.
 func (j *Joins[T]) Set(payload T) {
-	j.registered.Type.Clone(j.registered.Value, unsafe.Pointer(&payload))
+	j.t.Clone(unsafe.Pointer(j.payload), unsafe.Pointer(&payload))
 }
 
 // Check lets the server refuse a player, who is told the error's text.
 func (j *Joins[T]) Check(check func(*Client, T) error) {
-	if j.registered.Check = nil; check != nil {
-		j.registered.Check = func(p *systems.Peer) error { return check(clientOf(p), *(*T)(p.Joined)) }
+	if j.plugin.events.Check = nil; check != nil {
+		j.plugin.events.Check = func(p *server.Player) error { return check(clientOf(p), *(*T)(p.Joined)) }
 	}
 }
 
 // Of returns the payload that a player joined with.
 func (j *Joins[T]) Of(client *Client) (payload T) {
-	if client == nil || client.peer.Server != j.plugin.core.Server {
+	if j.plugin.server == nil || !j.plugin.server.Has(playerOf(client)) {
 		return payload
 	}
-	return *(*T)(client.peer.Joined)
+	return *(*T)(client.player.Joined)
 }

@@ -1,18 +1,21 @@
 package aether
 
 import (
+	"errors"
+	"fmt"
 	"unsafe"
 
 	"github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/transport"
 )
 
 // Errors of sending a message. Test for them with errors.Is.
 var (
 	// ErrHidden is a message that names an entity which the rules hide from the client.
-	ErrHidden = systems.ErrHidden
+	ErrHidden = server.ErrHidden
 	// ErrQueueFull is a reliable message that was not taken, because too many await the peer.
 	ErrQueueFull = transport.ErrQueueFull
 	// ErrTooLarge is a message above 512 KiB, or with a field above its maxlen.
@@ -21,26 +24,31 @@ var (
 	ErrNotConnected = transport.ErrNotConnected
 )
 
+var (
+	errRole       = errors.New("aether: this side cannot send that; a player uses Send, and a server SendTo or Broadcast")
+	errNotStarted = fmt.Errorf("%w: the app has not started", ErrNotConnected)
+)
+
 // Messages sends and receives one type of message, in both directions.
 type Messages[T any] struct {
 	plugin     *Plugin
-	registered *systems.Message
+	registered *registry.Message
 	scratch    T
 }
 
 // Message registers a type of message. One that names entities is delivered after they have spawned.
 func Message[T any](p *Plugin, mode Mode, given ...Option) *Messages[T] {
 	t, _ := compile[T](p, given, false)
-	return &Messages[T]{plugin: p, registered: p.core.RegisterMessage(&systems.Message{Name: t.Name, Mode: mode, Type: t})}
+	return &Messages[T]{plugin: p, registered: p.types.RegisterMessage(&registry.Message{Name: t.Name, Mode: mode, Type: t})}
 }
 
 // Bytes registers a message of plain bytes, for a kit with a format of its own.
 // An unreliable one allocates nothing, so a handler must copy the bytes to keep them.
 func Bytes(p *Plugin, name string, mode Mode) *Messages[[]byte] {
 	if err := checkName(name); err != nil {
-		p.core.Refuse(err)
+		p.types.Refuse(err)
 	}
-	return &Messages[[]byte]{plugin: p, registered: p.core.RegisterMessage(&systems.Message{Name: name, Mode: mode})}
+	return &Messages[[]byte]{plugin: p, registered: p.types.RegisterMessage(&registry.Message{Name: name, Mode: mode})}
 }
 
 func (m *Messages[T]) hold(value T) unsafe.Pointer {
@@ -49,11 +57,24 @@ func (m *Messages[T]) hold(value T) unsafe.Pointer {
 }
 
 // Send sends a message from the local player to the server. A reliable one may be sent while connecting or reconnecting.
-func (m *Messages[T]) Send(message T) error { return m.registered.Send(m.hold(message)) }
+func (m *Messages[T]) Send(message T) error {
+	switch p := m.plugin; {
+	case !p.HasPlayer():
+		return errRole
+	case p.client != nil:
+		return p.client.SendMessage(m.registered, m.hold(message))
+	case p.server != nil:
+		return p.server.SendMessage(m.registered, m.hold(message))
+	}
+	return errNotStarted
+}
 
 // SendTo sends a message from the server to one player.
 func (m *Messages[T]) SendTo(client *Client, message T) error {
-	return m.registered.SendTo(peerOf(client), m.hold(message))
+	if m.plugin.server == nil {
+		return m.notServing()
+	}
+	return m.plugin.server.SendTo(playerOf(client), m.registered, m.hold(message))
 }
 
 // Broadcast sends a message from the server to every player. The error names those who did not get it; the others did.
@@ -61,12 +82,22 @@ func (m *Messages[T]) Broadcast(message T) error { return m.BroadcastExcept(nil,
 
 // BroadcastExcept is Broadcast, but for one player.
 func (m *Messages[T]) BroadcastExcept(except *Client, message T) error {
-	return m.registered.Broadcast(peerOf(except), m.hold(message))
+	if m.plugin.server == nil {
+		return m.notServing()
+	}
+	return m.plugin.server.Broadcast(playerOf(except), m.registered, m.hold(message))
+}
+
+func (m *Messages[T]) notServing() error {
+	if m.plugin.IsServer() {
+		return errNotStarted
+	}
+	return errRole
 }
 
 // OnServer calls f on the server with each message from a player.
 func (m *Messages[T]) OnServer(f func(from *Client, message T)) {
-	listen(m.plugin, &m.registered.OnServer, func(p *systems.Peer, value unsafe.Pointer) { f(clientOf(p), *(*T)(value)) }, f == nil)
+	listen(m.plugin, &m.registered.OnServer, func(id ClientID, value unsafe.Pointer) { f(m.plugin.Client(id), *(*T)(value)) }, f == nil)
 }
 
 // OnClient calls f for the local player with each message from the server.
@@ -80,7 +111,7 @@ type Effects[T any] struct{ messages Messages[T] }
 // Effect registers a type of effect.
 func Effect[T any](p *Plugin, given ...Option) *Effects[T] {
 	t, _ := compile[T](p, given, false)
-	registered := p.core.RegisterMessage(&systems.Message{Name: t.Name, Mode: ReliableUnordered, Type: t, Effect: true})
+	registered := p.types.RegisterMessage(&registry.Message{Name: t.Name, Mode: ReliableUnordered, Type: t, Effect: true})
 	return &Effects[T]{Messages[T]{plugin: p, registered: registered}}
 }
 
@@ -89,7 +120,14 @@ func Effect[T any](p *Plugin, given ...Option) *Effects[T] {
 // predicts by shows it at once, and not again in a replay or when the server's
 // arrives. Others who see by show it when their render time reaches its tick.
 func (e *Effects[T]) Play(by ecs.Entity, effect T) error {
-	return e.messages.registered.Play(by, e.messages.hold(effect))
+	switch m := &e.messages; {
+	case m.plugin.server != nil:
+		return m.plugin.server.Play(m.registered, by, m.hold(effect))
+	case m.plugin.client != nil:
+		m.plugin.client.Screen.Play(m.registered, by, m.hold(effect))
+		return nil
+	}
+	return errNotStarted
 }
 
 // OnPlay calls f for the local player when an effect should show.

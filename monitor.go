@@ -26,16 +26,16 @@ type ClientStats struct {
 
 // Stats returns the player's figures.
 func (c *Client) Stats() ClientStats {
-	p, view := &c.peer, c.peer.View.Stats()
-	stats := ClientStats{
-		Transport: p.Info.Transport, RemoteAddr: p.Info.RemoteAddr, RTT: view.RTT, Queueing: view.Queueing, Loss: view.Loss,
-		StateBytes: view.StateBytes, Budget: p.View.Budget, Rate: view.Rate, Visible: view.Visible, Deferred: view.Deferred,
-		MissedInputs: p.Counts.MissedInputs, RejectedInputs: p.Counts.RejectedInputs, Dropped: p.Counts.Dropped, Oversized: view.Oversized,
+	s := c.player.Stats()
+	if s.Budget == Unlimited {
+		s.Link.Rate = Unlimited
 	}
-	if stats.BytesSent, stats.BytesReceived, stats.Malformed = p.Traffic(); stats.Budget == Unlimited {
-		stats.Rate = Unlimited
+	return ClientStats{
+		Transport: c.player.Info.Transport, RemoteAddr: c.player.Info.RemoteAddr, RTT: s.Link.RTT, Queueing: s.Link.Queueing, Loss: s.Link.Loss,
+		BytesSent: s.Sent, BytesReceived: s.Received, StateBytes: s.Writer.Bytes, Budget: s.Budget, Rate: s.Link.Rate,
+		Visible: s.Visible, Deferred: s.Writer.Deferred, MissedInputs: s.MissedInputs, RejectedInputs: s.RejectedInputs,
+		Dropped: s.Dropped, Malformed: s.Malformed, Oversized: s.Writer.Oversized,
 	}
-	return stats
 }
 
 // FieldBits is the bits that one field took.
@@ -54,14 +54,14 @@ type Bandwidth struct {
 }
 
 // CountBits starts or stops counting the player's bits by field. It doubles the cost of encoding for that player.
-func (c *Client) CountBits(on bool) { c.peer.View.CountFields(on) }
+func (c *Client) CountBits(on bool) { c.player.CountFields(on) }
 
 // Bandwidth returns what has been counted since CountBits was turned on.
 func (c *Client) Bandwidth() Bandwidth {
-	bits := c.peer.View.FieldBits()
-	b := Bandwidth{Bytes: c.peer.View.Stats().TalliedBytes}
+	counted := c.player.Stats().Writer
+	b, bits := Bandwidth{Bytes: counted.CountedBytes}, counted.FieldBits
 	b.HeaderBits = 8 * b.Bytes
-	for _, component := range c.peer.Server.Replicated {
+	for _, component := range c.player.World().Types.Replicated {
 		for i := 0; bits != nil && i < len(component.Fields); i++ {
 			if n := bits[component.Stat+i]; n > 0 {
 				b.Fields = append(b.Fields, FieldBits{component.Name, component.Fields[i].Name, n})
@@ -90,17 +90,17 @@ type Stats struct {
 
 // Stats returns a client's figures. On a server they are zero; see [Client.Stats].
 func (p *Plugin) Stats() Stats {
-	c := p.core.Client
-	if c == nil {
+	if p.client == nil {
 		return Stats{}
 	}
-	stats := Stats{Confirmed: c.Counts.Confirmed, Corrected: c.Counts.Corrected, Replayed: c.Counts.Replayed, Resyncs: c.Counts.Resyncs}
-	if stats.BytesSent, stats.BytesReceived, stats.Malformed = c.Traffic(); c.Reader != nil {
-		stats.Snapshots, stats.Lost = c.Reader.Received, c.Reader.Missed
-		stats.RTT, stats.Lead, stats.RenderTick = c.Timing()
+	link, conn, counts := p.client.Stats(), p.client.Connection, p.client.Screen.Predictor.Counts
+	stats := Stats{
+		RTT: link.RTT, Snapshots: link.Snapshots, Lost: link.Lost, BytesSent: conn.Sent, BytesReceived: conn.Received, Malformed: conn.Malformed,
+		Confirmed: counts.Confirmed, Corrected: counts.Corrected, Replayed: counts.Replayed, Resyncs: counts.Resyncs,
+		Lead: link.Lead, RenderTick: link.Render,
 	}
-	if conn := c.Conn(); conn != nil {
-		stats.Transport = conn.Info().Transport
+	if conn.Conn != nil {
+		stats.Transport = conn.Conn.Info().Transport
 	}
 	return stats
 }
@@ -114,7 +114,7 @@ type Clamp struct {
 // Clamps lists the fields that have been clamped, in the order that they first were.
 func (p *Plugin) Clamps() []Clamp {
 	var clamps []Clamp
-	for _, fault := range p.core.Faults() {
+	for _, fault := range p.world.Log.Faults {
 		clamps = append(clamps, Clamp(*fault))
 	}
 	return clamps

@@ -61,15 +61,15 @@ func compile[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, 
 			option.apply(&o)
 		}
 	}
-	t := p.core.Compile(reflect.TypeFor[T](), o.Options)
+	t := p.types.Compile(reflect.TypeFor[T](), o.Options)
 	switch {
 	case !isComponent && (o.noPredict || o.noInterpolate || o.ownerOnly || o.independent || t.HasOwnerFields || t.Relation):
-		p.core.Refuse(fmt.Errorf("aether: %s is not a component, and so has no owner, relation, prediction or interpolation; remove that option or tag", t.Name))
+		p.types.Refuse(fmt.Errorf("aether: %s is not a component, and so has no owner, relation, prediction or interpolation; remove that option or tag", t.Name))
 	case o.independent && !t.Relation:
-		p.core.Refuse(fmt.Errorf("aether: %s is not a relation; remove Independent", t.Name))
+		p.types.Refuse(fmt.Errorf("aether: %s is not a relation; remove Independent", t.Name))
 	}
 	if err := checkName(t.Name); err != nil && o.Name != "" {
-		p.core.Refuse(err)
+		p.types.Refuse(err)
 	}
 	return t, o
 }

@@ -1,42 +1,84 @@
 package aether
 
 import (
-	"errors"
 	"fmt"
-	"log/slog"
 
-	"github.com/aethernet-go/aether/systems"
+	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/systems/client"
+	"github.com/aethernet-go/aether/systems/input"
+	"github.com/aethernet-go/aether/systems/player"
+	"github.com/aethernet-go/aether/systems/predict"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/server"
+	"github.com/aethernet-go/aether/systems/state"
+	"github.com/aethernet-go/aether/systems/world"
 )
-
-// Role is what a plugin does in a match.
-type Role uint8
-
-// The roles.
-const (
-	RoleServer Role = iota
-	RoleClient
-	// RoleHost is a server with a local player.
-	RoleHost
-	// RoleSinglePlayer is a host that listens on nothing.
-	RoleSinglePlayer
-)
-
-// String returns the role in lower case.
-func (r Role) String() string {
-	return [...]string{"server", "client", "host", "single player", "unknown"}[min(r, RoleSinglePlayer+1)]
-}
 
 // Plugin makes an app multiplayer. Add it with App.AddPlugin, and register
 // what it sends before the first Update. Mistakes in its Config or in a
 // registration come back from the app's Start, Update and Run.
 type Plugin struct {
-	core     *systems.Core
 	role     Role
-	tickRate int
-	// pending waits for the plugin to be given its app.
+	settings settings
+
+	types     *registry.Registry
+	world     *world.World
+	match     player.Match
+	player    *player.Local
+	inputs    *input.Set
+	smoothing *predict.Smoothing
+	feeds     *state.Feeds
+	hooks     predict.Hooks
+	events    server.Events
+
+	// Once the app has started, there is a server, or else a client and its deck.
+	server *server.Server
+	client *client.Client
+	deck   *state.Deck
+
+	// pending waits for the plugin to be given its app, and early for the server to start.
 	pending []func()
-	// early waits for the server to start.
-	early []func(*systems.Server) error
+	early   []func(*server.Server) error
+}
+
+// step is one of the plugin's systems, with what it does on a server and on a client.
+type step struct {
+	phase          Phase
+	rank           int
+	name           string
+	server, client func()
+}
+
+// The ranks of the plugin's systems, around the game's at zero.
+const first, last = -100, 100
+
+// schedule is a frame. Each system goes by its name after "aether.".
+func (p *Plugin) schedule() []step {
+	s, c := p.server, p.client
+	return []step{
+		{EarlyUpdate, first, "receive", s.Receive, c.Receive},
+		{EarlyUpdate, first, "apply", nil, c.Apply},
+		{EarlyUpdate, first, "reconcile", nil, c.Reconcile},
+		{EarlyUpdate, first, "playback", nil, p.deck.Drive},
+
+		{FixedUpdate, first, "remember", p.smoothing.Remember, p.smoothing.Remember},
+		{FixedUpdate, first, "input", s.Input, c.Input},
+		// Twice, because the game may also write between ticks.
+		{FixedUpdate, first, "round", s.Round, nil},
+		{FixedUpdate, last, "round", s.Round, nil},
+		{FixedUpdate, last, "record", nil, c.Record},
+
+		{Update, first, "interpolate", nil, c.Interpolate},
+
+		{LateUpdate, last, "capture", s.Capture, nil},
+		{LateUpdate, last, "interest", s.Interest, nil},
+		{LateUpdate, last, "priority", s.Priority, nil},
+		{LateUpdate, last, "send", s.Send, c.Send},
+		// After the sending, so that work which a frame starts does not take a core from it.
+		{LateUpdate, last + 1, "feed", p.feeds.Deliver, p.feedScreen},
+	}
 }
 
 // NewServer returns the plugin for a dedicated server.
@@ -54,23 +96,27 @@ func NewSinglePlayer(config Config) *Plugin { return New(RoleSinglePlayer, confi
 // New returns the plugin for a role.
 func New(role Role, config Config) *Plugin {
 	settings, err := config.settings(role)
-	p := &Plugin{core: systems.NewCore(settings), role: role, tickRate: config.TickRate}
+	p := &Plugin{role: role, settings: settings, types: registry.New(), hooks: predict.Hooks{CheckDeterminism: config.CheckDeterminism}}
+	p.world = world.New(p.types, settings.logger)
+	p.player, p.inputs = player.New(p.world, settings.player, config.ManualReady), input.NewSet(p.world, p.IsServer())
+	p.smoothing = predict.NewSmoothing(p.world, func(*registry.Component, world.Entity) bool { return true })
+	p.feeds = state.NewFeeds(p.world, &p.match, settings.player)
 	if role > RoleSinglePlayer {
 		err = fmt.Errorf("aether: there is no role %d; use one of the four", role)
 	}
 	if err != nil {
-		p.core.Refuse(err)
+		p.types.Refuse(err)
 	}
 	return p
 }
 
 // Build is called by App.AddPlugin.
 func (p *Plugin) Build(app *App) error {
-	if err := p.core.Attach(app); err != nil {
+	if err := p.world.Attach(app); err != nil {
 		return err
 	}
-	if p.tickRate != 0 && p.core.Err() == nil {
-		_ = app.SetTickRate(p.tickRate) // the config was checked
+	if p.settings.tickRate != 0 && p.types.Err() == nil {
+		_ = app.SetTickRate(p.settings.tickRate) // the config was checked
 	}
 	for _, step := range p.pending {
 		step()
@@ -80,61 +126,63 @@ func (p *Plugin) Build(app *App) error {
 	return nil
 }
 
+// start closes registration, adds the role's systems, and listens or connects.
 func (p *Plugin) start() error {
-	if err := p.core.Start(); err != nil {
+	if err := p.types.Seal(p.world.App.Stop); err != nil {
 		return err
 	}
-	for _, change := range p.early {
-		if err := change(p.core.Server); err != nil {
-			return err
+	p.world.Log.Start(p.types)
+	p.world.NoticeReset()
+	if p.IsServer() {
+		return p.startServer()
+	}
+	p.client = client.New(&p.settings.client, p.world, p.player, &p.match, p.inputs, &p.hooks)
+	p.smoothing, p.deck = p.client.Screen.Smoothing, state.NewDeck(p.client, p.world, p.player, &p.match)
+	p.addSystems()
+	p.world.App.OnClose(p.client.Connection.Close)
+	if p.settings.manualConnect {
+		return nil
+	}
+	return p.client.Connection.Connect("")
+}
+
+func (p *Plugin) startServer() error {
+	p.server = server.New(&p.settings.server, &p.events, p.world, p.player, &p.match, p.inputs, p.smoothing)
+	p.server.OnCapture = p.feeds.ReadCapture
+	p.addSystems()
+	p.world.App.OnClose(p.server.Close)
+	err := p.server.Listen()
+	for i := 0; err == nil && i < len(p.early); i++ {
+		err = p.early[i](p.server)
+	}
+	return err
+}
+
+func (p *Plugin) addSystems() {
+	var before step
+	for _, s := range p.schedule() {
+		run, order := s.client, []Order{Named("aether." + s.name), ecs.Rank(s.rank)}
+		if p.IsServer() {
+			run = s.server
 		}
+		if run == nil {
+			continue
+		}
+		// A game's system that holds one of these back holds back those that work on its result.
+		if s.phase == LateUpdate && before.phase == LateUpdate && s.rank == before.rank {
+			order = append(order, After("aether."+before.name))
+		}
+		before = s
+		p.world.App.AddFunc(s.phase, func(*arche.World) {
+			p.world.NoticeReset()
+			run()
+		}, order...)
 	}
-	p.early = nil
-	return nil
 }
 
-// Err returns the mistakes in the config and the registrations so far.
-func (p *Plugin) Err() error { return p.core.Err() }
-
-// App returns the app that the plugin was added to, or nil.
-func (p *Plugin) App() *App { return p.core.App }
-
-// Logger returns the plugin's logger, for a kit to share.
-func (p *Plugin) Logger() *slog.Logger { return p.core.Logger }
-
-// Role returns the plugin's role.
-func (p *Plugin) Role() Role { return p.role }
-
-// IsServer reports whether this world is the authoritative one: a server's, a host's or a single player's.
-func (p *Plugin) IsServer() bool { return p.core.Serves }
-
-// HasPlayer reports whether somebody plays here: on any role but a dedicated server.
-func (p *Plugin) HasPlayer() bool { return p.core.Plays }
-
-// SchemaHash identifies all that was registered, once the app has started. Peers can play together only if theirs are equal.
-func (p *Plugin) SchemaHash() uint64 { return p.core.Hash() }
-
-// Level returns the name that ChangeLevel last gave.
-func (p *Plugin) Level() string { return p.core.Level() }
-
-// Paused reports whether the server has paused the match.
-func (p *Plugin) Paused() bool { return p.core.Paused() }
-
-// OnError calls f with errors that no call could return, such as a panic in a handler. They are logged too.
-func (p *Plugin) OnError(f func(error)) { listen(p, &p.core.Events.Error, f, f == nil) }
-
-// attached returns the core, and stops a program that needs a world before there is one.
-func (p *Plugin) attached(what string) *systems.Core {
-	if p.core.App == nil {
-		panic("aether: " + what + " was called before the plugin had a world; call app.AddPlugin first")
+func (p *Plugin) feedScreen() {
+	if p.player.Level() != 0 && !p.client.Connection.Ended {
+		p.feeds.ReadScreen()
 	}
-	return p.core
-}
-
-func listen[F any](p *Plugin, callbacks *[]F, f F, isNil bool) {
-	if isNil {
-		p.core.Refuse(errors.New("aether: a callback is nil; pass a function, or leave the call out"))
-		return
-	}
-	*callbacks = append(*callbacks, f)
+	p.feeds.Deliver()
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/systems/server"
 )
 
 var errNoServer = errors.New("aether: only a server that has started can do that; check IsServer, and call app.Start first")
@@ -22,19 +22,19 @@ func (p *Plugin) Addr() string {
 
 // Addrs returns an address for each transport.
 func (p *Plugin) Addrs() []string {
-	if p.core.Server == nil {
+	if p.server == nil {
 		return nil
 	}
-	return p.core.Server.Addrs()
+	return p.server.Addrs()
 }
 
 // Clients yields a server's players in the order that they joined, with those that are reconnecting.
 func (p *Plugin) Clients() iter.Seq[*Client] {
 	return func(yield func(*Client) bool) {
-		if p.core.Server == nil {
+		if p.server == nil {
 			return
 		}
-		for _, peer := range p.core.Server.Peers {
+		for _, peer := range p.server.Players() {
 			if !yield(clientOf(peer)) {
 				return
 			}
@@ -44,10 +44,10 @@ func (p *Plugin) Clients() iter.Seq[*Client] {
 
 // Client returns a server's player by ID, or nil.
 func (p *Plugin) Client(id ClientID) *Client {
-	if p.core.Server == nil {
+	if p.server == nil {
 		return nil
 	}
-	return clientOf(p.core.Server.Peer(id))
+	return clientOf(p.server.Player(id))
 }
 
 // Owner returns, on a server, the player who owns an entity, or nil.
@@ -60,8 +60,8 @@ func (p *Plugin) SetOwner(e ecs.Entity, owner *Client) {
 	if owner != nil {
 		id = owner.ID()
 	}
-	if core := p.attached("SetOwner"); core.Serves {
-		core.SetOwner(e, id)
+	if w := p.attached("SetOwner"); p.IsServer() {
+		w.SetOwner(e, id)
 	}
 }
 
@@ -69,57 +69,57 @@ func (p *Plugin) SetOwner(e ecs.Entity, owner *Client) {
 // without disconnecting. The server's own world is the game's to change.
 // Before the app starts, it names the first level.
 func (p *Plugin) ChangeLevel(name string) error {
-	return p.serving(func(server *systems.Server) error { return server.ChangeLevel(name) })
+	return p.serving(func(s *server.Server) error { return s.ChangeLevel(name) })
 }
 
 // SetPaused stops or restarts the game's fixed systems on the server and on
 // every client. Ticks still count, and messages and changes still flow. A match may start paused.
 func (p *Plugin) SetPaused(paused bool) error {
-	return p.serving(func(server *systems.Server) error {
-		server.Pause(paused)
+	return p.serving(func(s *server.Server) error {
+		s.Pause(paused)
 		return nil
 	})
 }
 
 // serving makes a change now, or as the server starts.
-func (p *Plugin) serving(change func(*systems.Server) error) error {
+func (p *Plugin) serving(change func(*server.Server) error) error {
 	switch {
-	case !p.core.Serves:
+	case !p.IsServer():
 		return errors.New("aether: only a server can do that; check IsServer")
-	case p.core.Server == nil:
+	case p.server == nil:
 		p.early = append(p.early, change)
 		return nil
 	}
-	return change(p.core.Server)
+	return change(p.server)
 }
 
 // Shutdown tells every client why the match is over, and stops listening. Closing the app does it with no text.
 func (p *Plugin) Shutdown(text string) error {
-	if p.core.Server == nil {
+	if p.server == nil {
 		return errNoServer
 	}
-	p.core.Server.Shutdown(text)
+	p.server.Shutdown(text)
 	return nil
 }
 
 // OnJoin calls f on a server when a player has been admitted.
-func (p *Plugin) OnJoin(f func(*Client)) { p.onClient(&p.core.Events.Join, f) }
+func (p *Plugin) OnJoin(f func(*Client)) { p.onClient(&p.events.Join, f) }
 
 // OnReady calls f on a server when a player has loaded the level, and starts to get state:
 // after joining, and after each ChangeLevel.
-func (p *Plugin) OnReady(f func(*Client)) { p.onClient(&p.core.Events.Ready, f) }
+func (p *Plugin) OnReady(f func(*Client)) { p.onClient(&p.events.Ready, f) }
 
 // OnAway calls f on a server when a player's connection is lost. The player's entities stay meanwhile.
-func (p *Plugin) OnAway(f func(*Client)) { p.onClient(&p.core.Events.Away, f) }
+func (p *Plugin) OnAway(f func(*Client)) { p.onClient(&p.events.Away, f) }
 
 // OnResume calls f on a server when that player is back.
-func (p *Plugin) OnResume(f func(*Client)) { p.onClient(&p.core.Events.Resume, f) }
+func (p *Plugin) OnResume(f func(*Client)) { p.onClient(&p.events.Resume, f) }
 
 // OnLeave calls f on a server when a player is gone for good, before the player's entities are.
 func (p *Plugin) OnLeave(f func(*Client, Reason)) {
-	listen(p, &p.core.Events.Leave, func(peer *systems.Peer, reason Reason) { f(clientOf(peer), reason) }, f == nil)
+	listen(p, &p.events.Leave, func(peer *server.Player, reason Reason) { f(clientOf(peer), reason) }, f == nil)
 }
 
-func (p *Plugin) onClient(callbacks *[]func(*systems.Peer), f func(*Client)) {
-	listen(p, callbacks, func(peer *systems.Peer) { f(clientOf(peer)) }, f == nil)
+func (p *Plugin) onClient(callbacks *[]func(*server.Player), f func(*Client)) {
+	listen(p, callbacks, func(peer *server.Player) { f(clientOf(peer)) }, f == nil)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/systems/state"
 )
 
 // Portable state is a world's replicated state as integer lanes, with a description of
@@ -53,44 +53,45 @@ const (
 // the frame and read it on any goroutine, and it returns one that it is done with, or nil.
 func (p *Plugin) WatchState(take func(*StateFrame) (spare *StateFrame)) (stop func()) {
 	if take == nil {
-		p.core.Refuse(errors.New("aether: WatchState was given nil; pass a function"))
+		p.types.Refuse(errors.New("aether: WatchState was given nil; pass a function"))
 	}
-	return p.attached("WatchState").Watch(take)
+	p.attached("WatchState")
+	return p.feeds.Watch(take)
 }
 
 // ExportState returns a server's whole state as it is now, 1,024 times finer than it is sent, and
 // with the components that only a server has: Relevance, Strategies and NetworkOwner.Persistent.
 func (p *Plugin) ExportState() (*StateFrame, error) {
-	if p.core.Server == nil {
+	if p.server == nil {
 		return nil, errNoServer
 	}
-	return p.core.Server.Export(), nil
+	return state.Export(p.server, p.world, &p.match, p.player.ID), nil
 }
 
 // ImportState adds a whole frame to the world of a server that has no clients yet, and takes on its
 // tick, level and pause. Types and fields are matched by name. The entities get new network IDs;
 // it returns them by their old ones. After an error nothing has changed.
 func (p *Plugin) ImportState(frame *StateFrame) (map[NetworkID]ecs.Entity, error) {
-	if p.core.Server == nil {
+	if p.server == nil {
 		return nil, errNoServer
 	}
-	return p.core.Server.Import(frame)
+	return state.Import(p.server, p.world, &p.match, frame)
 }
 
 // Playback writes frames into a client's world as a server would, with the same
 // callbacks. Every entity is interpolated, and what the game sends is dropped.
-type Playback struct{ playback *systems.Playback }
+type Playback struct{ playback *state.Playback }
 
 // StartPlayback makes a disconnected client Connected to a playback. drive is
 // called in each frame, before the game's systems, to Push and to Show.
 func (p *Plugin) StartPlayback(drive func()) (*Playback, error) {
-	if p.core.Client == nil {
+	if p.client == nil {
 		return nil, errNoClient
 	}
 	if drive == nil {
 		return nil, errors.New("aether: StartPlayback was given nil; pass a function")
 	}
-	playback, err := p.core.Client.Play(drive)
+	playback, err := p.deck.Play(drive)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,8 @@ package aether
 import (
 	"github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/systems/world"
 )
 
 // Value is one replicated field as text, at the precision of the wire, for
@@ -14,22 +15,31 @@ type Value struct {
 }
 
 // Values describes an entity as it is in this world. The zero entity stands for the resources.
-func (p *Plugin) Values(e ecs.Entity) []Value { return toValues(p.attached("Values").Values(e)) }
+func (p *Plugin) Values(e ecs.Entity) []Value {
+	switch w := p.attached("Values"); {
+	case p.client != nil:
+		return toValues(p.client.Screen.Values(e))
+	case p.server != nil:
+		return toValues(p.server.Values(e))
+	default:
+		return toValues(w.Describe(e, world.Audience{Shape: new(store.Shape), ID: w.IDs.ID}))
+	}
+}
 
 // ConfirmedValues describes, on a client, the newest state of an entity that the server has given, with its tick.
 func (p *Plugin) ConfirmedValues(e ecs.Entity) ([]Value, Tick) {
-	if p.core.Client == nil {
+	if p.client == nil {
 		return nil, 0
 	}
-	values, tick := p.core.Client.ConfirmedValues(e)
+	values, tick := p.client.Screen.ConfirmedValues(e)
 	return toValues(values), tick
 }
 
 // Values describes an entity of the server's world as the player should have it,
 // without what is hidden from the player. It is nil if the entity is not in view.
-func (c *Client) Values(e ecs.Entity) []Value { return toValues(c.peer.Values(e)) }
+func (c *Client) Values(e ecs.Entity) []Value { return toValues(c.player.Values(e)) }
 
-func toValues(from []systems.Value) []Value {
+func toValues(from []world.Value) []Value {
 	if from == nil {
 		return nil
 	}

@@ -23,6 +23,9 @@ type Clock struct {
 	tick             netid.Tick
 	scale            float64
 	paused           bool
+	// dropped is the ticks that this frame owed past the cap.
+	dropped int
+	guard   func() error
 }
 
 // ClockOf returns an app's clock, for a plugin that steers it.
@@ -53,12 +56,27 @@ func (c *Clock) Jump(position float64) {
 	c.owed = time.Duration((max(position, 0) - float64(c.tick)) * float64(c.step))
 }
 
+// Dropped returns how many ticks this frame owed and will not run.
+func (c *Clock) Dropped() int { return c.dropped }
+
+// Skip counts a tick without running it.
+func (c *Clock) Skip() { c.tick++ }
+
+// Guard lets a plugin refuse the game's changes of rate.
+func (c *Clock) Guard(refusal func() error) { c.guard = refusal }
+
+// absurd is longer than any frame. It is what a game gets that measures its first frame from the zero time.
+const absurd = 365 * 24 * time.Hour
+
 // advance drops the time past the cap, so that slow ticks cannot pile up more of themselves.
 func (c *Clock) advance(dt time.Duration) {
-	c.now, c.delta = c.now+dt, dt
+	if dt > absurd {
+		dt = c.step
+	}
+	c.now, c.delta, c.dropped = c.now+dt, dt, 0
 	c.owed += time.Duration(float64(dt) * c.scale)
 	if most := time.Duration(c.catchUp) * c.step; c.owed >= most+c.step {
-		c.owed = most + c.owed%c.step
+		c.dropped, c.owed = int((c.owed-most)/c.step), most+c.owed%c.step
 	}
 }
 
@@ -76,7 +94,15 @@ func (c *Clock) untilTick() time.Duration {
 }
 
 // SetTickRate sets the fixed steps per second: 60 by default, and at most 128. A client takes its server's.
-func (a *App) SetTickRate(rate int) error { return a.clock.SetRate(rate) }
+// The rate cannot change while a client is in the match.
+func (a *App) SetTickRate(rate int) error {
+	if c := &a.clock; rate != c.rate && c.guard != nil {
+		if err := c.guard(); err != nil {
+			return err
+		}
+	}
+	return a.clock.SetRate(rate)
+}
 
 // SetCatchUp sets the most ticks that one frame runs, 8 by default. Time past that is dropped.
 func (a *App) SetCatchUp(ticks int) { a.clock.catchUp = max(ticks, 1) }

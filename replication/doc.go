@@ -1,7 +1,5 @@
-// Package replication is the protocol: shapes and history, interest and
-// priority, the writer and reader of snapshots, acknowledgements, inputs and
-// the reliable channel. It does no I/O, reads no clock and knows no world.
+// Package replication describes state apart from Go types and from the wire, for recordings and saved worlds.
+// Its folders hold the protocol, which does no I/O, reads no clock and knows no world.
 //
-// It is the plugin's machinery. Games use package aether, and the
-// compatibility promise does not cover the names here.
+// Games use package aether. The compatibility promise covers only the names that it aliases from here.
 package replication

@@ -115,7 +115,8 @@ type StateValues struct {
 func (v StateValues) Cut(fields []StateField) (head, rest StateValues, ok bool) {
 	lanes, blobs := 0, 0
 	for i := range fields {
-		if lanes += fields[i].Lanes(); fields[i].HasBlob() {
+		lanes += fields[i].Lanes()
+		if fields[i].HasBlob() {
 			blobs++
 		}
 	}
@@ -176,7 +177,8 @@ func (f *StateFrame) Add(id netid.ID, layout *StateLayout, values StateValues) {
 	f.lanes, f.Entities = append(f.lanes, values.Lanes...), append(f.Entities, EntityState{})
 	// In place, since building the entity apart and copying it costs as much as the lanes do.
 	entity := &f.Entities[len(f.Entities)-1]
-	if entity.ID, entity.Layout, entity.Lanes = id, layout, f.lanes[from:len(f.lanes):len(f.lanes)]; len(values.Blobs) > 0 {
+	entity.ID, entity.Layout, entity.Lanes = id, layout, f.lanes[from:len(f.lanes):len(f.lanes)]
+	if len(values.Blobs) > 0 {
 		entity.Blobs, f.blobBytes = values.Blobs, f.blobBytes+sizeOf(values.Blobs)
 	}
 }

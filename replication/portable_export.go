@@ -79,7 +79,8 @@ func (x *Exporter) Update(held StateValues, t *schema.Type, value unsafe.Pointer
 			continue
 		}
 		if length, ok := x.blob(&x.scratch, f, value); ok {
-			if held.Lanes[f.Lane] = length; !x.scratch.Equal(held.Blobs[0]) {
+			held.Lanes[f.Lane] = length
+			if !x.scratch.Equal(held.Blobs[0]) {
 				held.Blobs[0], blobChanged = x.scratch.clone(), true
 			}
 		}

@@ -52,7 +52,8 @@ func NewImporter(from []StateField, to *schema.Type) *Importer {
 			im.matches = append(im.matches, newMatch(f, target, lane, blob))
 			delete(byName, f.Name)
 		}
-		if lane += f.Lanes(); f.HasBlob() {
+		lane += f.Lanes()
+		if f.HasBlob() {
 			blob++
 		}
 	}
@@ -115,7 +116,8 @@ func (m *match) convert(dst, src []int64) {
 		if v := math.Round(m.from.Float(src[0])); v >= float64(hi) {
 			dst[0] = hi
 		} else if !math.IsNaN(v) {
-			if dst[0] = int64(max(v, float64(lo))); !to.Signed {
+			dst[0] = int64(max(v, float64(lo)))
+			if !to.Signed {
 				dst[0] = max(dst[0], 0)
 			}
 		}
@@ -167,13 +169,15 @@ func (m *match) build(value unsafe.Pointer, from StateValues, room *int) error {
 	if length < 0 || length > schema.MaxElements {
 		return ErrMisfit
 	}
-	if *room -= int(length) * max(1, int(t.Size)); *room < 0 {
+	*room -= int(length) * max(1, int(t.Size))
+	if *room < 0 {
 		return fmt.Errorf("it takes more than %d bytes of memory", 2*schema.MaxDecoded)
 	}
 	slice, lanes, rest := reflect.MakeSlice(m.to.GoType, int(length), int(length)), make([]int64, t.Lanes), blob.Elements
 	for n := range uintptr(length) {
 		own, after, ok := rest.Cut(m.element.from)
-		if rest = after; !ok {
+		rest = after
+		if !ok {
 			return ErrMisfit
 		}
 		element := unsafe.Add(slice.UnsafePointer(), n*t.Size)

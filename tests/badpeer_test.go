@@ -14,8 +14,8 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/internal/bitio"
-	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/session"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/bot"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
@@ -90,7 +90,7 @@ var emptyChat = func() []byte {
 func TestGameNeverSeesWhatComesBeforeTheHello(t *testing.T) {
 	s := newSiege(t, aether.Config{})
 	s.Until(func() bool { return s.rogue.Conn.Poll(s.Server.App.Now()) == aether.Connected })
-	require.NoError(t, s.rogue.Conn.Send(aether.Unreliable, append([]byte{byte(replication.KindLoose), chatCode}, emptyChat...)))
+	require.NoError(t, s.rogue.Conn.Send(aether.Unreliable, append([]byte{byte(wire.KindLoose), chatCode}, emptyChat...)))
 	s.rogue.Conn.Flush()
 	s.endure(time.Second, func() { s.rogue.Conn.Poll(s.Server.App.Now()) })
 	assert.Empty(t, s.Server.Game.told)
@@ -147,13 +147,13 @@ func TestAcknowledgingWhatWasNeverSentChangesNothing(t *testing.T) {
 	acknowledged := player.Explain(e).Acknowledged
 	var w bitio.Writer
 	s.endure(time.Second, func() {
-		replication.WriteFeedback(&w, replication.Ack{Newest: 30000 + uint16(s.Server.App.Tick()), Earlier: 1<<64 - 1}, nil, 900)
+		wire.WriteFeedback(&w, wire.Ack{Newest: 30000 + uint16(s.Server.App.Tick()), Earlier: 1<<64 - 1}, 0, nil, 900)
 		require.NoError(t, s.rogue.Conn.Send(aether.Unreliable, w.Bytes()))
 		s.poll()
 	})
 	assert.Equal(t, acknowledged, player.Explain(e).Acknowledged)
 
-	require.NoError(t, s.rogue.Conn.Send(aether.ReliableOrdered, []byte{byte(replication.KindReceipt), 100, 100}))
+	require.NoError(t, s.rogue.Conn.Send(aether.ReliableOrdered, []byte{byte(wire.KindReceipt), 100, 100}))
 	s.endure(time.Second, s.poll)
 	assert.Equal(t, transport.CauseProtocol, s.left[rogueID].Cause)
 }
@@ -162,16 +162,16 @@ func TestFloodOfUnreliablePayloadsIsCutToTheRate(t *testing.T) {
 	s := newSiege(t, aether.Config{MessageRate: 100})
 	player := s.enter()
 	var w bitio.Writer
-	replication.WriteFeedback(&w, replication.Ack{}, nil, 900)
+	wire.WriteFeedback(&w, wire.Ack{}, 0, nil, 900)
 	s.endure(5*time.Second, func() {
 		for range 100 {
-			_ = s.rogue.Conn.Send(aether.Unreliable, append([]byte{byte(replication.KindLoose), chatCode}, emptyChat...))
+			_ = s.rogue.Conn.Send(aether.Unreliable, append([]byte{byte(wire.KindLoose), chatCode}, emptyChat...))
 			_ = s.rogue.Conn.Send(aether.Unreliable, w.Bytes())
 		}
 		s.poll()
 	})
 	assert.InDelta(t, 600, len(s.Server.Game.told), 10, "a second's burst and five at the rate")
-	assert.InDelta(t, 60000-600-6*systems.FeedbackRate, player.Stats().Dropped, 600)
+	assert.InDelta(t, 60000-600-6*session.FeedbackRate, player.Stats().Dropped, 600)
 }
 
 func TestFloodOfReliableMessagesIsSlowedAndThenEndsTheSession(t *testing.T) {
@@ -192,15 +192,15 @@ func TestInputFarAheadIsDroppedWithNoAllocationAndLaterOnesWork(t *testing.T) {
 	player := s.enter()
 	var w bitio.Writer
 	send := func(lead aether.Tick) {
-		replication.WriteFeedback(&w, replication.Ack{}, []*replication.InputFrame{{Tick: s.Server.App.Tick() + lead, Data: []byte{0}}}, 900)
+		wire.WriteFeedback(&w, wire.Ack{}, 0, []*wire.InputFrame{{Tick: s.Server.App.Tick() + lead, Data: []byte{0}}}, 900)
 		require.NoError(t, s.rogue.Conn.Send(aether.Unreliable, w.Bytes()))
 		s.poll()
 	}
 	s.endure(time.Second, func() { send(30000) })
 	assert.InDelta(t, 60, player.Stats().RejectedInputs, 1)
 
-	var buffer replication.InputBuffer
-	assert.Zero(t, testing.AllocsPerRun(10, func() { buffer.Add(&replication.InputFrame{Tick: 30001}, 1) }))
+	var buffer session.InputBuffer
+	assert.Zero(t, testing.AllocsPerRun(10, func() { buffer.Add(&wire.InputFrame{Tick: 30001}, 1) }))
 
 	s.endure(time.Second, func() { send(3) })
 	assert.Zero(t, player.Stats().MissedInputs)
@@ -214,7 +214,7 @@ func TestResumeWithAWrongSecretIsRefusedAndTheRightfulClientStillCan(t *testing.
 	s.honest.Suspended = true
 	s.honest.Link.Cut()
 	thief := s.dial(s.honest.Net.ClientID())
-	thief.Hello.Secret, thief.Hello.Resume = systems.Secret{1}, true
+	thief.Hello.Secret, thief.Hello.Intent = wire.Secret{1}, wire.Resume
 	s.Until(func() bool { return thief.Update(s.Server.App.Now()) == aether.Disconnected })
 	assert.Equal(t, transport.CauseRejected, thief.Conn.Reason().Cause)
 
@@ -256,7 +256,7 @@ func TestOneAddressCannotFillTheServerWithPlayersWhoAreAway(t *testing.T) {
 	defer app.Close()
 	app.AddPlugin(net)
 	require.NoError(t, app.Start())
-	visit := func(id aether.ClientID, secret systems.Secret) *bot.Bot {
+	visit := func(id aether.ClientID, secret wire.Secret) *bot.Bot {
 		conn, err := network.Dial(transport.DialConfig{Addr: "match", Client: id})
 		require.NoError(t, err)
 		b := bot.New(conn, net.SchemaHash())
@@ -269,15 +269,15 @@ func TestOneAddressCannotFillTheServerWithPlayersWhoAreAway(t *testing.T) {
 		}
 		return b
 	}
-	first := visit(1, systems.Secret{})
+	first := visit(1, wire.Secret{})
 	for id := range aether.ClientID(5) {
-		visit(2+id, systems.Secret{})
+		visit(2+id, wire.Secret{})
 	}
 	assert.Len(t, slices.Collect(net.Clients()), 3)
-	assert.Equal(t, transport.CauseFull, visit(7, systems.Secret{}).Conn.Reason().Cause)
+	assert.Equal(t, transport.CauseFull, visit(7, wire.Secret{}).Conn.Reason().Cause)
 	assert.True(t, visit(1, first.Welcome.Secret).Welcomed, "a player who starts afresh needs no new place")
 
 	net.Client(1).Kick("")
-	assert.True(t, visit(8, systems.Secret{}).Welcomed)
-	assert.False(t, visit(9, systems.Secret{}).Welcomed)
+	assert.True(t, visit(8, wire.Secret{}).Welcomed)
+	assert.False(t, visit(9, wire.Secret{}).Welcomed)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/bitio"
-	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/predict"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -51,7 +51,7 @@ func newForger(t *testing.T) *forger {
 func (f *forger) snapshot(count uint64, update func(w *bitio.Writer, handle uint64)) {
 	var w bitio.Writer
 	f.sequence, f.tick = f.sequence+1, f.tick+1
-	w.Write(uint64(replication.KindState), 8)
+	w.Write(uint64(wire.KindState), 8)
 	w.Write(f.sequence&0xffff, 16)
 	w.Write(uint64(f.tick), 24)
 	w.Write(0x80, 8)
@@ -61,7 +61,7 @@ func (f *forger) snapshot(count uint64, update func(w *bitio.Writer, handle uint
 	if update == nil {
 		w.Write(0, 2)
 	} else {
-		w.Write(uint64(replication.Interpolate), 2)
+		w.Write(uint64(wire.Interpolate), 2)
 		w.Small(0)
 		w.Sized(0)
 	}
@@ -121,10 +121,10 @@ func TestServerCannotBloatAClientByRevivingEntities(t *testing.T) {
 func TestServerCannotMakeAClientKeepHistoryForEveryEntity(t *testing.T) {
 	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}}, setup(walking))
 	client := m.Clients[0]
-	for range systems.MaxPredicted + 10 {
+	for range predict.MaxPredicted + 10 {
 		put(m.Server, spawnAt(m, Position{X: 1}), components.Strategies{Others: components.Predict})
 	}
-	m.Until(func() bool { return len(client.Entities()) == systems.MaxPredicted+10 })
+	m.Until(func() bool { return len(client.Entities()) == predict.MaxPredicted+10 })
 	m.Step(3)
 	predicted := 0
 	for _, e := range client.Entities() {
@@ -132,5 +132,5 @@ func TestServerCannotMakeAClientKeepHistoryForEveryEntity(t *testing.T) {
 			predicted++
 		}
 	}
-	assert.Equal(t, systems.MaxPredicted, predicted)
+	assert.Equal(t, predict.MaxPredicted, predicted)
 }

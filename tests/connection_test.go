@@ -13,7 +13,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/bot"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
@@ -217,15 +217,17 @@ func TestClientCanJoinTheSameServerAfreshAtOnce(t *testing.T) {
 func TestServerThatHoldsNoPlacesResumesNobody(t *testing.T) {
 	var log []string
 	m := aethertest.New(t, aethertest.Options{Config: aether.Config{ReconnectTimeout: -1}}, setup(presence(&log)))
-	wire := new(splice)
-	client := m.Join(func(c *aether.Config) { wire.Transport, c.Transports = c.Transports[0], []transport.Transport{wire} })
+	tapped := new(splice)
+	client := m.Join(func(c *aether.Config) {
+		tapped.Transport, c.Transports = c.Transports[0], []transport.Transport{tapped}
+	})
 	m.Sync()
-	var welcome systems.Welcome
-	require.True(t, welcome.Parse(wire.received[0]))
-	conn, err := wire.Transport.Dial(transport.DialConfig{Addr: "match", Client: client.Net.ClientID()})
+	var welcome wire.Welcome
+	require.True(t, welcome.Parse(tapped.received[0]))
+	conn, err := tapped.Transport.Dial(transport.DialConfig{Addr: "match", Client: client.Net.ClientID()})
 	require.NoError(t, err)
 	mover := bot.New(conn, m.Server.Net.SchemaHash())
-	mover.Hello.Secret, mover.Hello.Resume = welcome.Secret, true
+	mover.Hello.Secret, mover.Hello.Intent = welcome.Secret, wire.Resume
 	m.Until(func() bool { return mover.Update(m.Server.App.Now()) == aether.Disconnected })
 	assert.Equal(t, transport.CauseRejected, conn.Reason().Cause)
 	assert.Equal(t, []string{"join"}, log)

@@ -13,7 +13,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
@@ -166,7 +166,7 @@ func TestMalformedSnapshotChangesNothing(t *testing.T) {
 	_, source, rest := busyMatch(t)
 	opening := len(source.received)
 	rest()
-	at := slices.IndexFunc(source.received[opening:], func(p []byte) bool { return replication.Kind(p[0]) == replication.KindState })
+	at := slices.IndexFunc(source.received[opening:], func(p []byte) bool { return wire.Kind(p[0]) == wire.KindState })
 	snapshot := source.received[opening+at]
 	require.Greater(t, len(snapshot), 20)
 

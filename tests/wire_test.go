@@ -12,7 +12,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
-	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -23,17 +23,19 @@ func TestManualsExampleIsWhatGoesOnTheWire(t *testing.T) {
 	m := aethertest.New(t, aethertest.Options{}, func(_ *aether.App, net *aether.Plugin) *aether.Component[Point] {
 		return aether.Replicate[Point](net)
 	})
-	wire := new(splice)
-	m.Join(func(c *aether.Config) { wire.Transport, c.Transports = c.Transports[0], []transport.Transport{wire} })
+	tapped := new(splice)
+	m.Join(func(c *aether.Config) {
+		tapped.Transport, c.Transports = c.Transports[0], []transport.Transport{tapped}
+	})
 	m.Sync()
-	wire.received = nil
+	tapped.received = nil
 	e := m.Spawn(m.Server.Game.ID())
 	for range 4 {
 		m.Server.Game.Get(e).X += 0.1
 		m.Step(1)
 	}
 	var dump strings.Builder
-	for _, payload := range slices.DeleteFunc(wire.received, func(p []byte) bool { return replication.Kind(p[0]) != replication.KindState }) {
+	for _, payload := range slices.DeleteFunc(tapped.received, func(p []byte) bool { return wire.Kind(p[0]) != wire.KindState }) {
 		fmt.Fprintf(&dump, "    % x\n", payload)
 	}
 	page, err := os.ReadFile("../docs/wire-format.md")

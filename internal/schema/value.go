@@ -1,11 +1,13 @@
 package schema
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/bitio"
@@ -200,3 +202,16 @@ func (e *Encoder) slice(f *Field, value unsafe.Pointer) error {
 	}
 	return nil
 }
+
+// Clone returns a payload with memory of its own.
+func (p Payload) Clone() Payload {
+	return Payload{Data: bytes.Clone(p.Data), Refs: slices.Clone(p.Refs)}
+}
+
+// Equal reports whether two payloads hold the same.
+func (p Payload) Equal(other Payload) bool {
+	return bytes.Equal(p.Data, other.Data) && slices.Equal(p.Refs, other.Refs)
+}
+
+// Size estimates the bytes that a payload takes.
+func (p Payload) Size() int { return len(p.Data) + 8*len(p.Refs) }

@@ -8,16 +8,16 @@ import (
 
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/netid"
-	"github.com/aethernet-go/aether/replication"
-	"github.com/aethernet-go/aether/systems"
+	"github.com/aethernet-go/aether/replication/session"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 )
 
 // Bot is one light client.
 type Bot struct {
 	Conn    transport.Conn
-	Hello   systems.Hello
-	Welcome systems.Welcome
+	Hello   wire.Hello
+	Welcome wire.Welcome
 	// Mute keeps it from acknowledging state.
 	Mute bool
 	// Input, if set, is sent as its input for a tick a little ahead of each snapshot's.
@@ -30,23 +30,23 @@ type Bot struct {
 	Snapshots, Ticks uint64
 
 	greeted   bool
-	channel   replication.Channel
-	ack, told replication.Ack
+	channel   session.Channel
+	ack, told wire.Ack
 	serial    []byte
-	frame     replication.InputFrame
+	frame     wire.InputFrame
 	out       bitio.Writer
 }
 
 // New returns a bot that will join over conn with a schema's hash.
 func New(conn transport.Conn, hash uint64) *Bot {
-	return &Bot{Conn: conn, Hello: systems.Hello{Hash: hash}}
+	return &Bot{Conn: conn, Hello: wire.Hello{Hash: hash}}
 }
 
 // Update runs one frame, and returns the state of the connection.
 func (b *Bot) Update(now time.Duration) transport.State {
 	state := b.Conn.Poll(now)
 	if state == transport.Connected && !b.greeted {
-		b.greeted = b.send(replication.KindHello, b.Hello.Write(&b.out))
+		b.greeted = b.send(wire.KindHello, b.Hello.Write(&b.out))
 	}
 	for payload, _, ok := b.Conn.Receive(); ok; payload, _, ok = b.Conn.Receive() {
 		if len(payload) > 0 {
@@ -61,7 +61,7 @@ func (b *Bot) Update(now time.Duration) transport.State {
 	return state
 }
 
-func (b *Bot) send(_ replication.Kind, payload []byte) bool {
+func (b *Bot) send(_ wire.Kind, payload []byte) bool {
 	return b.Conn.Send(transport.ReliableOrdered, payload) == nil
 }
 
@@ -72,34 +72,34 @@ func (b *Bot) acknowledge() {
 	if b.ack == b.told || b.Mute {
 		return
 	}
-	var frames []*replication.InputFrame
-	if b.told, b.frame = b.ack, (replication.InputFrame{Tick: b.Tick + inputLead, Data: b.Input}); b.Input != nil {
+	var frames []*wire.InputFrame
+	if b.told, b.frame = b.ack, (wire.InputFrame{Tick: b.Tick + inputLead, Data: b.Input}); b.Input != nil {
 		frames = append(frames, &b.frame)
 	}
-	replication.WriteFeedback(&b.out, b.ack, frames, transport.MinDatagram)
+	wire.WriteFeedback(&b.out, b.ack, 0, frames, transport.MinDatagram)
 	_ = b.Conn.Send(transport.Unreliable, b.out.Bytes()) // the next one repeats it
 }
 
 func (b *Bot) receive(payload []byte) {
-	switch replication.Kind(payload[0]) {
-	case replication.KindWelcome:
+	switch wire.Kind(payload[0]) {
+	case wire.KindWelcome:
 		b.Welcomed = b.Welcome.Parse(payload) && b.Welcome.Manifest == nil
 		b.Tick = b.Welcome.Tick
-	case replication.KindState:
-		header := replication.ParseHeader(payload, b.Tick)
+	case wire.KindState:
+		header := wire.ReadHeader(new(bitio.Reader), payload, b.Tick)
 		if b.Snapshots++; header.Tick > b.Tick {
 			b.Tick, b.Ticks = header.Tick, b.Ticks+1
 		}
 		if ahead := int16(header.Sequence - b.ack.Newest); ahead > 0 || b.ack.Earlier == 0 {
-			b.ack = replication.Ack{Newest: header.Sequence, Earlier: b.ack.Earlier<<uint16(ahead) | 1}
+			b.ack = wire.Ack{Newest: header.Sequence, Earlier: b.ack.Earlier<<uint16(ahead) | 1}
 		} else {
 			b.ack.Earlier |= 1 << uint16(-ahead)
 		}
-	case replication.KindReceipt:
+	case wire.KindReceipt:
 		_ = b.channel.Receipt(payload, nil)
-	case replication.KindOrdered, replication.KindUnordered:
+	case wire.KindOrdered, wire.KindUnordered:
 		if body, _ := b.channel.Receive(payload); body != nil {
-			code, rest, _ := systems.SplitBody(body)
+			code, rest, _ := wire.SplitBody(body)
 			b.obey(code, rest)
 		}
 	}
@@ -107,14 +107,14 @@ func (b *Bot) receive(payload []byte) {
 
 func (b *Bot) obey(code uint64, rest []byte) {
 	switch code {
-	case systems.CodeLevel:
-		_, numbers, _ := systems.ParseControl(rest, 2)
-		b.Post(systems.CodeReady, systems.WriteControl("", numbers[0]))
-	case systems.CodeSynced:
+	case wire.CodeLevel:
+		_, numbers, _ := wire.ParseControl(rest, 2)
+		b.Post(wire.CodeReady, wire.WriteControl("", numbers[0]))
+	case wire.CodeSynced:
 		b.Synced = true
-	case systems.CodePiece, systems.CodeLastPiece:
-		if b.serial = append(b.serial, rest[:min(len(rest), 3)]...); code == systems.CodeLastPiece {
-			b.Post(systems.CodePieceAck, systems.WriteControl("", uint64(replication.ParseHeader(b.serial, b.Tick).Sequence), 1))
+	case wire.CodePiece, wire.CodeLastPiece:
+		if b.serial = append(b.serial, rest[:min(len(rest), 3)]...); code == wire.CodeLastPiece {
+			b.Post(wire.CodePieceAck, wire.WriteControl("", uint64(wire.ReadHeader(new(bitio.Reader), b.serial, b.Tick).Sequence), 1))
 			b.serial = nil
 		}
 	}
@@ -122,5 +122,5 @@ func (b *Bot) obey(code uint64, rest []byte) {
 
 // Post queues a reliable message, whatever the limits.
 func (b *Bot) Post(code uint64, rest []byte) {
-	b.channel.Send(replication.KindOrdered, append(binary.AppendUvarint(nil, code), rest...), nil)
+	b.channel.Send(wire.KindOrdered, append(binary.AppendUvarint(nil, code), rest...), nil)
 }

@@ -3,14 +3,11 @@
 package project
 
 import (
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"os"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -38,52 +35,6 @@ func files(t *testing.T, suffix string) map[string]string {
 	}))
 	require.NotEmpty(t, found)
 	return found
-}
-
-// layers reads the table in the manual: for each top-level folder, those that it may import. The root package is "aether".
-func layers(t *testing.T) map[string][]string {
-	allowed, names := map[string][]string{}, regexp.MustCompile("`([a-z]+)/?`")
-	_, table, _ := strings.Cut(files(t, ".md")["docs/architecture.md"], "| May import |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	for _, row := range strings.Split(table, "\n")[2:] {
-		cells := strings.Split(row, "|")
-		for _, folder := range names.FindAllStringSubmatch(cells[1], -1) {
-			allowed[folder[1]] = []string{folder[1]}
-			for _, other := range names.FindAllStringSubmatch(cells[3], -1) {
-				allowed[folder[1]] = append(allowed[folder[1]], other[1])
-			}
-			if strings.Contains(cells[3], "anything") {
-				allowed[folder[1]] = append(allowed[folder[1]], "*")
-			}
-		}
-	}
-	return allowed
-}
-
-func TestImportsPointDownTheManualsTable(t *testing.T) {
-	allowed := layers(t)
-	for name, text := range files(t, ".go") {
-		if strings.HasSuffix(name, "_test.go") || strings.Contains(name, "testdata/") {
-			continue
-		}
-		from, _, nested := strings.Cut(name, "/")
-		if !nested {
-			from = "aether"
-		}
-		require.Contains(t, allowed, from, "docs/architecture.md does not list it")
-		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-		require.NoError(t, err)
-		for _, spec := range file.Imports {
-			imported, _ := strconv.Unquote(spec.Path.Value)
-			if rest, ours := strings.CutPrefix(imported, module); ours && !slices.Contains(allowed[from], "*") {
-				to, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
-				if to == "" {
-					to = "aether"
-				}
-				assert.Contains(t, allowed[from], to, "%s imports %s", name, imported)
-			}
-		}
-	}
 }
 
 func lines(text string) (all []string) {

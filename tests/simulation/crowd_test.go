@@ -12,7 +12,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
@@ -114,7 +114,7 @@ func (c *counter) Dial(config transport.DialConfig) (transport.Conn, error) {
 
 func (c countedConn) Receive() ([]byte, transport.Mode, bool) {
 	payload, mode, ok := c.Conn.Receive()
-	if ok && replication.Kind(payload[0]) == replication.KindState {
+	if ok && wire.Kind(payload[0]) == wire.KindState {
 		c.snapshots++
 	}
 	return payload, mode, ok

@@ -12,8 +12,10 @@ func (c *client) startVoice() {
 
 // voiceTrouble says why the player cannot speak or hear, if that is so.
 func (c *client) voiceTrouble() string {
-	if c.audio == nil {
-		return ""
+	if c.audio != nil {
+		if err := c.audio.Err(); err != nil {
+			return err.Error()
+		}
 	}
-	return textOf(c.audio.Err())
+	return ""
 }

@@ -1,7 +1,6 @@
 /** @import { Cockpit, Controls, Scene, Ship } from "./types.js" */
 import { find, make, write } from "./dom.js";
 import { cssColourOf, length } from "./math.js";
-import { touching } from "./touch.js";
 
 const listedPilots = 10;
 let shownScores = "";
@@ -17,14 +16,13 @@ export function showHud({ Ships = [], Cockpit: cockpit }, me) {
   find("beam", HTMLProgressElement).value = cockpit.Beam;
 }
 
-/** Shows what only a player who is flying needs. @param {Scene} scene @param {Controls} controls @param {boolean} started @param {boolean} linkIsUp */
-export function showAdvice(scene, controls, started, linkIsUp) {
+/** Shows what only a player who is flying needs. @param {Scene} scene @param {Controls} controls @param {boolean} started */
+export function showAdvice(scene, controls, started) {
   const me = scene.Ships?.find((ship) => ship.Mine), cockpit = scene.Cockpit;
   write("banner", scene.State === "Reconnecting" ? "Connection lost. Resuming…"
     : !me ? "Joining…"
-    : !linkIsUp ? "The server is not answering…"
     : me.Health === 0 ? "Ship lost. Launching another…"
-    : started ? "" : touching() ? "Drag to aim. The stick flies the ship." : "Click to take the controls");
+    : started ? "" : "Click to take the controls");
   if (!me || !cockpit) return;
   write("modes", [
     controls.Decoupled ? "DECOUPLED" : "COUPLED",
@@ -36,11 +34,10 @@ export function showAdvice(scene, controls, started, linkIsUp) {
 
 /** @param {Ship} me @param {Cockpit} cockpit @param {Controls} controls @param {boolean} towing */
 function hint(me, cockpit, controls, towing) {
-  const [up, down, gear] = touching() ? ["Up", "Down", "Gear"] : ["Space", "C", "G"];
-  if (cockpit.OnPad) return `Landed and repairing. ${up} lifts off, ${gear} raises the gear.`;
-  if (controls.GearDown) return `Hold ${down} to land. ${gear} raises the gear for full speed.`;
-  if (towing) return `Land on the hangar's pad to deliver the crate. ${gear} lowers the gear.`;
-  if (me.Health < 40) return `Land on the hangar's pad to repair. ${gear} lowers the gear.`;
+  if (cockpit.OnPad) return "Landed and repairing. Space lifts off, G raises the gear.";
+  if (controls.GearDown) return "Hold C to set down. G raises the gear for full speed.";
+  if (towing) return "Land on the hangar's pad to deliver the crate. G lowers the gear.";
+  if (me.Health < 40) return "Land on the hangar's pad to repair. G lowers the gear.";
   return me.Score + me.Deaths === 0 ? "Shoot at the ring ahead of a ship. Bots hold fire until you do." : "";
 }
 

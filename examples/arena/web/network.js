@@ -1,9 +1,7 @@
-/** @import { Scene, Settings, Stats } from "./types.js" */
+/** @import { Settings, Stats } from "./types.js" */
 import { find, make, penOf, write } from "./dom.js";
 
 const sampleSeconds = 0.25, keptSamples = 60;
-/** The seconds without a byte after which the link counts as down. A server sends at least ten times a second. */
-const silentAfter = 1;
 
 class Graph {
   /** @type {number[]} */
@@ -18,22 +16,19 @@ class Graph {
     find("graphs", HTMLElement).append(make("div", name, this.#value, this.#canvas));
   }
 
-  /** @param {number} sample NaN if there is nothing to measure */
+  /** @param {number} sample */
   add(sample) {
     const { unit, digits, floor, colour } = this.#style, { width, height } = this.#canvas, pen = penOf(this.#canvas);
     this.#samples = [sample, ...this.#samples.slice(0, keptSamples)];
-    this.#value.textContent = Number.isNaN(sample) ? "–" : sample.toFixed(digits) + unit;
-    const top = Math.max(floor, ...this.#samples.filter(Number.isFinite)) * 1.15, step = width / keptSamples;
+    this.#value.textContent = sample.toFixed(digits) + unit;
+    const top = Math.max(floor, ...this.#samples) * 1.15, x = (/** @type {number} */ age) => width * (1 - age / keptSamples);
     pen.reset();
+    this.#samples.forEach((value, age) => pen.lineTo(x(age), (height - 2) * (1 - value / top)));
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour + "30", lineWidth: 2.5 });
-    // A canvas ignores NaN, so a gap needs only a new start.
-    this.#samples.forEach((value, age) => {
-      const x = width - age * step, y = (height - 2) * (1 - value / top);
-      if (Number.isFinite(this.#samples[age - 1])) pen.lineTo(x, y);
-      else pen.moveTo(x, y);
-      pen.fillRect(x - step / 2, y, step, height);
-    });
     pen.stroke();
+    pen.lineTo(x(this.#samples.length - 1), height);
+    pen.lineTo(width, height);
+    pen.fill();
   }
 }
 
@@ -46,9 +41,6 @@ export class NetworkPanel {
   /** The last second or so. @type {{ at: number, stats: Stats }[]} */
   #recent = [];
   #now = 0;
-  #heard = { at: 0, bytes: 0 };
-  /** Whether the server is being heard. */
-  up = false;
 
   /** @param {(settings: Settings) => void} configure @param {() => void} cut */
   constructor(configure, cut) {
@@ -71,22 +63,17 @@ export class NetworkPanel {
     return find("ghost", HTMLInputElement).checked;
   }
 
-  /** @param {Scene} scene @param {number} seconds */
-  record({ State, Stats: stats }, seconds) {
+  /** @param {Stats} stats @param {number} seconds */
+  record(stats, seconds) {
     this.#now += seconds;
-    if (stats.BytesReceived !== this.#heard.bytes) this.#heard = { at: this.#now, bytes: stats.BytesReceived };
-    const silence = this.#now - this.#heard.at;
-    const up = this.up = State === "Connected" && silence < silentAfter;
-    write("transport", up ? stats.Transport
-      : State === "Connected" || State === "Reconnecting" && silence >= silentAfter ? `silent for ${Math.floor(silence)} s` : State.toLowerCase());
-    find("transport", HTMLElement).classList.toggle("down", !up);
     if (this.#now < (this.#recent.at(-1)?.at ?? 0) + sampleSeconds) return;
     this.#recent = [...this.#recent.slice(-4), { at: this.#now, stats }];
     const { at, stats: before } = this.#recent[0];
     const rate = (/** @type {Exclude<keyof Stats, "Transport">} */ count) => Math.max(stats[count] - before[count], 0) / (this.#now - at || 1);
-    this.#rtt.add(up ? stats.RTT / 1e6 : NaN);
-    this.#loss.add(up ? 100 * rate("Lost") / (rate("Lost") + rate("Snapshots")) : NaN);
+    write("transport", stats.Transport);
+    this.#rtt.add(stats.RTT / 1e6);
+    this.#loss.add(100 * rate("Lost") / (rate("Lost") + rate("Snapshots") || 1));
     this.#bandwidth.add(rate("BytesReceived") / 1000);
-    this.#corrections.add(up ? rate("Corrected") : NaN);
+    this.#corrections.add(rate("Corrected"));
   }
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
-	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/bot"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
@@ -235,7 +235,8 @@ func (d *driver) frame(ctx context.Context) error {
 		// Each walks a circle, as a game's client would encode it.
 		w.Reset()
 		w.Bool(true)
-		replication.WritePayload(&w, schema.Payload{Refs: []netid.ID{0}, Data: []byte{byte(b.Tick/2) + byte(b.Conn.Info().Client)}}, 0)
+		wire.WriteID(&w, 0, 0)
+		wire.WritePayload(&w, schema.Payload{Data: []byte{byte(b.Tick/2) + byte(b.Conn.Info().Client)}}, 0)
 		w.Bool(false)
 		before := b.Ticks
 		if b.Input = append(b.Input[:0], w.Bytes()...); b.Update(now) == transport.Disconnected {

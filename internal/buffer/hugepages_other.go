@@ -1,0 +1,6 @@
+//go:build !linux
+
+package buffer
+
+// UseHugePages does nothing here.
+func UseHugePages([]int64) {}

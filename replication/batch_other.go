@@ -1,5 +1,0 @@
-//go:build !amd64 || purego
-
-package replication
-
-func (b *batch) fillFast(*trend, []int64, []int64, []int64, []int64) bool { return false }

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package replication
-
-func useHugePages([]int64) {}

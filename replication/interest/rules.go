@@ -1,0 +1,187 @@
+package interest
+
+import (
+	"cmp"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/ledger"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// consider decides for an entity, with its whole group.
+func (v *View) consider(slot store.Slot) {
+	slot = v.scene.root(slot)
+	v.decide(slot, v.handle(slot))
+}
+
+func (v *View) handle(slot store.Slot) uint32 { return v.ledger.Find(v.store.ID(slot)) }
+
+// decide shows, updates or hides an entity. A group's root decides for its members.
+func (v *View) decide(slot store.Slot, handle uint32) {
+	if v.scene.root(slot) != slot {
+		return
+	}
+	verdict, bucket, gaps := v.judge(slot, handle)
+	v.apply(slot, handle, verdict, bucket)
+	for _, member := range v.scene.members(slot) {
+		v.apply(member, v.handle(member), v.judgeMember(member, verdict, gaps && v.screened(member, slot)), bucket)
+	}
+}
+
+// judge rules on an entity that stands alone or is a root. gaps says that the rules hide some of its members.
+func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket uint8, gaps bool) {
+	s := v.scene
+	verdict = v.rule(slot)
+	if verdict > Far {
+		return verdict, Dormant, false
+	}
+	critical := verdict == Owned || s.traits[slot].Critical
+	if p := &s.places[slot]; p.flags&placed != 0 {
+		bucket = Dormant
+		if handle != ledger.None && !v.ledger.Terms(handle).Frozen {
+			bucket = v.ledger.Terms(handle).Pace
+		}
+		bucket = s.motion.edges.bucket(v.squaredDistance(&p.position), bucket)
+	} else if verdict == Near {
+		verdict = Everywhere
+	}
+	for _, member := range s.members(slot) {
+		if own := v.rule(member); own < Far {
+			critical = critical || own == Owned || s.traits[member].Critical
+			if own != Near && verdict == Near {
+				verdict = WithGroup
+			}
+		} else {
+			gaps = true
+		}
+	}
+	switch {
+	case gaps && !verdict.overridesGroup() && v.screened(slot, s.findRoot(slot)):
+		return GroupHidden, Dormant, gaps
+	case bucket == Dormant && verdict == Near:
+		return Far, Dormant, gaps
+	case critical:
+		return verdict, 0, gaps
+	}
+	return verdict, min(bucket, Dormant-1), gaps
+}
+
+// screened reports whether the rules hide an entity on the way from one to its root. A root has such a way only in a cycle.
+func (v *View) screened(slot, root store.Slot) bool {
+	for at := v.scene.anchorOf(slot); at != 0 && at != root; at = v.scene.anchorOf(at) {
+		if v.rule(at) > Far {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) judgeMember(slot store.Slot, ofRoot Verdict, screened bool) Verdict {
+	switch own := v.rule(slot); {
+	case own.overridesGroup():
+		return own
+	case ofRoot > Far || screened:
+		return GroupHidden
+	case ofRoot == Far:
+		return Far
+	}
+	return WithGroup
+}
+
+// rule applies all but distance, and returns Near if only that is left to decide.
+func (v *View) rule(slot store.Slot) Verdict {
+	traits, exception := &v.scene.traits[slot], v.exceptions[v.store.ID(slot)]
+	switch {
+	case v.store.Dead(slot) && (exception.pins == 0 || v.store.Current(slot, false).Shape == nil):
+		return Dead
+	case exception.visibility == Hidden:
+		return HiddenByGame
+	case traits.Owner == v.client:
+		return Owned
+	case exception.visibility == Shown:
+		return ShownByGame
+	case traits.OwnerOnly:
+		return OwnersOnly
+	case !v.InRoom(traits.Room):
+		return OtherRoom
+	case traits.Always:
+		return AlwaysRelevant
+	case exception.pins > 0:
+		return NamedInMessage
+	}
+	return Near
+}
+
+// apply tells the ledger of a verdict.
+func (v *View) apply(slot store.Slot, handle uint32, verdict Verdict, bucket uint8) {
+	ranged, seen := v.scene.ranges != nil, handle != ledger.None
+	frozen := verdict == Far && seen && v.scene.ranges.KeepDormant
+	switch {
+	case verdict < Far && !seen && v.store.Current(slot, false).Shape != nil:
+		handle = v.ledger.Add(slot)
+		v.rescan = v.rescan || handle == ledger.None
+	case verdict >= Far && seen && !frozen:
+		v.ledger.Remove(handle)
+		handle = ledger.None
+		if ranged {
+			v.watches.add(slot, handle)
+		}
+	}
+	if handle == ledger.None {
+		return
+	}
+	v.ledger.SetTerms(handle, v.terms(slot, bucket, frozen))
+	if ranged {
+		v.watches.alert(slot, handle, !seen)
+	}
+}
+
+func (v *View) terms(slot store.Slot, bucket uint8, frozen bool) ledger.Terms {
+	traits, hasPrivate := &v.scene.traits[slot], v.store.HasPrivate(slot)
+	t := ledger.Terms{Strategy: traits.ForOthers, Owned: traits.Owner == v.client, Frozen: frozen, Group: v.scene.group(slot)}
+	if t.Owned {
+		t.Strategy = traits.ForOwner
+		if t.Strategy == wire.Automatic && v.scene.predicts {
+			t.Strategy = wire.Predict
+		}
+	}
+	t.Strategy = cmp.Or(v.exceptions[v.store.ID(slot)].strategy, t.Strategy)
+	if t.Strategy == wire.Automatic || t.Strategy == wire.Predict && (!hasPrivate || frozen) {
+		t.Strategy = wire.Interpolate
+	}
+	if t.Owned || t.Strategy == wire.Predict {
+		t.Private = hasPrivate
+	} else {
+		t.Pace = min(bucket, Dormant-1)
+	}
+	return t
+}
+
+// Allowed reports whether the rules, leaving distance aside, let the client see an entity.
+func (v *View) Allowed(id netid.ID) bool {
+	if !v.store.Holds(id) {
+		return false
+	}
+	slot := id.Index()
+	if own := v.rule(slot); own.overridesGroup() || v.scene.anchorOf(slot) == 0 {
+		return own < Far
+	}
+	root := v.scene.findRoot(slot)
+	ofRoot := v.rule(root)
+	return ofRoot < Far && !v.screened(slot, root) && (ofRoot.overridesGroup() || !v.screened(root, root))
+}
+
+// Explain returns why the client does or does not see a living entity, and its bucket.
+func (v *View) Explain(slot store.Slot) (Verdict, uint8) {
+	root := v.scene.root(slot)
+	verdict, bucket, gaps := v.judge(root, v.handle(root))
+	if root != slot {
+		// Anchors may have changed since the groups were made.
+		verdict = v.judgeMember(slot, verdict, gaps && v.screened(slot, v.scene.findRoot(slot)))
+	}
+	if handle := v.handle(slot); handle != ledger.None && !v.ledger.Terms(handle).Frozen {
+		bucket = v.ledger.Terms(handle).Pace
+	}
+	return verdict, bucket
+}

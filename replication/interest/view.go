@@ -1,0 +1,162 @@
+package interest
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/ledger"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// Visibility overrides the rules for one client and entity.
+type Visibility uint8
+
+// The overrides.
+const (
+	ByRules Visibility = iota
+	Shown
+	Hidden
+)
+
+type exception struct {
+	visibility Visibility
+	strategy   wire.Strategy
+	pins       int
+}
+
+// View keeps one client's ledger to the entities that it should see. Views of one scene work in parallel.
+type View struct {
+	// Viewpoints are where the client looks from.
+	Viewpoints []Point
+
+	client netid.ClientID
+	store  *store.Store
+	scene  *Scene
+	ledger *ledger.Ledger
+
+	rooms      map[uint32]bool
+	exceptions map[netid.ID]exception
+	pending    []netid.ID // to consider at the next update
+	rescan     bool
+	watches    watches
+}
+
+// NewView returns a view that sees nothing until its first Update.
+func NewView(client netid.ClientID, scene *Scene, into *ledger.Ledger) *View {
+	return &View{client: client, store: scene.store, scene: scene, ledger: into, rescan: true,
+		rooms: map[uint32]bool{}, exceptions: map[netid.ID]exception{}}
+}
+
+// Reset starts afresh, with a ledger that has done the same. The client's rooms and exceptions stay.
+func (v *View) Reset() { v.rescan, v.watches = true, watches{} }
+
+// Update brings the set of entities that the client sees up to date with the committed scene.
+func (v *View) Update(scratch *Scratch) {
+	s := v.scene
+	if v.rescan {
+		v.rescan = false
+		for slot := range v.store.Slots() {
+			if !v.store.Dead(slot) && (s.ranges == nil || s.places[slot].flags&ruled != 0) {
+				v.consider(slot)
+			}
+		}
+		v.pending = slices.AppendSeq(v.pending, maps.Keys(v.exceptions))
+		slices.Sort(v.pending)
+	}
+	for _, id := range v.pending {
+		if v.store.Holds(id) {
+			v.consider(id.Index())
+		}
+	}
+	for _, slot := range s.motion.anywhere {
+		v.consider(slot)
+	}
+	if s.ranges != nil {
+		v.lookAround(scratch)
+	}
+	v.Tidy()
+}
+
+// Tidy forgets the rules for entities that died in this tick. A view that is not updated needs only this.
+func (v *View) Tidy() {
+	v.pending = v.pending[:0]
+	if len(v.exceptions) == 0 {
+		return
+	}
+	for _, slot := range v.store.Graves() {
+		if id := v.store.ID(slot); v.exceptions[id].pins == 0 {
+			delete(v.exceptions, id)
+		}
+	}
+}
+
+// SetRoom puts the client in a room or takes it out.
+func (v *View) SetRoom(room uint32, in bool) {
+	if v.rooms[room] == in {
+		return
+	}
+	v.rooms[room], v.rescan = true, true
+	if !in {
+		delete(v.rooms, room)
+	}
+}
+
+// InRoom reports whether the client is in a room. Everyone is in room zero.
+func (v *View) InRoom(room uint32) bool { return room == 0 || v.rooms[room] }
+
+// SetVisibility overrides the rules for one entity.
+func (v *View) SetVisibility(id netid.ID, visibility Visibility) {
+	v.except(id, func(e *exception) { e.visibility = visibility })
+}
+
+// SetStrategy overrides how the client shows one entity.
+func (v *View) SetStrategy(id netid.ID, strategy wire.Strategy) {
+	v.except(id, func(e *exception) { e.strategy = strategy })
+}
+
+// Pin keeps an entity on the client, however far away and even once dead, until as many calls of Unpin.
+func (v *View) Pin(id netid.ID) { v.except(id, func(e *exception) { e.pins++ }) }
+
+// Unpin undoes a Pin.
+func (v *View) Unpin(id netid.ID) { v.except(id, func(e *exception) { e.pins-- }) }
+
+func (v *View) except(id netid.ID, change func(*exception)) {
+	old := v.exceptions[id]
+	e := old
+	change(&e)
+	if id == 0 || e == old {
+		return
+	}
+	v.store.Pin(id.Index(), e.pins-old.pins)
+	v.exceptions[id] = e
+	if e == (exception{}) || e.pins == 0 && !v.store.Alive(id) {
+		delete(v.exceptions, id)
+	}
+	v.pending = append(v.pending, id)
+}
+
+func (v *View) squaredDistance(p *Point) float64 {
+	nearest := math.Inf(1)
+	for i := range v.Viewpoints {
+		if d := p.squaredDistance(&v.Viewpoints[i]); d < nearest {
+			nearest = d
+		}
+	}
+	return nearest
+}
+
+// Weight returns an entity's base priority, or zero, and its group's distance from the nearest viewpoint.
+// That is zero for an entity that is nowhere, and for a client that looks from nowhere.
+func (v *View) Weight(slot store.Slot) (priority float32, distance float64) {
+	s := v.scene
+	if s.places[slot].flags&ruled != 0 {
+		priority = s.traits[slot].Priority
+	}
+	if p := &s.places[s.root(slot)]; p.flags&placed != 0 && len(v.Viewpoints) > 0 {
+		distance = math.Sqrt(v.squaredDistance(&p.position))
+	}
+	return priority, distance
+}

@@ -1,0 +1,231 @@
+package ledger
+
+import (
+	"math"
+
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/internal/idmap"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/link"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+type flags uint16
+
+const (
+	vacant  flags = 1 << iota
+	leaving       // the despawn is not yet acknowledged
+	unknown       // the spawn is not yet acknowledged
+	initial       // it belongs to the state that a joiner waits for
+	private       // it reads the private row
+	frozen
+	waiting  // it was due and did not fit
+	inFlight // a large snapshot of it is on its way
+	revived  // it was shown again before its despawn was acknowledged
+	owned
+	grouped
+	atRest // it needs nothing until the store says that it has changed
+)
+
+// entry is what the client has of one entity. Its index is the handle that names the entity on the wire.
+type entry struct {
+	acked, sent netid.Tick
+	earlier     uint32 // a bit for acked and for each tick before it
+	slot        store.Slot
+	flags       flags
+	strategy    wire.Strategy
+	pace        uint8 // updates come every 2^pace sends
+	lag         uint8 // the pace that the budget has allowed lately
+	told        uint8 // one more than the pace last sent
+	unacked     uint8
+}
+
+// detail is the part of an entry that most ticks never read.
+type detail struct {
+	id netid.ID
+	// epoch is the tick before which acknowledgements are of something else.
+	epoch, shown       netid.Tick
+	dueSince, frozenAt netid.Tick
+	group              store.Slot
+	// hidden and granted are the conditional components that the game last refused and allowed.
+	hidden, granted uint32
+	delay           wire.Delay
+	projection      *Projection
+}
+
+// Ledger is one client's account of a store. Ledgers of one store work in parallel.
+type Ledger struct {
+	store *store.Store
+	link  *link.Link
+
+	entries []entry
+	details []detail
+	handles idmap.Handles
+	vacant  buffer.Free[uint32]
+	// version counts changes to the set of visible entities.
+	version          uint32
+	visible, awaited int
+	started          bool
+
+	due, members []Update
+	// collected is the last send at which the entries were looked through.
+	collected uint32
+	packets   packets
+}
+
+// New returns the ledger of a client that has nothing.
+func New(from *store.Store, over *link.Link) *Ledger { return &Ledger{store: from, link: over} }
+
+// Reset forgets what the client has, for one that starts from an empty world.
+func (l *Ledger) Reset() {
+	*l = Ledger{store: l.store, link: l.link, entries: l.entries[:0], details: l.details[:0]}
+	l.link.Abandon()
+}
+
+// Terms are how a client gets an entity.
+type Terms struct {
+	Strategy wire.Strategy
+	Pace     uint8
+	// Private reads the private row. Frozen keeps the entity as it is, with no more updates.
+	Owned, Private, Frozen bool
+	// Group is the root of the entities that are updated together with it, or zero.
+	Group store.Slot
+}
+
+// None is the handle of an entity that the client is not sent.
+const None = math.MaxUint32
+
+// Find returns the handle of an entity that the client is being sent, or None.
+func (l *Ledger) Find(id netid.ID) uint32 {
+	if handle, ok := l.handles.Get(id); ok && l.entries[handle].flags&leaving == 0 {
+		return handle
+	}
+	return None
+}
+
+// Handles returns one more than the highest handle in use.
+func (l *Ledger) Handles() uint32 { return uint32(len(l.entries)) }
+
+// Slot returns the entity that a handle names, or zero if it is vacant or leaving.
+func (l *Ledger) Slot(handle uint32) store.Slot { return l.entries[handle].slot }
+
+// Terms returns how the client gets an entity.
+func (l *Ledger) Terms(handle uint32) Terms {
+	e := &l.entries[handle]
+	t := Terms{Strategy: e.strategy, Pace: e.pace, Owned: e.flags&owned != 0, Private: e.flags&private != 0, Frozen: e.flags&frozen != 0}
+	if e.flags&grouped != 0 {
+		t.Group = l.details[handle].group
+	}
+	return t
+}
+
+// Add starts to send an entity, whose terms must follow. One whose despawn is still on
+// its way keeps its handle. It returns None if the client holds all that it may.
+func (l *Ledger) Add(slot store.Slot) uint32 {
+	id, tick, state := l.store.ID(slot), l.store.Tick(), unknown
+	handle, ok := l.handles.Get(id)
+	if ok {
+		state |= revived
+	} else {
+		handle, ok = l.vacant.Take()
+	}
+	if !ok {
+		handle = l.Handles()
+		if handle == wire.MaxVisible {
+			return None
+		}
+		l.entries, l.details = append(l.entries, entry{}), append(l.details, detail{})
+	}
+	if !l.started {
+		state |= initial
+		l.awaited++
+	}
+	l.handles.Put(id, handle)
+	l.entries[handle], l.details[handle] = entry{slot: slot, flags: state}, detail{id: id, epoch: tick, shown: tick}
+	l.version++
+	l.visible++
+	return handle
+}
+
+// SetTerms changes how the client gets an entity.
+func (l *Ledger) SetTerms(handle uint32, t Terms) {
+	e, d, old := &l.entries[handle], &l.details[handle], l.Terms(handle)
+	if t.Frozen && !old.Frozen {
+		d.frozenAt = l.store.Tick()
+	}
+	if old.Frozen && !t.Frozen || old.Owned != t.Owned || old.Private != t.Private || old.Strategy != t.Strategy {
+		l.restart(handle)
+	}
+	e.flags = e.flags&^(owned|private|frozen|grouped|atRest) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
+	e.strategy, e.pace, d.group = t.Strategy, t.Pace, t.Group
+}
+
+func (f flags) when(set bool) flags {
+	if set {
+		return f
+	}
+	return 0
+}
+
+// SetPace changes an entity's pace alone.
+func (l *Ledger) SetPace(handle uint32, pace uint8) { l.entries[handle].pace = pace }
+
+// Remove stops sending an entity, and has the client despawn it.
+func (l *Ledger) Remove(handle uint32) {
+	e := &l.entries[handle]
+	l.stopAwaiting(e)
+	l.version++
+	l.visible--
+	if e.told == 0 && e.flags&revived == 0 {
+		// The client has never heard of it.
+		l.free(handle)
+		return
+	}
+	*e, l.details[handle].epoch = entry{flags: leaving}, l.store.Tick()
+}
+
+func (l *Ledger) stopAwaiting(e *entry) {
+	if e.flags&initial != 0 {
+		l.awaited--
+		e.flags &^= initial
+	}
+}
+
+func (l *Ledger) free(handle uint32) {
+	l.handles.Remove(l.details[handle].id)
+	l.entries[handle], l.details[handle] = entry{flags: vacant}, detail{}
+	l.vacant.Put(handle)
+}
+
+// restart makes the next update stand alone, because earlier ones held something else.
+func (l *Ledger) restart(handle uint32) {
+	e := &l.entries[handle]
+	e.acked, e.sent, e.earlier, e.flags, l.details[handle].epoch = 0, 0, 0, e.flags&^atRest, l.store.Tick()
+}
+
+// Visible returns how many entities the client is being sent.
+func (l *Ledger) Visible() int { return l.visible }
+
+// Synced reports whether the client has all that it saw when it joined.
+func (l *Ledger) Synced() bool { return l.started && l.awaited == 0 }
+
+// Sees reports whether the client is being sent an entity.
+func (l *Ledger) Sees(id netid.ID) bool { return l.Find(id) != None }
+
+// Follows is Sees, but false for an entity that the client keeps frozen.
+func (l *Ledger) Follows(id netid.ID) bool { return l.lacks(id, frozen) }
+
+// Knows reports whether the client has acknowledged an entity that it sees.
+func (l *Ledger) Knows(id netid.ID) bool { return l.lacks(id, unknown) }
+
+func (l *Ledger) lacks(id netid.ID, flag flags) bool {
+	handle := l.Find(id)
+	return handle != None && l.entries[handle].flags&flag == 0
+}
+
+// Acked returns the newest tick of an entity that the client has acknowledged, or zero.
+func (l *Ledger) Acked(handle uint32) netid.Tick { return l.entries[handle].acked }
+
+// Spawning reports whether the client has yet to acknowledge an entity.
+func (l *Ledger) Spawning(handle uint32) bool { return l.entries[handle].flags&unknown != 0 }

@@ -1,0 +1,163 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/store"
+)
+
+// Projection follows an entity whose row differs for this client, because it
+// names entities or has parts that the client may not see.
+type Projection struct {
+	from, To *store.Shape
+	hidden   uint32
+	// lanes and refs are the row as the client should have it, since changed.
+	lanes   []int64
+	refs    []netid.ID
+	changed netid.Tick
+	// floor is when the references last changed. Earlier baselines hold other ones.
+	floor, checked netid.Tick
+	version        uint32
+}
+
+// Scratch is memory for one row, which one goroutine reuses.
+type Scratch struct {
+	row   store.Row
+	lanes []int64
+	refs  []netid.ID
+}
+
+// Conditions asks the game which conditional components the client may see.
+func (l *Ledger) Conditions(visible func(store.Slot, *store.Component) bool) {
+	for handle := range l.Handles() {
+		slot := l.Slot(handle)
+		if slot == 0 {
+			continue
+		}
+		shape, hidden := l.Current(handle).Shape, uint32(0)
+		if shape == nil || shape.Conditional == 0 {
+			continue
+		}
+		// The game cannot be asked about a dead entity that a message still holds, so only its earlier consent counts.
+		d, alive := &l.details[handle], !l.store.Dead(slot)
+		for i := range shape.Parts {
+			if c := shape.Parts[i].Component; c.Conditional && (alive && !visible(slot, c) || !alive && d.granted&c.Bit == 0) {
+				hidden |= c.Bit
+			}
+		}
+		d.granted = shape.Conditional &^ hidden
+		if d.hidden != hidden {
+			d.hidden = hidden
+			l.restart(handle)
+		}
+	}
+}
+
+// Current returns the store's row that the client's is made from.
+func (l *Ledger) Current(handle uint32) store.Past {
+	return l.store.Current(l.entries[handle].slot, l.entries[handle].flags&private != 0)
+}
+
+// Shape returns the shape in which the client gets an entity, or nil if it does not.
+func (l *Ledger) Shape(id netid.ID) *store.Shape {
+	handle := l.Find(id)
+	if handle == None || l.Current(handle).Shape == nil {
+		return nil
+	}
+	return l.narrow(handle, l.Current(handle).Shape)
+}
+
+// Projection returns what an update of the variant Narrowed goes through.
+func (l *Ledger) Projection(handle uint32) *Projection { return l.details[handle].projection }
+
+// project brings an entry's projection up to date, and returns nil if the client gets the row as it is.
+func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
+	d, row, tick := &l.details[handle], l.Current(handle), l.store.Tick()
+	if !row.Shape.HasRefs && d.hidden&row.Shape.Conditional == 0 && !l.hidesSecrets(handle, row.Shape) {
+		if d.projection != nil {
+			d.projection = nil
+			l.restart(handle)
+		}
+		return nil
+	}
+	if d.projection == nil {
+		d.projection = new(Projection)
+	}
+	p := d.projection
+	if p.from != row.Shape || p.hidden != d.hidden || p.checked < d.epoch {
+		p.from, p.To, p.hidden = row.Shape, l.narrow(handle, row.Shape), d.hidden
+		p.floor, p.changed = tick, tick
+	} else if row.Since <= p.checked && (p.version == l.version || !row.Shape.HasRefs) {
+		return p
+	}
+	p.checked, p.version = tick, l.version
+	seen := l.Row(scratch, p, &row)
+	scratch.refs = seen.AppendRefs(scratch.refs[:0])
+	if !slices.Equal(p.refs, scratch.refs) {
+		p.refs, p.floor, p.changed = append(p.refs[:0], scratch.refs...), tick, tick
+	}
+	if !slices.Equal(p.lanes, seen.Lanes) {
+		p.lanes, p.changed = append(p.lanes[:0], seen.Lanes...), tick
+	}
+	return p
+}
+
+func (l *Ledger) hidesSecrets(handle uint32, shape *store.Shape) bool {
+	return shape.Owner && l.entries[handle].flags&owned == 0
+}
+
+func (l *Ledger) narrow(handle uint32, shape *store.Shape) *store.Shape {
+	key, secrets := shape.ShapeKey, l.hidesSecrets(handle, shape)
+	key.Owner = key.Owner && !secrets
+	for i := range shape.Parts {
+		if c := shape.Parts[i].Component; c.Bit&l.details[handle].hidden != 0 || c.OwnerOnly && secrets {
+			key.Mask.Clear(c.Index)
+		}
+	}
+	return l.store.Schema.Shape(key)
+}
+
+// Row returns one of the store's rows as the client may see it. The projection may be nil.
+func (l *Ledger) Row(scratch *Scratch, p *Projection, from *store.Past) *store.Row {
+	row := &scratch.row
+	if p == nil {
+		l.store.Fill(row, from.Shape, from.Lanes)
+		return row
+	}
+	scratch.lanes = buffer.Resize(scratch.lanes, p.To.Lanes)
+	lanes := scratch.lanes
+	clear(lanes)
+	for i := range p.To.Parts {
+		part := &p.To.Parts[i]
+		offset := int32(p.from.Part(part.Component).Lane - part.Lane)
+		for _, lane := range p.To.Wire[part.First:part.End] {
+			lanes[lane.Index] = from.Lanes[lane.Index+offset]
+		}
+	}
+	for _, lane := range p.To.Refs {
+		if l.unseen(netid.ID(lanes[lane])) {
+			lanes[lane] = 0
+		}
+	}
+	l.store.Fill(row, p.To, lanes)
+	for i, blob := range row.Blobs {
+		if slices.ContainsFunc(blob.Refs, l.unseen) {
+			row.Blobs[i] = l.censor(*blob)
+		}
+	}
+	return row
+}
+
+func (l *Ledger) unseen(id netid.ID) bool { return id != 0 && !l.Sees(id) }
+
+func (l *Ledger) censor(blob store.Blob) *store.Blob {
+	blob.Refs = slices.Clone(blob.Refs)
+	for i, id := range blob.Refs {
+		if l.unseen(id) {
+			blob.Refs[i] = 0
+		}
+	}
+	return &blob
+}

@@ -1,0 +1,155 @@
+package link
+
+import (
+	"math"
+	"time"
+
+	"github.com/aethernet-go/aether/netid"
+)
+
+const (
+	// MinBudget is the lowest budget, and the lowest rate to which a bad link is slowed.
+	MinBudget = 2000
+	// silence is how long a client may acknowledge nothing before it gets heartbeats only.
+	silence = time.Second
+	// heartbeat is how often a client hears the tick when there is nothing else to say.
+	heartbeat = 100 * time.Millisecond
+)
+
+// Config sets up a Link.
+type Config struct {
+	// Step is the length of a tick, and Interval the ticks between sends.
+	Step     time.Duration
+	Interval int
+	// Budget is in bytes a second. A negative one is no limit.
+	Budget int
+}
+
+// Link estimates one client's path, and keeps the bytes sent to it within its budget and what the path carries.
+type Link struct {
+	config Config
+	flight flight
+	window window
+
+	rtt, deviation, base, queueing time.Duration
+	loss                           float64
+	// written is when an allowance was last given.
+	written, lastSent time.Duration
+	unansweredSince   time.Duration // zero if all is answered
+
+	rate, tokens float64
+	limited      bool
+	congestion
+}
+
+// window holds the bytes of each tick of the last second.
+type window struct {
+	spent  []int32
+	total  int
+	filled netid.Tick
+}
+
+// New returns a link of which nothing is known yet.
+func New(config Config) *Link {
+	l := &Link{config: config, window: window{spent: make([]int32, (time.Second+config.Step/2)/config.Step)}}
+	l.Restart()
+	return l
+}
+
+// Restart forgets the path of a connection that has ended, and the packets that were on it.
+func (l *Link) Restart() {
+	*l = Link{config: l.config, flight: l.flight, window: l.window, written: l.written, rate: float64(l.config.Budget), lastSent: -heartbeat}
+	l.Abandon()
+}
+
+// Config returns the link's settings.
+func (l *Link) Config() Config { return l.config }
+
+// SetBudget changes the bytes a second that the client may be sent.
+func (l *Link) SetBudget(budget int) { l.config.Budget, l.rate = budget, float64(budget) }
+
+// Stats is what a link has measured.
+type Stats struct {
+	RTT, Queueing time.Duration
+	Loss          float64
+	// Rate is the bytes a second that are allowed now. It is negative for no limit.
+	Rate int
+}
+
+// Stats returns the current figures.
+func (l *Link) Stats() Stats { return Stats{l.rtt, l.queueing, l.loss, int(l.rate)} }
+
+// ResendAfter returns the ticks after which an unacknowledged update is taken for lost.
+func (l *Link) ResendAfter() netid.Tick {
+	wait := l.rtt + 2*l.deviation
+	if l.rtt == 0 {
+		wait = 250 * time.Millisecond
+	}
+	return netid.Tick(wait/l.config.Step) + netid.Tick(l.config.Interval) + 1
+}
+
+// Unanswered returns for how long the client has acknowledged nothing that it was sent.
+func (l *Link) Unanswered(now time.Duration) time.Duration {
+	if l.unansweredSince == 0 {
+		return 0
+	}
+	return now - l.unansweredSince
+}
+
+// Silent reports whether the client has been quiet for so long that it should get heartbeats only.
+func (l *Link) Silent(now time.Duration) bool { return l.Unanswered(now) > silence+l.rtt }
+
+// HeartbeatDue reports whether the client should hear the tick even if there is nothing else to say.
+func (l *Link) HeartbeatDue(now time.Duration) bool { return now-l.lastSent >= heartbeat }
+
+// Allowance returns the bytes that may be sent in this tick.
+func (l *Link) Allowance(tick netid.Tick, now time.Duration) int {
+	w := &l.window
+	ticks := netid.Tick(len(w.spent))
+	elapsed := min(tick-w.filled, ticks)
+	for past := range elapsed {
+		at := &w.spent[(tick-past)%ticks]
+		w.total, *at = w.total-int(*at), 0
+	}
+	w.filled, l.written = tick, now
+	l.judge(now)
+	if l.config.Budget < 0 {
+		return math.MaxInt32
+	}
+	perTick := l.rate * l.config.Step.Seconds()
+	l.tokens = min(l.tokens+perTick*float64(elapsed), perTick*float64(l.config.Interval)+1300)
+	return max(0, min(int(l.tokens), l.config.Budget-w.total))
+}
+
+// Spend takes bytes from this tick's allowance.
+func (l *Link) Spend(bytes int) {
+	w := &l.window
+	l.tokens = max(0, l.tokens-float64(bytes))
+	w.spent[w.filled%netid.Tick(len(w.spent))] += int32(bytes)
+	w.total += bytes
+}
+
+// Limit notes that more was due than the allowance held, and returns the least that a packet should then hold.
+func (l *Link) Limit() int {
+	l.limited = true
+	return min(400, int(l.rate/40))
+}
+
+func (l *Link) measure(now, sentAt time.Duration) {
+	sample := max(now-sentAt, 1)
+	if l.rtt == 0 {
+		l.rtt, l.deviation, l.base, l.sample = sample, sample/4, sample, sample
+	}
+	l.jitter += (min((sample-l.sample).Abs(), maxJitter) - l.jitter) / 32
+	l.sample = sample
+	l.deviation += ((sample - l.rtt).Abs() - l.deviation) / 4
+	l.rtt += (sample - l.rtt) / 8
+	l.base = min(l.base, sample)
+	// An acknowledgement may have waited out a long frame. Taking that for a queue would cut
+	// every client's rate, and choosing what to leave out makes an overloaded server slower still.
+	late := max(0, now-l.written-time.Duration(l.config.Interval)*l.config.Step)
+	sample = max(sample-late, l.base)
+	if l.period.least == 0 || sample < l.period.least {
+		l.period.least, l.period.leastSent = sample, sentAt
+	}
+}

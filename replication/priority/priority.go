@@ -1,0 +1,127 @@
+package priority
+
+import (
+	"cmp"
+	"math/bits"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/interest"
+	"github.com/aethernet-go/aether/replication/ledger"
+	"github.com/aethernet-go/aether/replication/link"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+const (
+	// ownedPriority multiplies the base priority of what a client owns or predicts.
+	ownedPriority = 100
+	// patience is how long an update waits before it goes ahead of higher priorities.
+	patience = time.Second
+	// While an update has waited for starvation, the client's own go first only after ownPatience.
+	starvation  = 10 * time.Second
+	ownPatience = 100 * time.Millisecond
+)
+
+// Accumulator raises the priority of one client's updates for as long as they wait.
+type Accumulator struct {
+	ledger *ledger.Ledger
+	view   *interest.View
+	store  *store.Store
+	config link.Config
+
+	// gains is by handle.
+	gains  []gain
+	units  []unit
+	ranked bool
+	// threshold is the priority that an update has lately needed to be sent, and refused the highest that waits now.
+	threshold, refused float32
+}
+
+// gain is the priority that an entity has built up in the wait that began at since.
+type gain struct {
+	since    netid.Tick
+	priority float32
+}
+
+// unit is the updates that travel together: one, or a group.
+type unit struct {
+	first, length int32
+	priority      float32
+	waited        time.Duration
+	urgent, taken bool
+}
+
+// New returns the accumulator for a client's ledger and view.
+func New(of *ledger.Ledger, view *interest.View, from *store.Store, config link.Config) *Accumulator {
+	return &Accumulator{ledger: of, view: view, store: from, config: config}
+}
+
+// Priority returns what an entity has built up since it was last sent.
+func (a *Accumulator) Priority(handle uint32) float32 {
+	if int(handle) < len(a.gains) && a.gains[handle].since == a.ledger.Waiting(handle) {
+		return a.gains[handle].priority
+	}
+	return 0
+}
+
+// Update follows the ledger's Collect. Where all fitted last time it
+// probably will again, so ranking is left until Choose finds otherwise.
+func (a *Accumulator) Update(short bool) {
+	a.threshold += (a.refused - a.threshold) / 16
+	if a.threshold < 1e-6 {
+		a.threshold = 0
+	}
+	a.ranked, a.refused = false, 0
+	if short {
+		a.rank()
+	}
+}
+
+// rank raises the priority of all that is due, and defers it until it is sent.
+func (a *Accumulator) rank() {
+	due := a.ledger.Due()
+	a.units, a.gains, a.ranked = a.units[:0], buffer.Grow(a.gains, int(a.ledger.Handles())), true
+	for first := 0; first < len(due); {
+		u := unit{first: int32(first), length: int32(ledger.Together(due[first:]))}
+		for _, update := range due[first : first+int(u.length)] {
+			worth, urgent := a.worth(update.Handle)
+			g := gain{priority: a.Priority(update.Handle) + worth}
+			g.since = a.ledger.Defer(update.Handle)
+			a.gains[update.Handle], u.urgent = g, u.urgent || urgent
+			u.priority, u.waited = max(u.priority, g.priority), max(u.waited, time.Duration(a.store.Tick()-g.since)*a.config.Step)
+		}
+		a.units, first = append(a.units, u), first+int(u.length)
+	}
+}
+
+// worth returns what an entity gains at each send, and whether it is the client's own.
+func (a *Accumulator) worth(handle uint32) (float32, bool) {
+	base, distance := a.view.Weight(a.ledger.Slot(handle))
+	terms := a.ledger.Terms(handle)
+	urgent := terms.Owned || terms.Strategy == wire.Predict
+	base = cmp.Or(base, 1)
+	if urgent {
+		base *= ownedPriority
+	}
+	return base / float32(1+0.1*distance), urgent
+}
+
+// Foresee sets the pace that the budget will allow an entity, so that the client can draw it late enough from the start.
+func (a *Accumulator) Foresee(u *ledger.Update) {
+	lag := a.ledger.Lag(u.Handle)
+	if a.threshold == 0 && lag == 0 || u.Basis.Pace() == wire.FrozenPace {
+		return
+	}
+	worth, urgent := a.worth(u.Handle)
+	longest := float32(patience/a.config.Step) / float32(a.config.Interval)
+	wait := min(1.3*a.threshold/worth, 1.3*longest)
+	gap := wait + float32(int(1)<<a.ledger.Terms(u.Handle).Pace)
+	if needed := min(uint8(bits.Len(uint(gap))), wire.SlowestPace); urgent || wait < 1 {
+		lag = 0
+	} else if needed > lag || 3*gap < float32(int(1)<<lag) {
+		lag = needed
+	}
+	a.ledger.SetLag(u, lag)
+}

@@ -1,0 +1,170 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// MaxMemory bounds the bytes of state that a server can make a client hold.
+const MaxMemory = 1 << 30
+
+// slot is what a handle names. last outlives the entity, so that no late packet brings it back.
+type slot struct {
+	replica *Replica
+	last    netid.Tick
+}
+
+// Set holds a client's replicas, by handle and by ID.
+type Set struct {
+	// KeepFrom is the oldest tick that may still be drawn.
+	KeepFrom netid.Tick
+
+	interval int
+	pool     statePool
+	slots    []slot
+	replicas map[netid.ID]*Replica
+	changed  []*Replica
+	graves   []*Replica
+}
+
+// NewSet returns an empty set, for a server that sends every interval ticks.
+func NewSet(interval int) *Set {
+	return &Set{interval: interval, replicas: map[netid.ID]*Replica{}, pool: statePool{blobs: map[*byte]int{}}}
+}
+
+// Clear forgets every entity.
+func (s *Set) Clear() { *s = *NewSet(s.interval) }
+
+// ByID returns the record of an entity, or nil.
+func (s *Set) ByID(id netid.ID) *Replica { return s.replicas[id] }
+
+// ByHandle returns the record that a handle names, or nil.
+func (s *Set) ByHandle(handle uint32) *Replica {
+	if int(handle) < len(s.slots) {
+		return s.slots[handle].replica
+	}
+	return nil
+}
+
+// NewState returns a state to fill in, and then to Hold.
+func (s *Set) NewState(shape *store.Shape) *State { return s.pool.get(shape) }
+
+// Hold counts a state's memory, and reports whether all is still within MaxMemory. Commit or Drop must follow.
+func (s *Set) Hold(state *State) bool {
+	s.pool.countBlobs(state, 1)
+	return s.pool.bytes <= MaxMemory
+}
+
+// Drop gives back a state that will not be committed.
+func (s *Set) Drop(state *State) { s.pool.put(state) }
+
+// Update is one entity's part of a snapshot.
+type Update struct {
+	Handle uint32
+	ID     netid.ID
+	State  *State // nil for a despawn
+	// Keep is the oldest tick that a later update may have as a baseline.
+	Keep netid.Tick
+}
+
+// Commit stores an update from the snapshot of a tick.
+func (s *Set) Commit(u Update, tick netid.Tick) {
+	s.slots = buffer.Grow(s.slots, int(u.Handle)+1)
+	slot := &s.slots[u.Handle]
+	r, news := slot.replica, tick > slot.last
+	slot.last = max(slot.last, tick)
+	if u.State == nil {
+		if news && r != nil {
+			s.bury(r, tick)
+		}
+		return
+	}
+	if r == nil || r.ID != u.ID {
+		if !news {
+			s.pool.put(u.State)
+			return
+		}
+		r = s.install(u, tick)
+	}
+	if news && r.Gone != 0 {
+		r.Since, r.Gone, r.Delay = tick, 0, wire.Delay{}
+	}
+	if news {
+		r.Delay.Set(tick, u.State.Pace, s.interval)
+	}
+	drawn := s.KeepFrom - min(s.KeepFrom, netid.Tick(r.Delay.At(float64(s.KeepFrom)))+1)
+	r.insert(&s.pool, u.State, min(u.Keep, drawn))
+	s.notice(r)
+}
+
+// Changed returns the replicas that have had news since the last call, until the next Commit.
+func (s *Set) Changed() []*Replica {
+	changed := s.changed
+	for _, r := range changed {
+		r.changed = false
+	}
+	s.changed = changed[:0]
+	return changed
+}
+
+// install gives a handle to an entity that is new, or was shown before under another.
+func (s *Set) install(u Update, tick netid.Tick) *Replica {
+	if old := s.slots[u.Handle].replica; old != nil {
+		s.bury(old, tick)
+	}
+	r := s.replicas[u.ID]
+	if r == nil {
+		r = &Replica{ID: u.ID, Since: tick}
+		s.replicas[u.ID] = r
+	} else {
+		s.vacate(r)
+	}
+	r.handle, s.slots[u.Handle].replica = u.Handle, r
+	return r
+}
+
+func (s *Set) vacate(r *Replica) {
+	if slot := &s.slots[r.handle]; slot.replica == r {
+		slot.replica = nil
+	}
+}
+
+func (s *Set) bury(r *Replica, tick netid.Tick) {
+	if r.Gone == 0 {
+		r.Gone = tick
+		s.notice(r)
+	}
+	if !r.buried {
+		r.buried, s.graves = true, append(s.graves, r)
+	}
+}
+
+func (s *Set) notice(r *Replica) {
+	if !r.changed {
+		r.changed = true
+		s.changed = append(s.changed, r)
+	}
+}
+
+// Sweep frees the despawned replicas that no late snapshot needs and that are not in use.
+func (s *Set) Sweep(now netid.Tick, inUse func(netid.ID) bool) {
+	s.graves = slices.DeleteFunc(s.graves, func(r *Replica) bool {
+		if r.Gone == 0 || s.replicas[r.ID] != r {
+			r.buried = false
+			return true
+		}
+		if r.Gone+wire.AckSpan > now || r.changed || inUse(r.ID) {
+			return false
+		}
+		s.vacate(r)
+		delete(s.replicas, r.ID)
+		for _, state := range r.States {
+			s.pool.put(state)
+		}
+		return true
+	})
+}

@@ -1,0 +1,189 @@
+package snapshot
+
+import (
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/ledger"
+	"github.com/aethernet-go/aether/replication/priority"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// block is an encoded update: the bits themselves if they fit a word, or else their place in the worker's arena.
+type block struct {
+	bits uint64
+	size uint32
+}
+
+const wordBits = 63
+
+type cached struct {
+	block
+	key     wire.Basis
+	send    uint32
+	variant ledger.Variant
+	next    uint32 // in Worker.overflow, from one
+}
+
+// maxShared is how many encodings of one entity a worker remembers in a tick.
+const maxShared = 8
+
+// Worker is the scratch memory of one goroutine that writes snapshots, and its cache of this tick's encodings.
+// An update depends only on the entity and its baselines, so clients share its bits.
+type Worker struct {
+	store    *store.Store
+	send     uint32
+	cache    []cached // by slot
+	overflow []cached
+	arena    []byte
+	encoder  rowEncoder
+	rows     [4]ledger.Scratch
+	// blocks are those of the client that is being written, by handle.
+	blocks   []block
+	encoded  buffer.Marks
+	packer   packer
+	priority priority.Scratch
+}
+
+// NewWorker returns a worker for the clients of one store.
+func NewWorker(of *store.Store) *Worker {
+	return &Worker{store: of, encoder: rowEncoder{server: of.Server}}
+}
+
+// begin starts on a client.
+func (w *Worker) begin(l *ledger.Ledger) {
+	w.blocks = buffer.Grow(w.blocks, int(l.Handles()))
+	w.encoded.Reset(len(w.blocks))
+	if w.send == w.store.Sends() {
+		return
+	}
+	if w.send > w.store.Sends() {
+		clear(w.cache)
+	}
+	w.send, w.overflow, w.arena = w.store.Sends(), w.overflow[:0], w.arena[:0]
+	w.cache = buffer.Grow(w.cache, int(w.store.Slots()))
+}
+
+// block returns an update's bits, which are encoded only if no other client has needed the same.
+func (w *Worker) block(l *ledger.Ledger, u *ledger.Update) block {
+	if u.Basis == wire.Despawn {
+		return block{}
+	}
+	if u.Variant&ledger.Narrowed != 0 && l.Projection(u.Handle).To.HasRefs {
+		return w.encode(l, u)
+	}
+	first, depth, key := &w.cache[l.Slot(u.Handle)], 0, u.Basis.Baselines()
+	for c := first; c.send == w.send; c = &w.overflow[c.next-1] {
+		if c.key == key && c.variant == u.Variant {
+			return c.block
+		}
+		depth++
+		if c.next == 0 {
+			break
+		}
+	}
+	entry := cached{block: w.encode(l, u), key: key, send: w.send, variant: u.Variant}
+	if depth == 0 {
+		*first = entry
+	} else if depth < maxShared {
+		entry.next = first.next
+		w.overflow = append(w.overflow, entry)
+		first.next = uint32(len(w.overflow))
+	}
+	return entry.block
+}
+
+func (w *Worker) encode(l *ledger.Ledger, u *ledger.Update) block {
+	var from baselines
+	now := l.Current(u.Handle)
+	from.find(w.store, &now, u)
+	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
+		if bits, size := w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
+			return block{bits, uint32(size)}
+		}
+	}
+	w.write(l, u, &now, &from)
+	out := &w.encoder.out
+	if out.Len() <= wordBits {
+		return block{out.Word(), uint32(out.Len())}
+	}
+	at := len(w.arena)
+	w.arena = append(w.arena, out.Bytes()...)
+	return block{uint64(at), uint32(out.Len())}
+}
+
+func (w *Worker) put(out *bitio.Writer, made block) {
+	if made.size <= wordBits {
+		out.Write(made.bits, uint(made.size))
+	} else {
+		out.Append(w.arena[made.bits:], int(made.size))
+	}
+}
+
+// count adds an update's bits to a tally by field.
+func (w *Worker) count(l *ledger.Ledger, u *ledger.Update, tally []uint64) {
+	var from baselines
+	now := l.Current(u.Handle)
+	from.find(w.store, &now, u)
+	w.encoder.tally = tally
+	w.write(l, u, &now, &from)
+	w.encoder.tally = nil
+}
+
+// baselines are the rows that an update is written against, and the cheapest form that they allow.
+type baselines struct {
+	form form
+	rows [3]store.Past
+	// rested is for how many ticks after the newest nothing changed.
+	rested netid.Tick
+}
+
+func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
+	tick, old := s.Tick()-u.Basis.Age(), *now
+	b.form = whole
+	if u.Basis.Age() == 0 || u.Variant&ledger.StandAlone != 0 || !s.Rewind(&old, tick) || old.Shape != now.Shape {
+		return
+	}
+	b.form, b.rows[0] = flat, old
+	if old.Until > tick+1 && (old.Since < tick || u.Basis.Gap1() == 0) {
+		b.rested = old.Until - 1 - tick
+		return
+	}
+	for i, gap := range [...]netid.Tick{u.Basis.Gap1(), u.Basis.Gap2()} {
+		tick -= gap
+		if !s.Rewind(&old, tick) || old.Shape != now.Shape {
+			return
+		}
+		b.rows[i+1] = old
+	}
+	b.form = expected
+}
+
+// write is the plain way to encode an update.
+func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, now *store.Past, from *baselines) {
+	var projection *ledger.Projection
+	if u.Variant&ledger.Narrowed != 0 {
+		projection = l.Projection(u.Handle)
+	}
+	e, row := &w.encoder, l.Row(&w.rows[0], projection, now)
+	e.out.Reset()
+	if from.form == whole {
+		var kept netid.Tick
+		if u.Basis.Age() != 0 {
+			e.form(whole)
+			kept = w.store.Tick() - u.Basis.Age()
+		}
+		e.whole(w.store.ID(l.Slot(u.Handle)), row, kept)
+		return
+	}
+	b0 := l.Row(&w.rows[1], projection, &from.rows[0])
+	for i := 0; projection != nil && i < len(row.Shape.Refs); i++ {
+		b0.Lanes[row.Shape.Refs[i]] = row.Lanes[row.Shape.Refs[i]]
+	}
+	if from.form == flat {
+		e.delta(row, b0, nil, nil, u.Basis, from.rested)
+	} else {
+		e.delta(row, b0, l.Row(&w.rows[2], projection, &from.rows[1]).Lanes, l.Row(&w.rows[3], projection, &from.rows[2]).Lanes, u.Basis, 0)
+	}
+}

@@ -1,0 +1,108 @@
+package wire
+
+import (
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/netid"
+)
+
+// Strategy is how a client shows an entity.
+type Strategy uint8
+
+// The strategies. Automatic never goes on the wire.
+const (
+	Automatic Strategy = iota
+	Predict
+	Interpolate
+	Direct
+)
+
+const (
+	// BaselineSpan is how many ticks before its newest baseline an update may reach.
+	BaselineSpan = 32
+	// MaxTrendAge is the oldest baseline from which motion is still predicted.
+	MaxTrendAge = 96
+	// MaxUnacknowledged is how many updates may follow a baseline before the client may have dropped it.
+	MaxUnacknowledged = 100
+	// MaxStates is how many states of one entity a client keeps. It covers the two limits above.
+	MaxStates = 192
+
+	SlowestPace = 6
+	// FrozenPace marks the last update of an entity that went dormant.
+	FrozenPace = 7
+)
+
+// Basis is all that a run of updates has in common: its baselines, as an age
+// and two gaps of which zero means none, a pace and a strategy. Zero is a Despawn.
+type Basis uint64
+
+// Despawn is the basis of a run of despawns.
+const Despawn Basis = 0
+
+// NewBasis returns a basis that holds baselines alone.
+func NewBasis(age netid.Tick, gap1, gap2 int) Basis {
+	return Basis(age)<<24 | Basis(gap1)<<16 | Basis(gap2)<<8
+}
+
+// With returns the same baselines with a pace and a strategy.
+func (b Basis) With(pace uint8, strategy Strategy) Basis {
+	return b.Baselines() | Basis(pace)<<2 | Basis(strategy)
+}
+
+// Baselines leaves out the pace and the strategy, which do not change an update's bits.
+func (b Basis) Baselines() Basis { return b &^ 0xff }
+
+// Age is the ticks back to the newest baseline.
+func (b Basis) Age() netid.Tick { return netid.Tick(b >> 24) }
+
+// Gap1 is the ticks from the newest baseline back to the second.
+func (b Basis) Gap1() netid.Tick { return netid.Tick(b >> 16 & 0xff) }
+
+// Gap2 is the ticks from the second baseline back to the third.
+func (b Basis) Gap2() netid.Tick { return netid.Tick(b >> 8 & 0xff) }
+
+// Pace says that updates come every 2^pace sends.
+func (b Basis) Pace() uint8 { return uint8(b >> 2 & 7) }
+
+// Strategy is how the client should show the entities.
+func (b Basis) Strategy() Strategy { return Strategy(b & 3) }
+
+// Write encodes the basis.
+func (b Basis) Write(w *bitio.Writer) {
+	w.Write(uint64(b.Strategy()), 2)
+	if b == Despawn {
+		return
+	}
+	w.Small(uint64(b.Pace()))
+	w.Sized(uint64(b.Age()))
+	if b.Age() == 0 {
+		return
+	}
+	w.Small(uint64(b.Gap1()))
+	if b.Gap1() != 0 {
+		w.Small(uint64(b.Gap2()))
+	}
+}
+
+// MaxBasisBits bounds what Write takes.
+const MaxBasisBits = 2 + 7 + 51 + 2*11
+
+// ReadBasis undoes Write.
+func ReadBasis(r *bitio.Reader) Basis {
+	strategy := Strategy(r.Read(2))
+	if strategy == Automatic {
+		return Despawn
+	}
+	pace, age := r.Small(), r.Sized()
+	var gap1, gap2 uint64
+	if age != 0 {
+		gap1 = r.Small()
+		if gap1 != 0 {
+			gap2 = r.Small()
+		}
+	}
+	if pace > FrozenPace || age >= 1<<40 || gap1+gap2 >= BaselineSpan || gap1 != 0 && age > MaxTrendAge {
+		r.Fail()
+		return Despawn
+	}
+	return NewBasis(netid.Tick(age), int(gap1), int(gap2)).With(uint8(pace), strategy)
+}

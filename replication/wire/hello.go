@@ -1,0 +1,107 @@
+package wire
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+)
+
+// Limits on what a session starts with.
+const (
+	MaxJoinBytes = 16 << 10
+	MaxLevelName = 1024
+	// MaxTick is later than any server runs, and exact as a float with a fraction.
+	MaxTick = 1 << 40
+)
+
+// Secret proves that a client is the one that was welcomed before.
+type Secret [16]byte
+
+// Intent is what a client wants done with the session that its secret names.
+type Intent uint8
+
+// The intents.
+const (
+	Replace Intent = iota // end it, and join afresh
+	Resume                // carry it on
+	Return                // keep its place, for a client that remembers nothing else
+)
+
+// Hello is a client's first message on each connection.
+type Hello struct {
+	Hash uint64
+	// Secret names a session that the client has had, or is zero.
+	Secret Secret
+	Intent Intent
+	Join   schema.Payload
+}
+
+// Write encodes the hello into w.
+func (h *Hello) Write(w *bitio.Writer) []byte {
+	w.Reset()
+	w.Write(uint64(KindHello), 8)
+	w.Write(h.Hash, 64)
+	w.Append(h.Secret[:], 8*len(h.Secret))
+	w.Write(uint64(h.Intent), 2)
+	w.Block(h.Join.Data)
+	return w.Bytes()
+}
+
+// Parse decodes a hello, and reports whether it was sound.
+func (h *Hello) Parse(payload []byte) bool {
+	var in bitio.Reader
+	in.Reset(payload)
+	kind := Kind(in.Read(8))
+	h.Hash = in.Read(64)
+	in.Fill(h.Secret[:])
+	h.Intent = Intent(in.Read(2))
+	h.Join.Data = in.Block(nil, MaxJoinBytes)
+	return kind == KindHello && h.Intent <= Return && in.Done()
+}
+
+// Welcome is the server's answer.
+type Welcome struct {
+	// Manifest is the server's schema if the client's differs, and then all that there is.
+	Manifest           []string
+	Secret             Secret
+	Tick               netid.Tick
+	TickRate, Interval int
+	Server             uint16
+	Window             time.Duration
+}
+
+// Write encodes the welcome into w.
+func (m *Welcome) Write(w *bitio.Writer) []byte {
+	w.Reset()
+	w.Write(uint64(KindWelcome), 8)
+	if w.Bool(m.Manifest != nil) {
+		text := strings.Join(m.Manifest, "\n")
+		w.Block([]byte(text[:min(len(text), schema.MaxBytes)]))
+		return w.Bytes()
+	}
+	w.Append(m.Secret[:], 8*len(m.Secret))
+	for _, v := range []uint64{uint64(m.Tick), uint64(m.TickRate), uint64(m.Interval), uint64(m.Server), uint64(m.Window.Milliseconds())} {
+		w.Sized(v)
+	}
+	return w.Bytes()
+}
+
+// Parse decodes a welcome, and reports whether it was sound.
+func (m *Welcome) Parse(payload []byte) bool {
+	var in bitio.Reader
+	in.Reset(payload)
+	in.Read(8)
+	if in.Bool() {
+		m.Manifest = strings.Split(string(in.Block(nil, schema.MaxBytes)), "\n")
+		return in.Done()
+	}
+	in.Fill(m.Secret[:])
+	m.Tick = netid.Tick(in.Sized())
+	m.TickRate, m.Interval = in.Count(math.MaxUint8, 0), in.Count(math.MaxUint8, 0)
+	m.Server, m.Window = uint16(in.Count(1<<16-1, 0)), time.Duration(in.Count(1<<31-1, 0))*time.Millisecond
+	return in.Done() && m.Tick < MaxTick && m.TickRate > 0 && m.Interval > 0
+}

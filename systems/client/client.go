@@ -1,0 +1,208 @@
+package client
+
+import (
+	"errors"
+	"time"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/snapshot"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
+	"github.com/aethernet-go/aether/systems/interpolate"
+	"github.com/aethernet-go/aether/systems/message"
+	"github.com/aethernet-go/aether/systems/player"
+	"github.com/aethernet-go/aether/systems/predict"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Config is a client's settings, with defaults filled in.
+type Config struct {
+	Transports                           []transport.Transport
+	Dial                                 transport.DialConfig
+	ReconnectTimeout, InterpolationDelay time.Duration
+	AdaptiveDelay                        bool
+	// Secret is that of a session whose place to take back, or zero.
+	Secret wire.Secret
+}
+
+// Client is the side that follows a server.
+type Client struct {
+	Connection *Connection
+	Screen     *Screen
+
+	world  *world.World
+	player *player.Local
+	match  *player.Match
+	inputs *input.Set
+	codec  *message.Codec
+
+	// reader is nil until the first welcome.
+	reader   *snapshot.Reader
+	inbox    message.Inbox
+	pieces   []byte
+	clock    clock
+	feedback feedback
+	writes   writes
+}
+
+// New returns a client that is disconnected.
+func New(config *Config, w *world.World, local *player.Local, match *player.Match, inputs *input.Set, hooks *predict.Hooks) *Client {
+	codec := message.NewCodec(w, func(e world.Entity) netid.ID { return w.IDs.ID(e) }, w.Entity)
+	conn := &Connection{config: config, world: w, player: local, left: config.Secret, intent: wire.Return}
+	c := &Client{Connection: conn, Screen: newScreen(w, local, match, codec, hooks), world: w, player: local, match: match, inputs: inputs, codec: codec}
+	c.clock = clock{config: config, world: w}
+	c.writes = writes{world: w, rows: c.Screen.rows, mirrors: c.Screen.Mirrors, codec: codec}
+	local.Say = func(code uint64, rest []byte) { conn.Post(transport.ReliableOrdered, code, rest, nil) }
+	inputs.Start(codec, c.Screen.Owns)
+	ecs.ClockOf(w.App).Guard(func() error {
+		if c.reader == nil || conn.Ended {
+			return nil
+		}
+		return errors.New("aether: a client in a match ticks at its server's rate; set the rate on the server, before clients join")
+	})
+	return c
+}
+
+// Clear takes an ended session out of the world, so that nothing of it reaches the next.
+func (c *Client) Clear() {
+	c.Connection.Ended = false
+	c.Screen.Clear(true)
+	c.Screen.Predictor.Counts, c.Screen.Interpolator.Time = predict.Counts{}, interpolate.Time{}
+	c.reader, c.pieces, c.inbox, c.feedback = nil, nil, message.Inbox{}, feedback{}
+	c.player.LeaveLevel()
+	c.match.SetPaused(c.world.App, false, 0)
+	*c.match = player.Match{}
+	ecs.ClockOf(c.world.App).SetScale(1)
+	c.inputs.Reset()
+}
+
+// Playing reports whether the world holds a session with a server.
+func (c *Client) Playing() bool { return c.reader != nil && !c.Connection.Ended }
+
+// Apply commits what has arrived: the state first, and then the messages that may name it.
+func (c *Client) Apply() {
+	if c.Playing() {
+		c.Screen.update()
+		c.inbox.Drain(c.handle)
+		c.Screen.expire(c.world.Ticks(c.clock.rtt))
+	}
+}
+
+// Reconcile replays the predictions that missed.
+func (c *Client) Reconcile() {
+	if c.Playing() {
+		c.Screen.Predictor.Reconcile()
+		c.Screen.finish()
+	}
+}
+
+// Input samples the player's inputs for this tick.
+func (c *Client) Input() {
+	if c.reader != nil && c.world.Types.Leads() {
+		frame := c.feedback.add(c.world.App.Tick())
+		c.inputs.Sample(frame)
+		frame.Sight = c.Screen.sight(frame.Tick)
+	}
+}
+
+// Record saves the prediction of this tick, and sends what the client has authority over.
+func (c *Client) Record() {
+	if c.reader == nil {
+		return
+	}
+	c.Screen.Predictor.Record()
+	c.Screen.finish()
+	if conn := c.Connection; conn.welcomed && c.world.App.Tick()%netid.Tick(conn.Welcome.Interval) == 0 {
+		c.writes.send(c.Screen.authoritative(), &conn.Session)
+	}
+}
+
+// Interpolate draws the remote entities at render time.
+func (c *Client) Interpolate() {
+	if c.Playing() {
+		c.Connection.Malformed += c.Screen.draw(c.clock.render, c.reader.Tick())
+	}
+}
+
+// Send sends the inputs, the acknowledgements and the messages of this frame.
+func (c *Client) Send() {
+	conn := c.Connection
+	if !conn.welcomed {
+		return
+	}
+	if payload := c.feedback.write(c.reader.Ack(), c.world.Types.Leads(), c.world.App.Now(), conn.Conn.MaxDatagram()); payload != nil {
+		conn.Write(transport.Unreliable, payload)
+	}
+	conn.Flush()
+}
+
+// SendMessage sends one of the game's messages to the server.
+func (c *Client) SendMessage(m *registry.Message, value unsafe.Pointer) error {
+	payload, err := c.codec.Encode(m, value)
+	if err != nil {
+		return err
+	}
+	switch rest := c.codec.Wrap(m, payload); {
+	case !c.Connection.Open():
+		return transport.ErrNotConnected
+	case m.Mode.Reliable() && !c.Connection.Channel.Fits(1, len(rest)):
+		return transport.ErrQueueFull
+	case m.Mode.Reliable() || c.player.State() == transport.Connected:
+		c.Connection.Post(m.Mode, m.Code, rest, nil)
+	}
+	return nil
+}
+
+// Stats is what a client has measured of its link.
+type Stats struct {
+	Snapshots, Lost uint64
+	RTT             time.Duration
+	// Lead is how far the tick is ahead of the newest state, and Render the time that is drawn.
+	Lead, Render float64
+}
+
+// Stats returns the current figures.
+func (c *Client) Stats() Stats {
+	if c.reader == nil {
+		return Stats{}
+	}
+	w := c.world
+	stats := Stats{c.reader.Received, c.reader.Missed, c.clock.rtt, float64(w.App.Tick()) - w.Ticks(w.App.Now()) - c.clock.arrival(), c.Screen.Interpolator.Render}
+	if conn := c.Connection.Conn; !w.Types.Leads() && conn != nil && conn.Stats().RTT > 0 {
+		stats.RTT = conn.Stats().RTT
+	}
+	return stats
+}
+
+// At writes an entity's component as of the tick that is being simulated.
+func (c *Client) At(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
+	s := c.Screen
+	switch m := s.Mirrors.Of(e); {
+	case s.Predictor.Predicts(m) && component.Predicts():
+		return s.Predictor.At(dst, component, m)
+	case m == nil || m.Replica == nil || component.Local || m.Writes(component):
+		return c.world.Current(dst, component, e)
+	default:
+		return s.Interpolator.Ahead(dst, component, m.Replica, c.world.App.Tick(), c.Connection.Welcome.Interval)
+	}
+}
+
+// Seen writes what is on screen, or in a replay what was.
+func (c *Client) Seen(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
+	s, tick := c.Screen, c.world.App.Tick()
+	m, frame := s.Mirrors.Of(e), c.feedback.frame(tick)
+	switch {
+	case s.Predictor.Predicts(m):
+		return c.At(dst, component, e)
+	case m == nil || component.Local || m.Writes(component) || !c.world.App.Replaying() || frame == nil:
+		return c.world.Current(dst, component, e)
+	case m.Strategy == wire.Direct:
+		return s.rows.Decode(dst, component, &m.Replica.Shown(tick-netid.Tick(frame.Direct)).Row)
+	}
+	render := float64(tick) - frame.Interpolated
+	return s.Interpolator.At(dst, component, m.Replica, max(render-m.Replica.Delay.At(render), 0))
+}

@@ -1,0 +1,164 @@
+package interpolate
+
+import (
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// maxExtrapolation is how long an entity keeps moving past its last state.
+const maxExtrapolation = 100 * time.Millisecond
+
+// Time is where a client's view stands.
+type Time struct {
+	// Render is the time to draw, in ticks.
+	Render float64
+	// Heard is the tick of the newest snapshot, and Missed that of the last which showed others lost.
+	Heard, Missed netid.Tick
+}
+
+// Interpolator draws the entities whose strategy is to be interpolated.
+type Interpolator struct {
+	Time
+	world   *world.World
+	rows    *world.Rows
+	mirrors *apply.Mirrors
+	moving  []*apply.Mirror
+}
+
+// New returns the interpolator of some mirrors.
+func New(w *world.World, rows *world.Rows, mirrors *apply.Mirrors) *Interpolator {
+	return &Interpolator{world: w, rows: rows, mirrors: mirrors}
+}
+
+// Wake has an entity drawn on each frame, until it rests.
+func (in *Interpolator) Wake(m *apply.Mirror) {
+	if !m.Moving {
+		m.Moving, in.moving = true, append(in.moving, m)
+	}
+}
+
+// Update draws what moves.
+func (in *Interpolator) Update() {
+	for i := 0; i < len(in.moving); i++ {
+		m := in.moving[i]
+		m.Moving = !m.Gone && m.Strategy == wire.Interpolate && in.Draw(m, false)
+	}
+	in.moving = slices.DeleteFunc(in.moving, func(m *apply.Mirror) bool { return !m.Moving })
+}
+
+// DrawTime is the render time, less the delay of an entity whose updates are rare.
+func (in *Interpolator) DrawTime(m *apply.Mirror) float64 {
+	return in.Render - m.Replica.Delay.At(in.Render)
+}
+
+// Draw writes an entity as it was at render time, and reports whether there is more to come. Only with early does it spawn before its time.
+func (in *Interpolator) Draw(m *apply.Mirror, early bool) bool {
+	r, at := m.Replica, in.DrawTime(m)
+	switch {
+	case r.Gone != 0 && at >= float64(r.Gone):
+		in.mirrors.Destroy(m)
+		return false
+	case at < float64(m.Born) && m.Entity.IsZero() && !early:
+		return true
+	}
+	in.mirrors.Show(m, r.Shown(max(netid.Tick(max(at, 0)), m.Born, m.Floor)), apply.All)
+	return !m.Gone && (in.Blend(m) || r.Gone != 0)
+}
+
+// Summon brings an entity into the world ahead of its render time, because something names it. It may be nil.
+func (in *Interpolator) Summon(m *apply.Mirror) {
+	if m != nil && !m.Gone && m.Strategy == wire.Interpolate && m.Entity.IsZero() {
+		in.Draw(m, true)
+	}
+}
+
+// Blend moves the interpolated fields from the state that is shown to render time, and reports whether they will move on.
+func (in *Interpolator) Blend(m *apply.Mirror) bool {
+	at := max(in.DrawTime(m), float64(m.Born))
+	a, b, fraction, more := in.between(m.Replica, at, in.overshoot(m.Replica, at))
+	if a == b && a.Tick >= m.Floor || !in.mirrors.Present(m) {
+		return more
+	}
+	shape := m.State().Shape
+	for i := range shape.Parts {
+		c := in.world.Types.Of(&shape.Parts[i])
+		if value := in.world.Get(m.Entity, c.ID); c.Smooth && value != nil {
+			in.rows.Mix(value, c, &a.Row, &b.Row, fraction)
+			world.ClearSecrets(value, c.Type, shape)
+		}
+	}
+	return more || at < float64(m.Floor)
+}
+
+// overshoot returns how many ticks past its newest state to carry an entity.
+func (in *Interpolator) overshoot(r *replica.Replica, at float64) float64 {
+	newest, limit := r.Newest(), in.world.Ticks(maxExtrapolation)
+	past := at - float64(newest.Tick)
+	switch {
+	case r.Gone != 0 || newest.Pace == wire.FrozenPace:
+		return 0
+	case newest.Pace > 0 && in.Missed <= newest.Tick:
+		// A slow bucket's stop has no second state to show it, but nothing was lost.
+		return 0
+	case at > float64(in.Heard):
+		return min(past, limit)
+	}
+	// The server has spoken since, and not of this entity, so it returns to where it was last.
+	return max(0, min(past, 2*limit-past))
+}
+
+// between returns the states around a time, and how far it is from one to the other.
+// They are the same state if nothing moves. Past the newest it goes on for overshoot ticks.
+func (in *Interpolator) between(r *replica.Replica, at, overshoot float64) (a, b *replica.State, fraction float64, more bool) {
+	i := max(0, r.Before(netid.Tick(at)))
+	a, b, more = r.States[i], r.States[i], i+1 < len(r.States)
+	if more {
+		b = r.States[i+1]
+	} else if i > 0 && (overshoot > 0 || at == float64(b.Tick)) {
+		a, at = r.States[i-1], float64(b.Tick)+overshoot
+	}
+	start := float64(max(a.Tick, b.RestUntil))
+	still := a.Shape == b.Shape && slices.Equal(a.Lanes, b.Lanes)
+	if still || at <= start || in.rows.Teleports(&a.Row) != in.rows.Teleports(&b.Row) {
+		return r.States[i], r.States[i], 0, more
+	}
+	return a, b, (at - start) / (float64(b.Tick) - start), true
+}
+
+// At writes a component as it was at a time, and reports whether the entity had it.
+func (in *Interpolator) At(dst unsafe.Pointer, c *registry.Component, r *replica.Replica, at float64) bool {
+	a, b, fraction, _ := in.between(r, at, 0)
+	return in.rows.DecodeBetween(dst, c, &a.Row, &b.Row, fraction)
+}
+
+const (
+	// trendTicks is the span from which a speed is taken. A shorter one magnifies rounding.
+	trendTicks = 4
+	maxAhead   = 128
+)
+
+// Ahead is At for a tick that may be past the newest state, from a server that sends every interval ticks.
+func (in *Interpolator) Ahead(dst unsafe.Pointer, c *registry.Component, r *replica.Replica, tick netid.Tick, interval int) bool {
+	b := r.Newest()
+	if tick <= b.Tick {
+		return in.At(dst, c, r, float64(tick))
+	}
+	a := r.Shown(b.Tick - min(b.Tick, trendTicks))
+	start, silence := a.Tick, netid.Tick(3*interval)<<b.Pace
+	for _, state := range r.States[r.Before(a.Tick):] {
+		start = max(start, state.RestUntil)
+	}
+	if len(r.States) < 2 || start >= b.Tick || b.Pace == wire.FrozenPace || in.Heard > b.Tick+silence ||
+		slices.Equal(c.In(&r.States[len(r.States)-2].Row), c.In(&b.Row)) {
+		return in.rows.Decode(dst, c, &b.Row)
+	}
+	return in.rows.DecodeBetween(dst, c, &a.Row, &b.Row, float64(min(tick, b.Tick+maxAhead)-start)/float64(b.Tick-start))
+}

@@ -1,0 +1,134 @@
+package predict
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+const (
+	// MaxEffects bounds the effects that wait for their time, and those that are remembered, on one side.
+	MaxEffects = 4096
+	// maxShift is how far a correction may move an effect for it to be the same one.
+	maxShift = 500 * time.Millisecond
+)
+
+// Effects pairs each showing of a predicted effect with its repeat in a replay, and with the server's copy.
+type Effects struct{ shown []*effect }
+
+type effect struct {
+	message *registry.Message
+	by      *apply.Mirror
+	tick    netid.Tick
+	// exact is the whole value, and kind all but its floats and entities, which the two sides may work out a little differently.
+	exact, kind string
+	// claimed says that the present run of the simulation has played it, and confirmed that the server has.
+	claimed, confirmed bool
+	// standIn is the server's value, if that was only of the same kind. It is shown after all if the exact one comes too.
+	standIn unsafe.Pointer
+}
+
+func (pr *Predictor) newEffect(m *registry.Message, by *apply.Mirror, tick netid.Tick, value unsafe.Pointer) *effect {
+	encoder := schema.Encoder{Env: &schema.Env{ID: pr.world.IDs.ID, Fault: func(*schema.Field) {}}}
+	lanes := make([]int64, m.Type.Lanes)
+	m.Type.Pack(lanes, value, 0, encoder.Env)
+	var exact, kind []byte
+	for i := range m.Type.Fields {
+		switch f := &m.Type.Fields[i]; f.Kind {
+		case schema.Blob:
+			payload, _ := encoder.Blob(f, value) // the server refuses one that is too long
+			kind = append(binary.AppendUvarint(kind, uint64(len(payload.Data))), payload.Data...)
+		case schema.Bool, schema.Integer:
+			kind = binary.AppendVarint(kind, lanes[f.Lane])
+		default:
+			for _, lane := range lanes[f.Lane:][:f.Lanes()] {
+				exact = binary.AppendVarint(exact, lane)
+			}
+		}
+	}
+	return &effect{message: m, by: by, tick: tick, exact: string(exact), kind: string(kind)}
+}
+
+// twin returns the eligible effect that is most like another, or nil.
+func (pr *Predictor) twin(of *effect, eligible func(*effect) bool) (best *effect) {
+	reach := max(netid.Tick(pr.world.Ticks(maxShift)), slip)
+	unlike := func(e *effect) netid.Tick {
+		if e.exact != of.exact {
+			return distance(e.tick, of.tick) + reach + 1
+		}
+		return distance(e.tick, of.tick)
+	}
+	for _, e := range pr.Effects.shown {
+		if e.message == of.message && e.kind == of.kind && distance(e.tick, of.tick) <= reach && eligible(e) && (best == nil || unlike(e) < unlike(best)) {
+			best = e
+		}
+	}
+	return best
+}
+
+func distance(a, b netid.Tick) netid.Tick { return max(a, b) - min(a, b) }
+
+// PredictEffect reports whether to show an effect that the client's own code plays.
+func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value unsafe.Pointer) bool {
+	source, app := pr.mirrors.Of(by), pr.world.App
+	if !pr.Predicts(source) || pr.rehearsing || len(pr.Effects.shown) >= MaxEffects {
+		return false
+	}
+	played := pr.newEffect(m, source, app.Tick(), value)
+	twin := pr.twin(played, func(e *effect) bool {
+		return e.by == source && !e.claimed && (!e.confirmed || app.Replaying() || distance(e.tick, played.tick) <= slip && e.exact == played.exact)
+	})
+	if twin != nil {
+		twin.claimed, twin.tick = true, played.tick
+		return false
+	}
+	played.claimed, pr.Effects.shown = true, append(pr.Effects.shown, played)
+	return true
+}
+
+// ConfirmEffect takes the server's effect from an entity, and returns the value to show, or nil.
+func (pr *Predictor) ConfirmEffect(m *registry.Message, by netid.ID, tick netid.Tick, value unsafe.Pointer) unsafe.Pointer {
+	source := pr.mirrors.ByID(by)
+	if by == 0 || len(pr.Effects.shown) == 0 && !pr.Predicts(source) {
+		return value
+	}
+	told := pr.newEffect(m, source, tick, value)
+	twin := pr.twin(told, func(e *effect) bool {
+		return (e.by.ID == by || e.by.ID == 0 && source == nil) && (!e.confirmed || e.standIn != nil && e.exact == told.exact)
+	})
+	if twin == nil {
+		if pr.Predicts(source) && len(pr.Effects.shown) < MaxEffects {
+			told.confirmed, pr.Effects.shown = true, append(pr.Effects.shown, told)
+		}
+		return value
+	}
+	show := twin.standIn
+	twin.confirmed, twin.standIn = true, nil
+	if twin.exact != told.exact {
+		twin.standIn = m.Type.New()
+		m.Type.Clone(twin.standIn, value)
+	}
+	return show
+}
+
+// revoke frees the effects of missed entities that the replay may play again, or that the server may play later.
+func (es *Effects) revoke(predictions map[*apply.Mirror]*prediction, from netid.Tick) {
+	for _, e := range es.shown {
+		if p := predictions[e.by]; p != nil && p.missed && (e.tick > p.from || p.from == never && e.tick > from || !e.confirmed && e.tick > p.agreed) {
+			e.claimed = false
+		}
+	}
+}
+
+func (es *Effects) expire(heard netid.Tick) {
+	es.shown = slices.DeleteFunc(es.shown, func(e *effect) bool {
+		return heard > e.tick+4*historyTicks || e.confirmed && heard > e.tick+historyTicks
+	})
+}

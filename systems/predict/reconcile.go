@@ -1,0 +1,147 @@
+package predict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// never is the start of an entity that joins a replay only if it is spawned again.
+const never = netid.Tick(math.MaxUint64)
+
+// Reconcile rewinds the entities that missed to what the server said, and replays them to the present.
+func (pr *Predictor) Reconcile() {
+	pr.missed = slices.DeleteFunc(pr.missed, func(p *prediction) bool { return !pr.live(p) })
+	if len(pr.missed) > 0 || pr.redo != 0 && len(pr.predicted) > 0 {
+		pr.replay(pr.gather())
+	}
+	pr.redo = 0
+	pr.smoothing.Release()
+	if pr.report.Tick == 0 {
+		return
+	}
+	pr.Counts.Confirmed++
+	if len(pr.report.Corrections) > 0 {
+		pr.Counts.Corrected++
+	}
+	world.Emit(pr.hooks.Reconcile, &pr.report)
+	pr.report = Reconciliation{Corrections: pr.report.Corrections[:0]}
+}
+
+// gather gives each missed entity its start, adds those that interact with one, and returns the earliest start.
+func (pr *Predictor) gather() netid.Tick {
+	now := pr.world.App.Tick()
+	oldest := now - min(now, historyTicks-1)
+	from, together := min(max(cmp.Or(pr.redo, now), oldest), now), never
+	clear(pr.groups)
+	for _, p := range pr.missed {
+		p.from = min(max(p.Replica.Newest().Tick, oldest), now)
+		from = min(from, p.from)
+		if group := pr.groupOf(p); group != 0 {
+			together, pr.groups[group] = min(together, p.from), true
+		}
+	}
+	// Any entity may have used what all can reach, and must do so again once that is undone.
+	all := pr.shared.exists() || pr.redo != 0 || pr.entangled > from || pr.journal.after(from)
+	if all {
+		together = from
+	}
+	for i := 0; together != never && i < len(pr.predicted); i++ {
+		p := pr.predicted[i]
+		if !pr.live(p) || !all && !pr.groups[pr.groupOf(p)] {
+			continue
+		}
+		if start := max(together, p.first); p.covers(start) && (!p.missed || start < p.from) {
+			// The replay lays each confirmed state over the entity as it passes.
+			pr.miss(p, false)
+			p.from, p.adopt = start, p.adopt && p.Replica.Newest().Tick > now
+		}
+	}
+	pr.doubtSpawns(from)
+	return from
+}
+
+func (pr *Predictor) groupOf(p *prediction) uint32 {
+	if group := (*components.PredictionGroup)(pr.world.Get(p.Entity, pr.world.Types.Group.ID)); group != nil {
+		return group.ID
+	}
+	return 0
+}
+
+// rewind takes back all that the ticks after from did outside the missed entities' own components.
+func (pr *Predictor) rewind(from netid.Tick) {
+	for _, p := range pr.missed {
+		pr.smoothing.Hold(p.Entity)
+		if p.Jumped > p.agreed {
+			pr.smoothing.Snap(p.Entity)
+		}
+	}
+	pr.Effects.revoke(pr.of, from)
+	pr.journal.undo(from)
+	pr.shared.restore(slotOf(from), from)
+}
+
+func (pr *Predictor) replay(from netid.Tick) {
+	w := pr.world
+	pr.rewind(from)
+	for tick := from; tick <= w.App.Tick(); tick++ {
+		if tick > from {
+			pr.Counts.Replayed++
+			if !pr.match.PausedAt(tick) {
+				pr.simulate(tick, func() { ecs.Replay(w.App, tick) })
+			}
+			pr.shared.save(slotOf(tick), tick)
+		}
+		if w.IsLocked() {
+			return // a system left a query open, and the app has stopped
+		}
+		for _, p := range pr.missed {
+			if pr.live(p) && p.from <= tick {
+				pr.advance(p, tick)
+			}
+		}
+	}
+	for _, p := range pr.missed {
+		if p.joined && w.Alive(p.Entity) {
+			w.Toggle(p.Entity, w.Tags.Simulated, false)
+		}
+		p.agreed, p.missed, p.adopt, p.joined, p.unborn = p.confirmed, false, false, false, false
+	}
+	clear(pr.missed)
+	pr.missed = pr.missed[:0]
+	pr.dropDoubted()
+}
+
+// advance ends a tick of the replay for one entity, which joins if the tick is its start.
+func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
+	adopt := !p.joined && p.adopt
+	if !p.joined {
+		pr.join(p)
+		if p.covers(tick) {
+			pr.restore(p, slotOf(tick))
+		}
+	}
+	state := p.Replica.At(tick)
+	if adopt {
+		state = p.Replica.Newest()
+	}
+	if state != nil && (adopt || state.Shape.Fine) {
+		pr.mirrors.Show(p.Mirror, state, apply.Predicted|apply.Verify)
+		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
+	}
+	pr.record(p, tick)
+}
+
+func (pr *Predictor) join(p *prediction) {
+	if p.unborn {
+		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
+	}
+	p.joined, p.unborn = true, false
+	pr.world.Toggle(p.Entity, pr.world.Tags.Simulated, true)
+}

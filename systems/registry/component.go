@@ -1,0 +1,94 @@
+package registry
+
+import (
+	"reflect"
+	"unsafe"
+
+	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Component is a registered component or resource, with the game's functions for it.
+type Component struct {
+	store.Component
+	ID    arche.ID
+	ResID arche.ResID
+	// Local says that it is rolled back but not sent. Smooth says that any of it is interpolated.
+	Local, Smooth                         bool
+	NoPredict, NoInterpolate, Independent bool
+	// Paths names each field with its type.
+	Paths []string
+
+	OnAdd, OnRemove []func(arche.Entity)
+	Visible         func(netid.ClientID, arche.Entity) bool
+	Agrees          func(predicted, confirmed unsafe.Pointer) bool
+	Mix             func(dst, a, b unsafe.Pointer, fraction float64)
+	Accepts         func(from netid.ClientID, e arche.Entity, value unsafe.Pointer) bool
+
+	// Scratch holds two values for any one step to use.
+	Scratch [2]unsafe.Pointer
+}
+
+// Predicts is false for a relation, whose target is not among the bytes that history keeps.
+func (c *Component) Predicts() bool { return !c.NoPredict && !c.Relation && !c.Resource }
+
+// Interpolate writes the interpolated fields, a fraction of the way from a to b.
+func (c *Component) Interpolate(dst, a, b unsafe.Pointer, fraction float64) {
+	if c.Mix != nil {
+		c.Mix(dst, a, b, fraction)
+	} else {
+		c.Blend(dst, a, b, fraction)
+	}
+}
+
+// Difference returns the path of the first field on which two values differ, or "".
+func (c *Component) Difference(a, b unsafe.Pointer) string {
+	return differenceAt(c.Name, reflect.NewAt(c.GoType, a).Elem(), reflect.NewAt(c.GoType, b).Elem())
+}
+
+func differenceAt(path string, a, b reflect.Value) string {
+	// By address, so that unexported fields are compared too. Equal bytes let NaN equal itself.
+	x, y, size := a.Addr().UnsafePointer(), b.Addr().UnsafePointer(), a.Type().Size()
+	if unsafe.String((*byte)(x), size) == unsafe.String((*byte)(y), size) ||
+		reflect.DeepEqual(reflect.NewAt(a.Type(), x).Interface(), reflect.NewAt(a.Type(), y).Interface()) {
+		return ""
+	}
+	if a.Kind() != reflect.Struct || a.Type() == reflect.TypeFor[arche.Entity]() {
+		return path
+	}
+	for i := range a.NumField() {
+		if found := differenceAt(path+"."+a.Type().Field(i).Name, a.Field(i), b.Field(i)); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// Teleported counts an entity's teleports, so that a client knows which moves not to smooth.
+// Forced counts those that were not made by a client with authority.
+type Teleported struct{ Count, Forced uint8 }
+
+// SpawnKey lets an owner match the server's entity with the one that it predicted.
+type SpawnKey struct {
+	Tick netid.Tick
+	Key  uint32
+}
+
+// Message is a registered kind of message.
+type Message struct {
+	Name string
+	Mode transport.Mode
+	// Type is nil for plain bytes. A value is then a *[]byte, which a handler may not keep.
+	Type   *schema.Type
+	Effect bool
+	Code   uint64
+
+	OnServer []func(from netid.ClientID, value unsafe.Pointer)
+	OnClient []func(value unsafe.Pointer)
+	// Value is what a message is decoded into, and Blank stays zero.
+	Value, Blank unsafe.Pointer
+}

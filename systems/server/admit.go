@@ -1,0 +1,163 @@
+package server
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/message"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// admit answers a hello. It returns the reason to refuse it, or the zero reason.
+func (s *Server) admit(conn transport.Conn, hello wire.Hello) (refusal transport.Reason) {
+	id := conn.Info().Client
+	old := s.roster.byID[id]
+	held := old != nil && old.ending == nil
+	proven := held && !old.IsHost() && subtle.ConstantTimeCompare(old.secret[:], hello.Secret[:]) == 1
+	switch manifest := &s.world.Types.Manifest; {
+	case hello.Hash != manifest.Hash:
+		_ = conn.Send(transport.ReliableOrdered, (&wire.Welcome{Manifest: manifest.Lines}).Write(new(bitio.Writer)))
+		return transport.Reason{Cause: transport.CauseVersion, Text: "the schemas differ; the client's error names where"}
+	case id == 0:
+		return message.Rejection("client ID zero is the server's; choose another")
+	case hello.Intent == wire.Resume && (!proven || s.config.ReconnectTimeout < 0):
+		return message.Rejection("there is no such session to resume; join again")
+	case hello.Intent != wire.Replace && proven && s.config.ReconnectTimeout >= 0:
+		s.resume(old, conn, hello.Intent == wire.Return)
+		return refusal
+	case held && !proven && (s.config.Listen.Authenticate == nil || old.IsHost()):
+		return message.Rejection(old.inUse())
+	case old == nil && len(s.roster.all) >= s.config.MaxClients:
+		return transport.Reason{Cause: transport.CauseFull, Text: fmt.Sprintf("the server has its %d players", s.config.MaxClients)}
+	}
+	return s.join(conn, hello.Join, old)
+}
+
+// inUse says why, and for how long, the player's ID cannot be had.
+func (p *Player) inUse() string {
+	if p.IsHost() {
+		return "that client ID is in use; choose another"
+	}
+	config, now := p.env.config, p.env.world.App.Now()
+	left := p.lostAt + config.ReconnectTimeout - now
+	if p.session.Conn != nil {
+		left = p.heardAt + config.Listen.IdleTimeout + max(config.ReconnectTimeout, 0) - now
+	}
+	return fmt.Sprintf("that client ID is in use: its place is held in case the player is heard again, for up to %.0f s more; "+
+		"wait, choose another ID, or set Config.Secret to that session's secret", math.Ceil(max(left, time.Second).Seconds()))
+}
+
+// join starts a session, in the place of old if that is not nil.
+func (s *Server) join(conn transport.Conn, payload schema.Payload, old *Player) transport.Reason {
+	p := newPlayer(s.env, conn.Info())
+	if old == nil && !s.roster.reserve(p) {
+		return transport.Reason{Cause: transport.CauseFull, Text: "too many players come from this address; try again when one has left"}
+	}
+	refusal := p.vet(payload)
+	if refusal.Cause != transport.CauseNone {
+		// The game's check may have sent it messages, or kept its handle.
+		p.End(refusal)
+		p.release()
+		return refusal
+	}
+	if old != nil {
+		p.place, old.place = old.place, nil
+		// The secret or the authenticator has vouched for the ID, so this is the same player, starting afresh.
+		old.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
+		s.release(s.dismiss())
+	}
+	_, _ = rand.Read(p.secret[:]) // it cannot fail
+	p.welcome(conn)
+	s.enter(p)
+	return refusal
+}
+
+// admitHost joins the local player by the same steps as a remote one.
+func (s *Server) admitHost() {
+	h := s.host
+	p := newPlayer(s.env, transport.Info{Client: h.local.ID, Transport: "host"})
+	h.player, p.local = p, &h.ear
+	h.local.SetState(transport.Connecting, transport.Reason{})
+	h.local.SetState(transport.Handshaking, transport.Reason{})
+	payload, err := h.local.JoinPayload()
+	if err != nil {
+		s.world.App.Stop(err)
+		return
+	}
+	if refusal := p.vet(payload); refusal.Cause != transport.CauseNone {
+		p.End(refusal)
+		h.leave()
+		return
+	}
+	s.enter(p)
+	h.local.SetState(transport.Connected, transport.Reason{})
+}
+
+// vet decodes the join payload, and asks the game.
+func (p *Player) vet(payload schema.Payload) (refusal transport.Reason) {
+	t, check := p.env.world.Types.Join, p.env.events.Check
+	if t == nil {
+		return refusal
+	}
+	p.Joined = t.New()
+	if p.env.codec.Decoder.Value(t, p.Joined, payload, 0) != nil {
+		return message.Violation("the join payload is malformed")
+	}
+	if check == nil {
+		return refusal
+	}
+	err := errors.New("the server failed to check the join")
+	p.notify(t.Name, func() { err = check(p) })
+	if err != nil {
+		return message.Rejection(err.Error())
+	}
+	return refusal
+}
+
+func (s *Server) enter(p *Player) {
+	s.roster.add(p)
+	s.brief(p)
+	p.emit("a join", s.events.Join)
+}
+
+// brief tells a client that knows nothing of the match how it stands.
+func (s *Server) brief(p *Player) {
+	p.load(s.match.Level, s.levels)
+	if s.match.Paused {
+		p.tellPause(s.match)
+	}
+}
+
+// resume moves a session to a new connection. With afresh, the client is a new process that has only the secret.
+func (s *Server) resume(p *Player, conn transport.Conn, afresh bool) {
+	if p.session.Conn != nil {
+		p.session.Conn.Close(transport.Reason{Cause: transport.CauseReplaced})
+		p.lose(transport.Reason{Cause: transport.CauseLost})
+	}
+	p.ledger.Settle()
+	p.link.Restart()
+	p.welcome(conn)
+	if afresh {
+		p.forgetClient()
+		s.inputs.Forget(p.ID)
+		s.brief(p)
+	} else {
+		p.session.Channel.Resume()
+	}
+	p.emit("a resume", s.events.Resume)
+}
+
+func (p *Player) welcome(conn transport.Conn) {
+	e, app := p.env, p.env.world.App
+	p.session.Conn, p.Info, p.heardAt, p.beatAt = conn, conn.Info(), app.Now(), app.Now()
+	welcome := wire.Welcome{Secret: p.secret, Tick: app.Tick(), TickRate: app.TickRate(), Interval: e.interval(),
+		Server: e.config.ID, Window: max(e.config.ReconnectTimeout, 0)}
+	p.session.Write(transport.ReliableOrdered, welcome.Write(new(bitio.Writer)))
+}

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"unsafe"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/ledger"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// rewind finds what a player's screen showed, for lag compensation.
+type rewind struct {
+	*env
+	rows     *world.Rows
+	from, to store.Row
+}
+
+// SeenBy writes an entity's component as the owner of by saw it when making the current input.
+func (s *Server) SeenBy(dst unsafe.Pointer, c *registry.Component, by, e world.Entity) bool {
+	w, r := s.world, &s.rewind
+	p, id := s.Player(w.OwnerOf(by)), w.IDs.ID(e)
+	if p == nil || c.Local || !w.Alive(e) {
+		return w.Current(dst, c, e)
+	}
+	handle, owned := p.ledger.Find(id), w.OwnerOf(e) == p.ID
+	switch {
+	case c.OwnerOnly && !owned || c.Conditional && !c.Visible(p.ID, e):
+		return false
+	case p.IsHost():
+		// A host saw the last frame, which was captured unless snapshots are rarer than ticks.
+		if id != 0 && s.interval() == 1 && (!owned || !w.Types.Predicts) && r.at(&r.from, id, owned, s.store.Tick()) {
+			return r.rows.Decode(dst, c, &r.from)
+		}
+		return w.Current(dst, c, e)
+	case handle == ledger.None:
+		// It may be a spawn that the player has predicted.
+		return owned && w.Types.Predicts && w.Current(dst, c, e)
+	case p.ledger.Terms(handle).Strategy == wire.Predict && c.Predicts() || p.hasAuthority(e) && c.Accepts != nil:
+		return w.Current(dst, c, e)
+	}
+	return r.drawn(dst, c, p, handle)
+}
+
+func (r *rewind) at(row *store.Row, id netid.ID, owned bool, tick netid.Tick) bool {
+	return r.store.At(row, id.Index(), owned && r.store.HasPrivate(id.Index()), tick)
+}
+
+// drawn writes a component as a client made it from the server's states.
+func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, handle uint32) bool {
+	w, id, terms, sight := r.world, r.store.ID(p.ledger.Slot(handle)), p.ledger.Terms(handle), p.inputs.Sight
+	if !w.Types.Leads() {
+		rtt := w.Ticks(p.link.Stats().RTT)
+		sight = wire.Sight{Interpolated: rtt + w.Ticks(r.config.InterpolationDelay), Direct: int64(rtt + 0.5)}
+	}
+	before := func(behind float64) float64 {
+		return float64(w.App.Tick()) - min(max(behind, 0), w.Ticks(r.config.MaxRewind))
+	}
+	if terms.Strategy != wire.Interpolate || p.hasAuthority(w.Entity(id)) {
+		tick := p.ledger.Held(handle, netid.Tick(max(before(float64(sight.Direct)), 1)))
+		return r.at(&r.from, id, terms.Owned, tick) && r.rows.Decode(dst, c, &r.from)
+	}
+	from, to, fraction := p.ledger.Drawn(handle, before(sight.Interpolated))
+	if !r.at(&r.from, id, terms.Owned, from) {
+		return false
+	}
+	if !r.at(&r.to, id, terms.Owned, to) {
+		return r.rows.Decode(dst, c, &r.from)
+	}
+	return r.rows.DecodeBetween(dst, c, &r.from, &r.to, fraction)
+}

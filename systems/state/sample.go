@@ -1,0 +1,118 @@
+package state
+
+import (
+	"slices"
+
+	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/systems/player"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// sampler reads portable state straight from the world, secrets and all.
+type sampler struct {
+	world      *world.World
+	components []*registry.Component
+	types      []*replication.StateType
+	shift      uint
+	env        *schema.Env
+	exporter   *replication.Exporter
+	layouts    map[layoutKey]*layout
+	before     []int64
+}
+
+// layoutKey holds an entity's components, or else the resources that exist.
+type layoutKey struct {
+	entity    arche.Mask
+	resources store.Mask
+}
+
+type layout struct {
+	replication.StateLayout
+	parts        []*registry.Component
+	lanes, blobs int
+}
+
+// sample is an entity as it was last read.
+type sample struct {
+	layout *layout
+	replication.StateValues
+	round uint32
+}
+
+func newSampler(w *world.World, components []*registry.Component, shift uint, id func(world.Entity) netid.ID) *sampler {
+	s := &sampler{world: w, components: components, shift: shift, layouts: map[layoutKey]*layout{}}
+	s.env = &schema.Env{ID: id, Fault: func(*schema.Field) {}}
+	s.exporter = replication.NewExporter(s.env)
+	for _, component := range components {
+		s.types = append(s.types, replication.Describe(component.Type, component.Resource, shift))
+	}
+	return s
+}
+
+func (s *sampler) stamp(frame *replication.StateFrame, match *player.Match, viewer netid.ClientID) {
+	frame.Tick, frame.TickRate, frame.Types = s.world.App.Tick(), s.world.App.TickRate(), s.types
+	frame.Level, frame.Paused, frame.Viewer = match.Level, match.Paused, viewer
+}
+
+// layoutOf returns an entity's layout. The zero entity stands for the resources.
+func (s *sampler) layoutOf(e world.Entity) *layout {
+	var key layoutKey
+	if !e.IsZero() {
+		key.entity = s.world.Mask(e)
+	}
+	for i := 0; e.IsZero() && i < len(s.components); i++ {
+		if component := s.components[i]; component.Resource && s.world.Value(e, component) != nil {
+			key.resources.Set(component.Index)
+		}
+	}
+	if l := s.layouts[key]; l != nil {
+		return l
+	}
+	l := new(layout)
+	for i, component := range s.components {
+		if component.Resource && !key.resources.Has(component.Index) || !component.Resource && !key.entity.Get(component.ID) {
+			continue
+		}
+		l.Types, l.parts, l.lanes = append(l.Types, s.types[i]), append(l.parts, component), l.lanes+component.Lanes
+		for _, field := range s.types[i].Fields {
+			if field.HasBlob() {
+				l.blobs++
+			}
+		}
+	}
+	s.layouts[key] = l
+	return l
+}
+
+// read brings a sample up to date, and lists it in the frame if it has changed.
+func (s *sampler) read(frame *replication.StateFrame, held *sample, id netid.ID, e world.Entity) {
+	l := s.layoutOf(e)
+	changed := held.layout != l
+	if changed {
+		held.layout, held.Lanes, held.Blobs = l, make([]int64, l.lanes), make([]replication.StateBlob, l.blobs)
+		lanes := held.Lanes
+		for _, component := range l.parts {
+			component.Rest(lanes, s.shift)
+			lanes = lanes[component.Lanes:]
+		}
+	}
+	s.before = append(s.before[:0], held.Lanes...)
+	rest := held.StateValues
+	for _, component := range l.parts {
+		if component.Relation {
+			rest.Lanes[component.Lanes-1] = int64(s.env.ID(s.world.Relations().GetUnchecked(e, component.ID)))
+		}
+		var blobChanged bool
+		rest, blobChanged = s.exporter.Update(rest, component.Type, s.world.Value(e, component), s.shift)
+		changed = changed || blobChanged
+	}
+	if changed || !slices.Equal(s.before, held.Lanes) {
+		frame.Add(id, &l.StateLayout, replication.StateValues{Lanes: held.Lanes, Blobs: slices.Clone(held.Blobs)})
+	}
+}

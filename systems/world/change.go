@@ -1,0 +1,132 @@
+package world
+
+import (
+	"reflect"
+	"unsafe"
+
+	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/registry"
+)
+
+// Spawn makes a replicated entity that a client owns, or with zero the server.
+func (w *World) Spawn(owner netid.ClientID, ids []arche.ID) Entity {
+	e := w.NewEntity(w.Tags.Network)
+	w.Furnish(e, owner, ids)
+	return e
+}
+
+// Furnish gives an entity an owner, and components at their zero values.
+func (w *World) Furnish(e Entity, owner netid.ClientID, ids []arche.ID) {
+	for _, id := range ids {
+		if value := w.Get(e, id); value == nil {
+			w.Add(e, id)
+		} else if info, _ := arche.ComponentInfo(w.World, id); id != w.Tags.Network {
+			reflect.NewAt(info.Type, value).Elem().SetZero()
+		}
+	}
+	w.SetOwner(e, owner)
+}
+
+// SetOwner writes an entity's owner: at once, unless the component must be added inside a query.
+func (w *World) SetOwner(e Entity, id netid.ClientID) {
+	if owner := (*components.NetworkOwner)(w.Get(e, w.Types.Owner.ID)); owner != nil {
+		owner.Client = id
+	} else if id != 0 {
+		w.Later(e, func(e Entity) { (*components.NetworkOwner)(w.Ensure(e, w.Types.Owner.ID)).Client = id })
+	}
+}
+
+// Ensure returns a living entity's component, which it adds if it must.
+func (w *World) Ensure(e Entity, id arche.ID) unsafe.Pointer {
+	w.Toggle(e, id, true)
+	return w.GetUnchecked(e, id)
+}
+
+// Toggle has a living entity hold a component or lack it.
+func (w *World) Toggle(e Entity, id arche.ID, on bool) {
+	w.one[0] = id
+	if has := w.Has(e, id); on && !has {
+		w.Add(e, w.one[:]...)
+	} else if has && !on {
+		w.Remove(e, w.one[:]...)
+	}
+}
+
+// EnsureResource returns a resource, which it adds if it must.
+func (w *World) EnsureResource(c *registry.Component) unsafe.Pointer {
+	if w.Value(Entity{}, c) == nil {
+		w.RemoveResource(c)
+		w.Resources().Add(c.ResID, reflect.New(c.GoType).Interface())
+	}
+	return w.Value(Entity{}, c)
+}
+
+// RemoveResource removes a resource if the world has it.
+func (w *World) RemoveResource(c *registry.Component) {
+	if w.Resources().Has(c.ResID) {
+		w.Resources().Remove(c.ResID)
+	}
+}
+
+// Destroy removes a living entity. It spares arche one that is its own relation target, on which it panics.
+func (w *World) Destroy(e Entity) {
+	for _, c := range w.Types.Replicated {
+		if c.Relation && w.Has(e, c.ID) && w.Relations().Get(e, c.ID) == e {
+			w.Relations().Set(e, c.ID, Entity{})
+		}
+	}
+	w.RemoveEntity(e)
+}
+
+// ForgetDead zeroes a value's references to dead entities.
+func (w *World) ForgetDead(t *schema.Type, value unsafe.Pointer) {
+	for i := range t.Stored() {
+		switch f := &t.Fields[i]; {
+		case f.Kind == schema.Ref && !w.Alive(*(*Entity)(f.In(value))):
+			*(*Entity)(f.In(value)) = Entity{}
+		case f.Element != nil && f.Element.HasRefs:
+			slice := f.Value(value)
+			for n := range slice.Len() {
+				w.ForgetDead(f.Element, unsafe.Add(slice.UnsafePointer(), uintptr(n)*f.Element.Size))
+			}
+		}
+	}
+}
+
+// SpawnKeyed makes a replicated entity for the owner of by, whose client may have predicted it under that key.
+func (w *World) SpawnKeyed(by Entity, key uint32, init func(Entity), ids []arche.ID) {
+	owner, stamp := w.OwnerOf(by), registry.SpawnKey{Tick: w.App.Tick(), Key: key}
+	w.App.Defer(func() {
+		e := w.Spawn(owner, ids)
+		if owner != 0 {
+			*(*registry.SpawnKey)(w.Ensure(e, w.Types.SpawnKey.ID)) = stamp
+		}
+		if init != nil {
+			init(e)
+		}
+	})
+}
+
+// Later makes a change to an entity once no query is open, if it still lives then.
+func (w *World) Later(e Entity, change func(Entity)) {
+	w.App.Defer(func() {
+		if w.Alive(e) {
+			change(e)
+		}
+	})
+}
+
+// Teleport counts a jump of an entity on a server. forced is false for one that a client with authority made.
+func (w *World) Teleport(e Entity, forced bool) {
+	w.Later(e, func(e Entity) {
+		count := (*registry.Teleported)(w.Ensure(e, w.Types.Teleported.ID))
+		count.Count++
+		if forced {
+			count.Forced++
+		}
+	})
+}
