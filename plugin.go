@@ -138,6 +138,7 @@ func (p *Plugin) start() error {
 	}
 	p.client = client.New(&p.settings.client, p.world, p.player, &p.match, p.inputs, &p.hooks)
 	p.smoothing, p.deck = p.client.Screen.Smoothing, state.NewDeck(p.client, p.world, p.player, &p.match)
+	p.client.Codec.OnShow = p.feeds.ReadEffect
 	p.addSystems()
 	p.world.App.OnClose(p.client.Connection.Close)
 	if p.settings.manualConnect {
@@ -148,7 +149,7 @@ func (p *Plugin) start() error {
 
 func (p *Plugin) startServer() error {
 	p.server = server.New(&p.settings.server, &p.events, p.world, p.player, &p.match, p.inputs, p.smoothing)
-	p.server.OnCapture = p.feeds.ReadCapture
+	p.server.OnCapture, p.server.OnEffect = p.feeds.ReadCapture, p.feeds.ReadEffect
 	p.addSystems()
 	p.world.App.OnClose(p.server.Close)
 	err := p.server.Listen()

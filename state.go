@@ -18,9 +18,11 @@ type (
 	StateFrame = replication.StateFrame
 	// EntityState is one entity of a frame. The one with ID zero holds the resources.
 	EntityState = replication.EntityState
+	// EffectState is one effect of a frame.
+	EffectState = replication.EffectState
 	// StateLayout lists the types that an entity has.
 	StateLayout = replication.StateLayout
-	// StateType describes a component or a resource.
+	// StateType describes a component, a resource or an effect.
 	StateType = replication.StateType
 	// StateField describes one leaf of a type, and turns its lanes into numbers.
 	StateField = replication.StateField
@@ -102,7 +104,7 @@ func (p *Plugin) StartPlayback(drive func()) (*Playback, error) {
 // A whole frame that is not later than the last one takes the place of all that wait.
 func (p *Playback) Push(frame *StateFrame) error { return p.playback.Push(frame) }
 
-// Show applies the frames up to a time in ticks, and blends towards the next. The app's
+// Show applies the frames up to a time in ticks, shows their effects, and blends towards the next. The app's
 // ticks go on from there at a speed. Time goes back only to a whole frame that was pushed for it.
 func (p *Playback) Show(tick, speed float64) error { return p.playback.Show(tick, speed) }
 

@@ -40,7 +40,7 @@ func (a *assembler) add(out []byte, frame *aether.StateFrame) ([]byte, error) {
 		if err != nil {
 			return out, err
 		}
-		a.packer, a.encoder, a.tickRate = newPacker(frameLevel), newEncoder(frame.Types), frame.TickRate
+		a.packer, a.encoder, a.tickRate = newPacker(frameLevel), newEncoder(frame), frame.TickRate
 		out, _ = newPacker(textLevel).append(append(out, preamble()...), schemaBlock, 0, 0, schema) // maxSchema is below maxBlock
 	}
 	e := a.encoder

@@ -44,6 +44,7 @@ func keepThisVersion(t *testing.T) {
 	require.NoError(t, err)
 	for name, data := range map[string][]byte{
 		"match.aerec": take.file, "match.txt": []byte(sampled(info, func(tick aether.Tick) string { return take.pictures[tick] })),
+		"effects.txt": []byte(strings.Join(take.bangs, "\n") + "\n"),
 		"world.aerec": save(t, world), "world.txt": []byte(world.picture()),
 	} {
 		path := filepath.Join("testdata", fmt.Sprintf("v%d-%s", record.Version, name))
@@ -63,6 +64,9 @@ func TestTheFilesOfEveryVersionStillOpen(t *testing.T) {
 			g.step(t)
 			return g.picture()
 		}))
+		if version > 1 {
+			require.ElementsMatch(t, strings.Split(strings.TrimSpace(expected(t, prefix+"effects.txt")), "\n"), g.bangs)
+		}
 		require.Equal(t, expected(t, prefix+"world.txt"), load(t, side(t, aether.RoleServer, setup), read(t, prefix+"world.aerec")))
 
 		g = side(t, aether.RoleClient, setup)

@@ -28,19 +28,27 @@ type decoder struct {
 	// layouts outlives key frames, so that the same types are always the same layout.
 	layouts               map[string]*layout
 	memory, layoutsMemory int
+	effectTypes           []*layout
 
 	tick    aether.Tick
 	level   string
 	paused  bool
 	removed []aether.NetworkID
 	changed []int32
+	// effects are the last frame's, and effectsMemory is their part of memory.
+	effects       []aether.EffectState
+	effectsMemory int
 	// listed has the frames' serial at which each handle was last in changed.
 	listed []uint64
 	serial uint64
 }
 
-func newDecoder(types []*aether.StateType) *decoder {
-	return &decoder{types: types, living: map[aether.NetworkID]bool{}, layouts: map[string]*layout{}}
+func newDecoder(info *Info) *decoder {
+	d := &decoder{types: info.Types, living: map[aether.NetworkID]bool{}, layouts: map[string]*layout{}}
+	for _, t := range info.EffectTypes {
+		d.effectTypes = append(d.effectTypes, measureType(t))
+	}
+	return d
 }
 
 // reset is for a key frame.
@@ -48,7 +56,7 @@ func (d *decoder) reset() {
 	clear(d.table)
 	clear(d.living)
 	d.table, d.listed, d.defined = d.table[:0], d.listed[:0], d.defined[:0]
-	d.err, d.memory, d.tick, d.level = nil, 0, 0, ""
+	d.err, d.memory, d.effectsMemory, d.tick, d.level = nil, 0, 0, 0, ""
 }
 
 func (d *decoder) fail(err error) {
@@ -114,9 +122,13 @@ func (d *decoder) frame() error {
 	} else {
 		d.tick += aether.Tick(step)
 	}
-	flags := d.count(flagPaused | flagLevel)
+	flags := d.count(flagPaused | flagLevel | flagEffects)
 	if d.paused = flags&flagPaused != 0; flags&flagLevel != 0 {
 		d.level = string(d.bytes(int64(d.count(maxLevel))))
+	}
+	d.effects, d.memory, d.effectsMemory = nil, d.memory-d.effectsMemory, 0
+	if flags&flagEffects != 0 {
+		d.readEffects()
 	}
 	d.removed, d.changed, d.serial = d.removed[:0], d.changed[:0], d.serial+1
 	for n := d.count(len(d.table)); n > 0 && d.err == nil; n-- {
@@ -146,6 +158,24 @@ func (d *decoder) frame() error {
 		d.listed[handle], d.changed = d.serial, append(d.changed, int32(handle))
 	}
 	return d.err
+}
+
+func (d *decoder) readEffects() {
+	before := d.memory
+	for n := d.count(len(d.in)); n > 0; n-- {
+		number := d.count(len(d.effectTypes) - 1)
+		if d.err != nil {
+			break
+		}
+		l := d.effectTypes[number]
+		if !d.spend(int64(entryCost + 8*l.lanes + blobCost*len(l.blobs))) {
+			break
+		}
+		values := aether.StateValues{Lanes: make([]int64, l.lanes), Blobs: make([]aether.StateBlob, len(l.blobs))}
+		d.values(l, values.Lanes, values.Blobs)
+		d.effects = append(d.effects, aether.EffectState{Type: l.Types[0], StateValues: values})
+	}
+	d.effectsMemory = d.memory - before
 }
 
 func (d *decoder) vacate(en *entry) {

@@ -16,15 +16,22 @@ type encoder struct {
 
 	types         map[*aether.StateType]int
 	layouts       map[*aether.StateLayout]*layout
+	effectTypes   map[*aether.StateType]*layout
 	keys, defined int
 	tick          aether.Tick
 	level         string
 }
 
-func newEncoder(types []*aether.StateType) *encoder {
-	e := &encoder{handles: map[aether.NetworkID]int32{}, types: map[*aether.StateType]int{}, layouts: map[*aether.StateLayout]*layout{}}
-	for i, t := range types {
+func newEncoder(first *aether.StateFrame) *encoder {
+	e := &encoder{
+		handles: map[aether.NetworkID]int32{}, types: map[*aether.StateType]int{},
+		layouts: map[*aether.StateLayout]*layout{}, effectTypes: map[*aether.StateType]*layout{},
+	}
+	for i, t := range first.Types {
 		e.types[t] = i
+	}
+	for i, t := range first.EffectTypes {
+		e.types[t], e.effectTypes[t] = i, measureType(t)
 	}
 	return e
 }
@@ -109,11 +116,26 @@ func (e *encoder) head(frame *aether.StateFrame) {
 	if frame.Level != e.level {
 		flags |= flagLevel
 	}
-	if e.count(flags); flags&flagLevel != 0 {
+	if len(frame.Effects) > 0 {
+		flags |= flagEffects
+	}
+	e.count(flags)
+	if flags&flagLevel != 0 {
 		e.count(len(frame.Level))
 		e.out = append(e.out, frame.Level...)
 	}
+	if flags&flagEffects != 0 {
+		e.effects(frame.Effects)
+	}
 	e.tick, e.level = frame.Tick, frame.Level
+}
+
+func (e *encoder) effects(effects []aether.EffectState) {
+	e.count(len(effects))
+	for _, effect := range effects {
+		e.count(e.types[effect.Type])
+		e.values(e.effectTypes[effect.Type], effect.Lanes, effect.Blobs)
+	}
 }
 
 // handle finds or issues an entity's handle. Frames list entities in much the same order, which spares most look-ups.

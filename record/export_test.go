@@ -28,7 +28,7 @@ func Wrapper() func(schema, frames []byte) []byte {
 	return func(schema, frames []byte) []byte {
 		var info Info
 		_ = readSchema(schema, &info)
-		d := newDecoder(info.Types)
+		d := newDecoder(&info)
 		d.in = frames
 		first := d.peek()
 		for len(d.in) > 0 && d.frame() == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/aethernet-go/aether/record"
 )
 
-var keptFiles = []string{"v1-match.aerec", "v1-world.aerec"}
+var keptFiles = []string{"v1-match.aerec", "v1-world.aerec", "v2-match.aerec"}
 
 func readOrRefuse(t *testing.T, file []byte) (opens bool) {
 	info, last, err := readAll(file)

@@ -52,7 +52,12 @@ type (
 	Secret  struct{ Plan int32 }
 	ChildOf struct{ ecs.Relation }
 	Flag    struct{}
-	Score   struct {
+	Bang    struct {
+		Power float64 `net:"step=0.5"`
+		By    ecs.Entity
+		Items []Item
+	}
+	Score struct {
 		Points int32
 		Leader ecs.Entity
 		Motto  string
@@ -79,6 +84,9 @@ type game struct {
 	child     *aether.Component[ChildOf]
 	flag      *aether.Component[Flag]
 	score     *aether.Resource[Score]
+	bang      *aether.Effects[Bang]
+	// bangs are those that were shown.
+	bangs []string
 	// alive keeps what components point to from the collector.
 	alive []Cargo
 }
@@ -87,7 +95,8 @@ func setup(app *aether.App, net *aether.Plugin) *game {
 	g := &game{app: app, net: net, world: app.World(),
 		transform: aether.Replicate[components.Transform](net), unit: aether.Replicate[Unit](net), cargo: aether.Replicate[Cargo](net),
 		secret: aether.Replicate[Secret](net, aether.OwnerOnly()), child: aether.Replicate[ChildOf](net),
-		flag: aether.Replicate[Flag](net), score: aether.ReplicateResource[Score](net)}
+		flag: aether.Replicate[Flag](net), score: aether.ReplicateResource[Score](net), bang: aether.Effect[Bang](net)}
+	g.bang.OnPlay(func(b Bang) { g.bangs = append(g.bangs, g.describe(b)) })
 	app.OnClose(func() { runtime.KeepAlive(g) })
 	return g
 }
@@ -220,10 +229,19 @@ func (g *game) pictureBy(id func(ecs.Entity) aether.NetworkID) string {
 	return strings.Join(append(lines, fmt.Sprintf("level %q, paused %v\n", g.net.Level(), g.net.Paused())), "\n")
 }
 
+func (g *game) describe(b Bang) string {
+	line := fmt.Sprint(b.Power, g.net.ID(b.By))
+	for _, item := range b.Items {
+		line += fmt.Sprint(" ", item.Weight, item.Label, g.net.ID(item.From), item.Marks)
+	}
+	return line
+}
+
 // take is a recording, and how the server's world looked at each of its ticks.
 type take struct {
 	file     []byte
 	pictures map[aether.Tick]string
+	bangs    []string
 }
 
 func film(t testing.TB, seed uint64, ticks int, options record.Config) take {
@@ -237,6 +255,7 @@ func film(t testing.TB, seed uint64, ticks int, options record.Config) take {
 	var file bytes.Buffer
 	recorder, err := record.Start(g.net, &file, options)
 	require.NoError(t, err)
+	var bangs []string
 	for i := range ticks {
 		g.stir(random)
 		g.stir(random)
@@ -244,9 +263,15 @@ func film(t testing.TB, seed uint64, ticks int, options record.Config) take {
 		if i == ticks/2 {
 			require.NoError(t, g.net.ChangeLevel("caves"))
 		}
+		for n := 0; n < i%3 && !g.net.Paused(); n++ {
+			by := g.entities()[n]
+			bang := Bang{float64(i) / 2, by, []Item{{1.25, "spark", by, []uint16{7}}}[:n]}
+			require.NoError(t, g.bang.Play(by, bang))
+			bangs = append(bangs, g.describe(bang))
+		}
 		m.Step(1)
 		pictures[g.app.Tick()] = g.picture()
 	}
 	require.NoError(t, recorder.Close())
-	return take{file.Bytes(), pictures}
+	return take{file.Bytes(), pictures, bangs}
 }

@@ -69,7 +69,7 @@ func (p *Player) advance() error {
 		p.at = min(p.at+p.speed*float64(app.Delta())/float64(app.Step()), float64(info.Last))
 	}
 	if p.seeking || p.at-float64(p.pushed) > float64(leap*info.TickRate) {
-		if err := p.push(p.reader.At(aether.Tick(p.at))); err != nil {
+		if err := p.jump(); err != nil {
 			return err
 		}
 		p.seeking = false
@@ -83,6 +83,15 @@ func (p *Player) advance() error {
 		return p.playback.Show(p.at, 0)
 	}
 	return p.playback.Show(p.at, p.speed)
+}
+
+func (p *Player) jump() error {
+	frame, err := p.reader.At(aether.Tick(p.at))
+	if err == nil && p.pushed != 0 && frame.Tick > p.pushed {
+		// The second push then takes the place of all that waits, whose effects are of the time that is skipped.
+		err = p.push(frame, nil)
+	}
+	return p.push(frame, err)
 }
 
 func (p *Player) push(frame *aether.StateFrame, err error) error {
@@ -123,6 +132,7 @@ func (p *Player) SetSpeed(speed float64) error {
 }
 
 // SeekTick moves to a tick, or to the nearer end. Entities that exist at both times stay the same entities.
+// The effects of the time between are not shown.
 func (p *Player) SeekTick(tick aether.Tick) {
 	p.at, p.seeking, p.err = float64(min(max(tick, p.reader.info.First), p.reader.info.Last)), true, nil
 }

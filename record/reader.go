@@ -25,7 +25,8 @@ type Info struct {
 	Cut       bool
 	Bytes     int64
 	KeyFrames int
-	Types     []*aether.StateType
+	// Types are the components and resources. A file of version 1 has no EffectTypes.
+	Types, EffectTypes []*aether.StateType
 }
 
 // Duration returns the time from the first frame to the last.
@@ -68,7 +69,7 @@ func Open(file io.ReadSeeker) (*Reader, error) {
 	if len(r.blocks) == 0 {
 		return nil, errNoFrames
 	}
-	r.info.First, r.decoder = r.blocks[0].first, newDecoder(r.info.Types)
+	r.info.First, r.decoder = r.blocks[0].first, newDecoder(&r.info)
 	return r, nil
 }
 
@@ -127,7 +128,8 @@ func (r *Reader) Next() (*aether.StateFrame, error) {
 	return r.report(whole), nil
 }
 
-// At returns the whole state at a tick, or at the nearer end if the file does not reach it. Next goes on from there.
+// At returns the whole state at a tick, or at the nearer end if the file does not reach it. It has
+// effects only if the file has a frame at that very tick. Next goes on from there.
 func (r *Reader) At(tick aether.Tick) (*aether.StateFrame, error) {
 	tick = max(tick, r.info.First)
 	key := sort.Search(len(r.blocks), func(i int) bool { return r.blocks[i].first > tick }) - 1
@@ -142,7 +144,11 @@ func (r *Reader) At(tick aether.Tick) (*aether.StateFrame, error) {
 			return nil, err
 		}
 	}
-	return r.report(true), nil
+	frame := r.report(true)
+	if frame.Tick != tick {
+		frame.Effects = nil
+	}
+	return frame, nil
 }
 
 func (r *Reader) peek() (aether.Tick, bool) {
@@ -187,6 +193,7 @@ func (r *Reader) report(whole bool) *aether.StateFrame {
 	d, f := r.decoder, &r.frame
 	f.Reset()
 	f.Tick, f.TickRate, f.Level, f.Paused, f.Viewer, f.Types, f.Whole = d.tick, r.info.TickRate, d.level, d.paused, r.info.Viewer, r.info.Types, whole
+	f.EffectTypes, f.Effects = r.info.EffectTypes, d.effects
 	add := func(en *entry) {
 		f.Entities = append(f.Entities, aether.EntityState{ID: en.id, Layout: en.layout.StateLayout,
 			StateValues: aether.StateValues{Lanes: slices.Clip(en.lanes[:en.layout.lanes]), Blobs: en.blobs}})

@@ -23,6 +23,7 @@ type storedSchema struct {
 	TickRate int             `json:"tickRate"`
 	Viewer   aether.ClientID `json:"viewer,omitempty,string"`
 	Types    []storedType    `json:"types"`
+	Effects  []storedType    `json:"effects,omitempty"`
 }
 
 type storedType struct {
@@ -52,15 +53,18 @@ var kindNames = [...]string{
 }
 
 func writeSchema(frame *aether.StateFrame, saved bool) ([]byte, error) {
-	s := storedSchema{Saved: saved, TickRate: frame.TickRate, Viewer: frame.Viewer}
-	for _, t := range frame.Types {
-		s.Types = append(s.Types, storedType{t.Name, t.Resource, storeFields(t.Fields)})
-	}
-	text, err := json.Marshal(s)
+	text, err := json.Marshal(storedSchema{saved, frame.TickRate, frame.Viewer, storeTypes(frame.Types), storeTypes(frame.EffectTypes)})
 	if err == nil && len(text) > maxSchema {
 		err = fmt.Errorf("record: the schema takes %d bytes, and the limit is %d; use slices for long arrays", len(text), maxSchema)
 	}
 	return text, err
+}
+
+func storeTypes(types []*aether.StateType) (stored []storedType) {
+	for _, t := range types {
+		stored = append(stored, storedType{t.Name, t.Resource, storeFields(t.Fields)})
+	}
+	return stored
 }
 
 func storeFields(fields []aether.StateField) []storedField {
@@ -71,20 +75,27 @@ func storeFields(fields []aether.StateField) []storedField {
 	return stored
 }
 
-func readSchema(text []byte, info *Info) error {
+func readSchema(text []byte, info *Info) (err error) {
 	var s storedSchema
 	if len(text) > maxSchema || json.Unmarshal(text, &s) != nil || s.TickRate < 1 || s.TickRate > 128 || len(s.Types) > maxTypes {
 		return errors.New("it is not a schema")
 	}
 	info.Saved, info.TickRate, info.Viewer = s.Saved, s.TickRate, s.Viewer
-	for _, t := range s.Types {
+	if info.Types, err = loadTypes(s.Types); err == nil {
+		info.EffectTypes, err = loadTypes(s.Effects)
+	}
+	return err
+}
+
+func loadTypes(stored []storedType) (types []*aether.StateType, err error) {
+	for _, t := range stored {
 		fields, ok := loadFields(t.Fields, maxDepth)
 		if !ok {
-			return fmt.Errorf("the fields of %.100q make no sense", t.Name)
+			return nil, fmt.Errorf("the fields of %.100q make no sense", t.Name)
 		}
-		info.Types = append(info.Types, &aether.StateType{Name: t.Name, Resource: t.Resource, Fields: fields})
+		types = append(types, &aether.StateType{Name: t.Name, Resource: t.Resource, Fields: fields})
 	}
-	return nil
+	return types, nil
 }
 
 func loadFields(stored []storedField, depth int) (fields []aether.StateField, ok bool) {

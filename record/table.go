@@ -14,6 +14,7 @@ const (
 const (
 	flagPaused = 1 << iota
 	flagLevel
+	flagEffects
 )
 
 // entry is what the writer and the reader both remember of an entity. Its place in their table is its handle.
@@ -54,6 +55,10 @@ func measure(of *aether.StateLayout) *layout {
 		l.add(t.Fields)
 	}
 	return l
+}
+
+func measureType(t *aether.StateType) *layout {
+	return measure(&aether.StateLayout{Types: []*aether.StateType{t}})
 }
 
 func (l *layout) add(fields []aether.StateField) {

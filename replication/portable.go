@@ -95,7 +95,7 @@ func (f *StateField) Rotation(lanes []int64) (x, y, z, w float64) {
 	return q[(f.W+1)&3] / unit, q[(f.W+2)&3] / unit, q[(f.W+3)&3] / unit, q[f.W&3] / unit
 }
 
-// StateType describes a component or a resource. A relation's target is its last field, "Target".
+// StateType describes a component, a resource or an effect. A relation's target is its last field, "Target".
 type StateType struct {
 	Name     string
 	Resource bool
@@ -145,6 +145,15 @@ type EntityState struct {
 	StateValues
 }
 
+// EffectState is the quantized value of an effect.
+type EffectState struct {
+	Type *StateType
+	StateValues
+}
+
+// EffectSize estimates the bytes of memory that an effect holds.
+func EffectSize(e EffectState) int { return 64 + 8*len(e.Lanes) + sizeOf(e.Blobs) }
+
 // StateFrame is a world's replicated state at one tick, or how it has changed since the frame before.
 type StateFrame struct {
 	Tick     netid.Tick
@@ -153,14 +162,16 @@ type StateFrame struct {
 	Paused   bool
 	// Viewer is the local player of the world that the frame came from, or zero.
 	Viewer netid.ClientID
-	// Types holds every type that a layout may name. It is the same in each frame of a series.
-	Types []*StateType
+	// Types holds every type that a layout may name, and EffectTypes those of effects. They are the same in each frame of a series.
+	Types, EffectTypes []*StateType
 
 	// Whole says that Entities lists all there are, rather than those that are new or have changed.
 	Whole    bool
 	Entities []EntityState
 	// Removed may name entities that no frame has listed.
 	Removed []netid.ID
+	// Effects were played since the frame before, in this order.
+	Effects []EffectState
 
 	lanes     []int64
 	blobBytes int
@@ -185,7 +196,11 @@ func (f *StateFrame) Add(id netid.ID, layout *StateLayout, values StateValues) {
 
 // Size estimates the bytes of memory that a frame made with Add holds. A blob that frames share counts in each.
 func (f *StateFrame) Size() int {
-	return 256 + 8*len(f.Removed) + 64*len(f.Entities) + 8*len(f.lanes) + f.blobBytes
+	bytes := 256 + 8*len(f.Removed) + 64*len(f.Entities) + 8*len(f.lanes) + f.blobBytes
+	for _, effect := range f.Effects {
+		bytes += EffectSize(effect)
+	}
+	return bytes
 }
 
 func sizeOf(blobs []StateBlob) (bytes int) {

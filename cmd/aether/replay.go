@@ -128,6 +128,10 @@ func replayInfo(out io.Writer, reader *record.Reader) error {
 		}
 		describeReplayFields(&text, "  ", t.Fields)
 	}
+	for _, t := range info.EffectTypes {
+		fmt.Fprintf(&text, "effect    %s\n", replayName(t.Name))
+		describeReplayFields(&text, "  ", t.Fields)
+	}
 	_, err = io.WriteString(out, text.String())
 	return err
 }

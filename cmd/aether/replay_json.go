@@ -31,6 +31,9 @@ func dumpJSON(out io.Writer, frame *aether.StateFrame) error {
 	if line = append(line, '}'); resources != nil {
 		line = appendJSONTypes(appendJSONKey(line, "resources"), resources)
 	}
+	if len(frame.Effects) > 0 {
+		line = appendJSONEffects(appendJSONKey(line, "effects"), frame.Effects)
+	}
 	_, err := out.Write(append(line, "}\n"...))
 	return err
 }
@@ -64,6 +67,15 @@ func appendJSONTypes(line []byte, entity *aether.EntityState) []byte {
 		line = appendJSONFields(appendJSONKey(line, t.Name), t.Fields, &values)
 	}
 	return append(line, '}')
+}
+
+func appendJSONEffects(line []byte, effects []aether.EffectState) []byte {
+	line = append(line, '[')
+	for _, effect := range effects {
+		line = appendJSONKey(append(nextJSONItem(line), '{'), effect.Type.Name)
+		line = append(appendJSONFields(line, effect.Type.Fields, &effect.StateValues), '}')
+	}
+	return append(line, ']')
 }
 
 // appendJSONFields takes the fields' values off the front of values.

@@ -37,6 +37,7 @@ func recordRace(t *testing.T) string {
 		Times []struct{ Seconds float32 }
 	}
 	type Round int16
+	type Cheer struct{ For ecs.Entity }
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.NewSinglePlayer(aether.Config{TickRate: 20, ClientID: 7})
 	defer app.Close()
@@ -44,6 +45,7 @@ func recordRace(t *testing.T) string {
 	aether.Replicate[Aim](net)
 	transform, badge := aether.Replicate[components.Transform](net), aether.Replicate[Badge](net)
 	aether.ReplicateResource[Round](net).Set(-2)
+	cheer := aether.Effect[Cheer](net)
 	marker := ecs.ComponentID[components.NetworkEntity](&world)
 	runner, post := world.NewEntity(marker, transform.ID()), world.NewEntity(marker, transform.ID(), badge.ID())
 	*badge.Get(post) = Badge{"a \"post\"\n", runner, raceLaps, raceTimes}
@@ -55,6 +57,9 @@ func recordRace(t *testing.T) string {
 		if tick == 30 {
 			world.RemoveEntity(post)
 		}
+		if tick == 35 {
+			require.NoError(t, cheer.Play(runner, Cheer{runner}))
+		}
 		require.NoError(t, app.Update(app.Step()))
 	}
 	require.NoError(t, recorder.Close())
@@ -64,11 +69,18 @@ func recordRace(t *testing.T) string {
 // A component cannot keep these from the collector.
 var raceLaps, raceTimes = []uint8{1, 2}, []struct{ Seconds float32 }{{0.1}, {7}}
 
+func TestReplayDumpListsEffects(t *testing.T) {
+	output, _, err := runReplay("dump", recordRace(t), "--from", "34", "--to", "36")
+	require.NoError(t, err)
+	assert.Equal(t, 1, strings.Count(output, "effects"))
+	assert.Regexp(t, `{"tick":35,.*,"effects":\[{"Cheer":{"For":"1.0"}}\]}\n`, output)
+}
+
 func TestReplayInfoDescribesAFileWithoutTheGamesTypes(t *testing.T) {
 	output, _, err := runReplay("info", recordRace(t))
 	require.NoError(t, err)
 	for _, want := range []string{"recording, made by player 7", "bytes, whole", "1 to 40 at 20 a second (1.95s)", "2 at most, 1 at the end",
-		"component Transform\n  Position.X: fixed, step 0.001\n", "  Times: slice\n    Seconds: float32\n", "resource  Round"} {
+		"component Transform\n  Position.X: fixed, step 0.001\n", "  Times: slice\n    Seconds: float32\n", "resource  Round", "effect    Cheer\n  For: entity\n"} {
 		assert.Contains(t, output, want)
 	}
 }

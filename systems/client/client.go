@@ -33,12 +33,12 @@ type Config struct {
 type Client struct {
 	Connection *Connection
 	Screen     *Screen
+	Codec      *message.Codec
 
 	world  *world.World
 	player *player.Local
 	match  *player.Match
 	inputs *input.Set
-	codec  *message.Codec
 
 	// reader is nil until the first welcome.
 	reader   *snapshot.Reader
@@ -53,7 +53,7 @@ type Client struct {
 func New(config *Config, w *world.World, local *player.Local, match *player.Match, inputs *input.Set, hooks *predict.Hooks) *Client {
 	codec := message.NewCodec(w, func(e world.Entity) netid.ID { return w.IDs.ID(e) }, w.Entity)
 	conn := &Connection{config: config, world: w, player: local, left: config.Secret, intent: wire.Return}
-	c := &Client{Connection: conn, Screen: newScreen(w, local, match, codec, hooks), world: w, player: local, match: match, inputs: inputs, codec: codec}
+	c := &Client{Connection: conn, Screen: newScreen(w, local, match, codec, hooks), world: w, player: local, match: match, inputs: inputs, Codec: codec}
 	c.clock = clock{config: config, world: w}
 	c.writes = writes{world: w, rows: c.Screen.rows, mirrors: c.Screen.Mirrors, codec: codec}
 	local.Say = func(code uint64, rest []byte) { conn.Post(transport.ReliableOrdered, code, rest, nil) }
@@ -142,11 +142,11 @@ func (c *Client) Send() {
 
 // SendMessage sends one of the game's messages to the server.
 func (c *Client) SendMessage(m *registry.Message, value unsafe.Pointer) error {
-	payload, err := c.codec.Encode(m, value)
+	payload, err := c.Codec.Encode(m, value)
 	if err != nil {
 		return err
 	}
-	switch rest := c.codec.Wrap(m, payload); {
+	switch rest := c.Codec.Wrap(m, payload); {
 	case !c.Connection.Open():
 		return transport.ErrNotConnected
 	case m.Mode.Reliable() && !c.Connection.Channel.Fits(1, len(rest)):

@@ -33,7 +33,7 @@ type effect struct {
 // Play shows an effect of the client's own code, if that predicts by and has not shown it before.
 func (s *Screen) Play(m *registry.Message, by world.Entity, value unsafe.Pointer) {
 	if s.Predictor.PredictEffect(m, by, value) {
-		s.codec.CallSoon(m, s.world.IDs.ID(by), value)
+		s.codec.CallSoon(m, value)
 	}
 }
 
@@ -62,7 +62,7 @@ func (s *Screen) play(e effect) bool {
 		return false
 	}
 	if value := s.Predictor.ConfirmEffect(e.message, e.by, e.tick, e.message.Value); value != nil {
-		s.codec.Show(e.message, e.by, value)
+		s.codec.Show(e.message, value)
 	}
 	return true
 }

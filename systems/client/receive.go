@@ -125,7 +125,7 @@ func (c *Client) start() {
 		conn.Channel.Resume()
 	} else {
 		_ = ecs.ClockOf(c.world.App).SetRate(welcome.TickRate) // the connection has checked it
-		c.codec.Server, c.Screen.replicas = welcome.Server, replica.NewSet(welcome.Interval)
+		c.Codec.Server, c.Screen.replicas = welcome.Server, replica.NewSet(welcome.Interval)
 		c.reader = snapshot.NewReader(c.Screen.replicas, c.world.Types.Schema, welcome.Server, welcome.Tick)
 	}
 	c.clock.start(welcome, conn.greetedAt, resumed)
@@ -203,7 +203,7 @@ func (c *Client) handle(code uint64, rest []byte) {
 	case m.Effect:
 		ok = c.Screen.receiveEffect(m, rest)
 	default:
-		ok = c.codec.Deliver(m, 0, rest)
+		ok = c.Codec.Deliver(m, 0, rest)
 	}
 	if !ok {
 		c.Connection.Malformed++

@@ -21,6 +21,8 @@ type Codec struct {
 	Server uint16
 	// Summon, if set, is told of the entities that a message names before it is decoded.
 	Summon func([]netid.ID)
+	// OnShow, if set, is told of each effect that is shown.
+	OnShow func(*registry.Message, unsafe.Pointer)
 
 	world *world.World
 	named schema.Payload
@@ -116,12 +118,17 @@ func (c *Codec) Call(m *registry.Message, from netid.ClientID, value unsafe.Poin
 	}
 }
 
-// Show hands an effect from an entity to the local player's handlers.
-func (c *Codec) Show(m *registry.Message, _ netid.ID, value unsafe.Pointer) { c.Call(m, 0, value) }
+// Show hands an effect to the local player's handlers.
+func (c *Codec) Show(m *registry.Message, value unsafe.Pointer) {
+	if c.OnShow != nil {
+		c.OnShow(m, value)
+	}
+	c.Call(m, 0, value)
+}
 
 // CallSoon is Show for a copy of the value, once no query is open.
-func (c *Codec) CallSoon(m *registry.Message, by netid.ID, value unsafe.Pointer) {
+func (c *Codec) CallSoon(m *registry.Message, value unsafe.Pointer) {
 	own := m.Type.New()
 	m.Type.Clone(own, value)
-	c.world.App.Defer(func() { c.Show(m, by, own) })
+	c.world.App.Defer(func() { c.Show(m, own) })
 }

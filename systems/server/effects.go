@@ -54,8 +54,11 @@ func (s *Server) Play(m *registry.Message, by world.Entity, value unsafe.Pointer
 		}
 	}
 	es.waiting = append(es.waiting, e)
+	if s.OnEffect != nil {
+		s.OnEffect(m, value)
+	}
 	if h := s.host; h != nil && h.playing() && h.player.ready && (e.by == 0 || h.player.View.Allowed(e.by)) {
-		s.codec.CallSoon(m, e.by, value)
+		s.codec.CallSoon(m, value)
 	}
 	return err
 }

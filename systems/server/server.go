@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/internal/workers"
@@ -18,6 +19,7 @@ import (
 	"github.com/aethernet-go/aether/systems/message"
 	"github.com/aethernet-go/aether/systems/player"
 	"github.com/aethernet-go/aether/systems/predict"
+	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -76,6 +78,8 @@ func (e *env) interval() int {
 type Server struct {
 	// OnCapture, if set, is called with each captured tick, before any client's share is chosen.
 	OnCapture func(*store.Store, *capture.Capture)
+	// OnEffect, if set, is called with each effect that is played, whoever may see it.
+	OnEffect func(*registry.Message, unsafe.Pointer)
 
 	*env
 	match  *player.Match

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/replication"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
 )
 
 // adapter finds, for the types of portable state, the game's types of the same names.
@@ -104,6 +106,33 @@ func (part adaptedPart) fill(row *store.Row, values replication.StateValues) err
 	return part.importer.Payloads(values, func(field *schema.Field, payload schema.Payload) {
 		row.Blobs[row.Shape.BlobOf(c, field)] = &store.Blob{Payload: payload}
 	})
+}
+
+// imported is a value in one of the game's types, but for the entities that it names.
+type imported struct {
+	lanes []int64
+	blobs map[*schema.Field]schema.Payload
+}
+
+func importValue(importer *replication.Importer, values replication.StateValues) (imported, error) {
+	v := imported{lanes: make([]int64, importer.To.Lanes)}
+	importer.Lanes(v.lanes, values)
+	if importer.To.HasBlobs {
+		v.blobs = map[*schema.Field]schema.Payload{}
+	}
+	return v, importer.Payloads(values, func(field *schema.Field, payload schema.Payload) { v.blobs[field] = payload })
+}
+
+func (v imported) write(w *world.World, t *schema.Type, value unsafe.Pointer, decoder *schema.Decoder) {
+	t.Unpack(value, v.lanes, schema.FineBits, decoder.Env)
+	for field, payload := range v.blobs {
+		decoded, err := decoder.Blob(field, payload)
+		if err != nil {
+			// The importer has tried the same bytes, so only a codec that is not repeatable gets here.
+			w.Log.Fault(field)
+		}
+		field.Assign(value, decoded)
+	}
 }
 
 // blankRow gives a row a shape, with empty blobs, and reuses its memory.

@@ -22,6 +22,7 @@ type cue struct {
 	ids     []netid.ID
 	states  []*replica.State
 	removed []netid.ID
+	effects []cuedEffect
 	// resources is nil if they have not changed.
 	resources map[int]*replica.State
 }
@@ -52,6 +53,10 @@ func (p *Playback) Push(frame *replication.StateFrame) error {
 		if err := p.convert(next, &frame.Entities[i]); err != nil {
 			return misfit(&frame.Entities[i], err)
 		}
+	}
+	var err error
+	if next.effects, err = p.effects.cue(frame.Effects); err != nil {
+		return err
 	}
 	if frame.Tick <= last.tick {
 		p.queue = nil

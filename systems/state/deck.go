@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication"
 	"github.com/aethernet-go/aether/replication/replica"
 	"github.com/aethernet-go/aether/systems/apply"
 	"github.com/aethernet-go/aether/systems/client"
@@ -42,7 +43,8 @@ func (d *Deck) Play(drive func()) (*Playback, error) {
 		return nil, errors.New("aether: a client that is in a match or a playback cannot start a playback; set Config.ManualConnect, or leave that first")
 	}
 	p := &Playback{client: d.client, world: d.world, player: d.player, match: d.match, drive: drive, adapter: newAdapter(d.world.Types.Replicated),
-		replicas: map[netid.ID]*replica.Replica{}, resources: map[int]*apply.Mirror{}}
+		replicas: map[netid.ID]*replica.Replica{}, resources: map[int]*apply.Mirror{},
+		effects: effectPlayer{d.world, d.client.Codec.Show, map[*replication.StateType]*replication.Importer{}}}
 	d.world.App.Defer(func() {
 		d.stop()
 		d.client.Clear()

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
@@ -9,6 +10,7 @@ import (
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/systems/capture"
 	"github.com/aethernet-go/aether/systems/player"
+	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 )
 
@@ -42,6 +44,7 @@ type feed struct {
 	// listed has the round in which each slot was last dealt with.
 	listed  []uint32
 	byShape map[*store.Shape]*layout
+	effects *effectLog
 }
 
 // Watch gives take a frame for each sent tick, until stop is called.
@@ -70,6 +73,21 @@ func (fs *Feeds) ReadScreen() {
 	}
 }
 
+// ReadEffect keeps an effect for the next frames.
+func (fs *Feeds) ReadEffect(m *registry.Message, value unsafe.Pointer) {
+	for _, f := range fs.all {
+		fs.effectsOf(f).add(m, value)
+	}
+}
+
+// effectsOf makes the log late, since a feed may start before the game has registered its effects.
+func (fs *Feeds) effectsOf(f *feed) *effectLog {
+	if f.effects == nil {
+		f.effects = newEffectLog(fs.world)
+	}
+	return f.effects
+}
+
 // Deliver hands over the frames that have been made.
 func (fs *Feeds) Deliver() {
 	for _, f := range fs.all {
@@ -90,13 +108,13 @@ func (fs *Feeds) run(f *feed, read func()) {
 	}
 	f.frame.Reset()
 	if f.sampler == nil {
-		// It issues no IDs, which would miss the capture that has just ended.
-		f.sampler, f.frame.Whole = newSampler(w, w.Types.Replicated, 0, func(e world.Entity) netid.ID { return w.IDs.ID(e) }), true
+		f.sampler, f.frame.Whole = newSampler(w, w.Types.Replicated, 0, knownIDs(w)), true
 	}
 	f.round, f.tick = f.round+1, w.App.Tick()
 	f.stamp(f.frame, fs.match, fs.viewer)
 	f.read(f.frame, &f.resources, 0, world.Entity{})
 	read()
+	fs.effectsOf(f).moveTo(f.frame)
 	f.ready = true
 	f.roomEntities, f.roomLanes = replication.Extent(f.frame)
 }

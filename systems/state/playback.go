@@ -30,6 +30,7 @@ type Playback struct {
 	match   *player.Match
 	drive   func()
 	adapter *adapter
+	effects effectPlayer
 
 	// replicas hold the state that is shown and then, if it is about to change, the next.
 	replicas map[netid.ID]*replica.Replica
@@ -72,7 +73,12 @@ func (p *Playback) Show(at, speed float64) error {
 	for p.Active() && len(p.queue) > 0 && float64(p.queue[0].tick) <= at {
 		next := p.queue[0]
 		p.queue = slices.Delete(p.queue, 0, 1)
+		// An effect may name an entity that its frame removes, or one that it spawns. A new level has nothing before it.
+		if p.player.Level() != 0 && next.level == p.shown.level {
+			next.effects = p.effects.play(next.effects, true)
+		}
 		p.enter(next)
+		p.effects.play(next.effects, false)
 	}
 	if p.reset {
 		p.redraw()

@@ -37,7 +37,7 @@ func saved(w *world.World) []*registry.Component {
 // Export returns the world's state as it is now, at the fine step.
 func Export(s *server.Server, w *world.World, match *player.Match, viewer netid.ClientID) *replication.StateFrame {
 	w.NoticeReset()
-	reader, frame := newSampler(w, saved(w), schema.FineBits, s.ID), &replication.StateFrame{Whole: true}
+	reader, frame := newSampler(w, saved(w), schema.FineBits, naming(s.ID)), &replication.StateFrame{Whole: true}
 	reader.stamp(frame, match, viewer)
 	reader.read(frame, new(sample), 0, world.Entity{})
 	for _, e := range w.With(nil, w.Tags.Network) {
@@ -50,8 +50,7 @@ func Export(s *server.Server, w *world.World, match *player.Match, viewer netid.
 type restoredPart struct {
 	*registry.Component
 	owner netid.ID
-	lanes []int64
-	blobs map[*schema.Field]schema.Payload
+	imported
 }
 
 // Import adds a whole frame's entities to the world, and returns them by their old IDs. After an error nothing has changed.
@@ -105,13 +104,9 @@ func prepare(w *world.World, frame *replication.StateFrame) (parts []restoredPar
 		}
 		kinds[entity.ID] = []arche.ID{w.Tags.Network}
 		err = l.each(entity, func(from adaptedPart, values replication.StateValues) error {
-			part := restoredPart{Component: from.component, owner: entity.ID, lanes: make([]int64, from.component.Lanes)}
-			from.importer.Lanes(part.lanes, values)
-			if part.HasBlobs {
-				part.blobs = map[*schema.Field]schema.Payload{}
-			}
-			parts, kinds[entity.ID] = append(parts, part), append(kinds[entity.ID], part.ID)
-			return from.importer.Payloads(values, func(field *schema.Field, payload schema.Payload) { part.blobs[field] = payload })
+			value, err := importValue(from.importer, values)
+			parts, kinds[entity.ID] = append(parts, restoredPart{from.component, entity.ID, value}), append(kinds[entity.ID], from.component.ID)
+			return err
 		})
 		if err != nil {
 			return nil, nil, misfit(entity, err)
@@ -125,15 +120,7 @@ func restore(w *world.World, part restoredPart, e world.Entity, decoder *schema.
 		w.EnsureResource(part.Component)
 	}
 	value := w.Value(e, part.Component)
-	part.Unpack(value, part.lanes, schema.FineBits, decoder.Env)
-	for field, payload := range part.blobs {
-		decoded, err := decoder.Blob(field, payload)
-		if err != nil {
-			// The importer has tried the same bytes, so only a codec that is not repeatable gets here.
-			w.Log.Fault(field)
-		}
-		field.Assign(value, decoded)
-	}
+	part.write(w, part.Type, value, decoder)
 	w.Keep(e, part.ID, part.Type, value)
 	if part.Relation {
 		w.Relations().Set(e, part.ID, decoder.Env.Entity(netid.ID(part.lanes[len(part.lanes)-1])))

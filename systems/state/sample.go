@@ -45,10 +45,17 @@ type sample struct {
 	round uint32
 }
 
-func newSampler(w *world.World, components []*registry.Component, shift uint, id func(world.Entity) netid.ID) *sampler {
-	s := &sampler{world: w, components: components, shift: shift, layouts: map[layoutKey]*layout{}}
-	s.env = &schema.Env{ID: id, Fault: func(*schema.Field) {}}
-	s.exporter = replication.NewExporter(s.env)
+func naming(id func(world.Entity) netid.ID) *schema.Env {
+	return &schema.Env{ID: id, Fault: func(*schema.Field) {}}
+}
+
+// knownIDs issues no IDs, which would miss the capture that has just ended.
+func knownIDs(w *world.World) *schema.Env {
+	return naming(func(e world.Entity) netid.ID { return w.IDs.ID(e) })
+}
+
+func newSampler(w *world.World, components []*registry.Component, shift uint, env *schema.Env) *sampler {
+	s := &sampler{world: w, components: components, shift: shift, env: env, exporter: replication.NewExporter(env), layouts: map[layoutKey]*layout{}}
 	for _, component := range components {
 		s.types = append(s.types, replication.Describe(component.Type, component.Resource, shift))
 	}
@@ -80,14 +87,19 @@ func (s *sampler) layoutOf(e world.Entity) *layout {
 			continue
 		}
 		l.Types, l.parts, l.lanes = append(l.Types, s.types[i]), append(l.parts, component), l.lanes+component.Lanes
-		for _, field := range s.types[i].Fields {
-			if field.HasBlob() {
-				l.blobs++
-			}
-		}
+		l.blobs += countBlobs(s.types[i])
 	}
 	s.layouts[key] = l
 	return l
+}
+
+func countBlobs(t *replication.StateType) (blobs int) {
+	for _, field := range t.Fields {
+		if field.HasBlob() {
+			blobs++
+		}
+	}
+	return blobs
 }
 
 // read brings a sample up to date, and lists it in the frame if it has changed.
