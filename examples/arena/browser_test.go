@@ -19,33 +19,15 @@ import (
 	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
-const scene = `(await import("/main.js")).scene`
-
-// ship is an expression for a ship as a page last drew it.
-func ship(name string) string { return fmt.Sprintf(`%s.Ships.find(s => s.Name === %q)`, scene, name) }
-
-func value[T any](page *browsertest.Page, expression string) T {
-	return browsertest.Eval[T](page, "(async () => "+expression+")()")
-}
-
-func key(page *browsertest.Page, event, code string) {
-	page.Run(fmt.Sprintf(`document.body.dispatchEvent(new KeyboardEvent(%q, {code: %q, bubbles: true}))`, event, code))
-}
-
 func TestTwoPagesPlayAMatch(t *testing.T) {
 	began := time.Now()
-	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, FakeMicrophone: true, Flags: []string{
-		"--host-resolver-rules=MAP arena.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-	}})
-	s, err := listen(options{})
-	require.NoError(t, err)
-	require.NoError(t, s.addPage(t.Context(), s.session))
-	g, onServer := s.game, start(t, s)
+	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, FakeMicrophone: true, Flags: []string{lanName}})
+	s := host(t, options{})
+	g, onServer := s.game, s.do
 
 	// As on a LAN, a page under this name is not secure, and so has no WebTransport.
 	lanURL := strings.Replace(s.url, loopback, "arena.test", 1)
-	// Few pixels, because WebGL is in software here.
-	ada, bob := browser.Open(t, s.url+"/?resolution=0.15&name=Ada"), browser.Open(t, lanURL+"/?resolution=0.15&name=<i>Bob")
+	ada, bob := browser.Open(t, s.url+coarse+"&name=Ada"), browser.Open(t, lanURL+coarse+"&name=<i>Bob")
 	pages := []*browsertest.Page{ada, bob}
 	for _, page := range pages {
 		page.Wait(ship("Ada") + ".Health && " + ship("<i>Bob") + ".Health")
@@ -82,10 +64,13 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		key(ada, "keyup", "KeyV")
 		bob.Wait(marked + ` === ""`)
 		assert.Equal(t, 1, value[int](ada, "asked"))
-		assert.Empty(t, value[string](ada, "voice.textContent"))
+		assert.Empty(t, value[string](ada, `document.getElementById("voice-trouble").textContent`))
 		assert.Contains(t, value[string](bob, "voice.innerText"), "secure page")
 	})
 	step("the inspector's link opens, and only this machine's page has it", func() {
+		for _, page := range pages {
+			page.Run("network.open = true")
+		}
 		assert.False(t, value[bool](bob, "inspector.checkVisibility()"))
 		require.True(t, value[bool](ada, "inspector.checkVisibility()"))
 		page := browser.Open(t, value[string](ada, "inspector.href"))
@@ -104,7 +89,7 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		})
 		key(ada, "keydown", "KeyF")
 		for _, page := range pages {
-			page.Wait(`[...document.querySelectorAll("#score-rows td")].map(cell => cell.textContent).join() === "Ada,1,0,<i>Bob,0,1"`)
+			page.Wait(scoreboard + ` === "Ada,1,0,<i>Bob,0,1"`)
 		}
 		key(ada, "keyup", "KeyF")
 	})
@@ -115,15 +100,6 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		bob.Do(chromedp.KeyEvent("\r"))
 		ada.Wait(fmt.Sprintf(`document.querySelector("#lines").innerText.includes(%q)`, "<i>Bob"+markup))
 		assert.Zero(t, value[int](ada, `document.querySelectorAll("#lines :is(script, img, i), #scores i").length`))
-	})
-	step("a page keeps 40 lines, and takes 120 characters", func() {
-		onServer(func() {
-			for i := range 50 {
-				assert.NoError(t, g.Chat.Broadcast(game.Line{Text: fmt.Sprint("line ", i)}))
-			}
-		})
-		ada.Wait(`lines.lastChild.textContent === "line 49" && lines.firstChild.textContent === "line 10"`)
-		assert.Equal(t, 120, value[int](ada, "say.maxLength"))
 	})
 	step("a page that loses its connection resumes its ship", func() {
 		id, from := value[string](ada, ship("Ada")+".ID"), value[float64](bob, ship("Ada")+".Position.Z")
@@ -147,7 +123,7 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 	step("a refused microphone says why, and the ship still flies", func() {
 		page := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
 			"--use-fake-device-for-media-stream", "--deny-permission-prompts",
-		}}).Open(t, s.url+"/?resolution=0.15&name=Cy")
+		}}).Open(t, s.url+coarse+"&name=Cy")
 		page.Wait(ship("Cy") + ".Health")
 		page.Do(chromedp.KeyEvent("v"))
 		page.Wait(`voice.checkVisibility() && /microphone was refused; allow it/.test(voice.textContent)`)

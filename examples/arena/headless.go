@@ -17,6 +17,9 @@ import (
 
 // flyHeadless joins over QUIC, fights as a bot would, and prints how it goes.
 func flyHeadless(ctx context.Context, address, name string, out io.Writer) error {
+	if err := game.CheckName(name); err != nil {
+		return fmt.Errorf("%w; give another with -name", err)
+	}
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.NewClient(aether.Config{ServerAddr: address})
 	app.AddPlugin(net)
@@ -36,7 +39,7 @@ func flyHeadless(ctx context.Context, address, name string, out io.Writer) error
 	})
 	net.OnState(func(state aether.State, reason aether.Reason) {
 		if state == aether.Disconnected && ctx.Err() == nil {
-			app.Stop(fmt.Errorf("no match at %s: %w", address, reason))
+			app.Stop(fmt.Errorf("not in the match at %s: %w", address, reason))
 		}
 	})
 	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {

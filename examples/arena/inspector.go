@@ -6,15 +6,33 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
+
+	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/inspect"
 )
 
 // addInspector gives the inspector a loopback port of its own. It shows hidden
 // state and has no login, so it is not among the routes, which -lan opens to others.
-func (s *server) addInspector() {
-	s.inspector = inspect.New(s.game.Net, inspect.Config{})
-	s.game.App.AddPlugin(s.inspector)
+func (s *server) addInspector(port int) error {
+	if err := checkPort("-inspector-port", port); err != nil {
+		return err
+	}
+	config := inspect.Config{Name: s.nameOf}
+	if port != 0 {
+		config.Addr = net.JoinHostPort(loopback, strconv.Itoa(port))
+	}
+	s.inspector = inspect.New(s.game.Net, config)
+	// App.AddPlugin would keep the error until Start, where it could be of either port.
+	return explainPort("-inspector-port", port, s.inspector.Build(s.game.App))
+}
+
+func (s *server) nameOf(e ecs.Entity) string {
+	if pilot := s.game.Pilots.Get(e); pilot != nil {
+		return pilot.Name()
+	}
+	return ""
 }
 
 // inspectorFor returns the inspector's URL if a request's browser can reach it.

@@ -18,12 +18,13 @@ import (
 func main() {
 	var options options
 	flag.IntVar(&options.port, "port", 8080, "the TCP and UDP port to serve on; 0 picks a free one")
+	flag.IntVar(&options.inspectorPort, "inspector-port", 0, "the inspector's loopback port; 0 takes 4480, or else a free one")
 	flag.BoolVar(&options.lan, "lan", false, "let other machines on your network join")
 	flag.IntVar(&options.bots, "bots", 6, "how many bots fly")
 	flag.StringVar(&options.record, "record", "", "record the match to a new `file`")
 	recording := flag.String("watch", "", "play a `file` that -record wrote, in place of a match")
 	invite := flag.String("join", "", "fly a headless client over QUIC, at the `address` that a server printed")
-	name := flag.String("name", "Headless", "that client's name")
+	name := flag.String("name", "", "that client's name; without one the server chooses")
 	flag.Parse()
 	// Ctrl-C ends the match in good order, which closes its recording.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -23,9 +23,14 @@ const clientPackage = "github.com/aethernet-go/aether/examples/arena/client"
 //go:embed web
 var web embed.FS
 
-// session tells a page what to do: join the match at Address, or play Recording.
-// Inspector is empty for a page that cannot reach it.
-type session struct{ Address, Inspector, Recording string }
+// session tells a page what to do: play Recording, or else join the match on the host that it came from.
+type session struct {
+	Recording, Fingerprint string
+	// Inspector is empty for a page that cannot reach it.
+	Inspector string
+	// HTTPS says that the page is also served securely, on the same port.
+	HTTPS bool
+}
 
 // addPage builds the client, and serves it with its page.
 func (s *site) addPage(ctx context.Context, sessionFor func(*http.Request) session) error {

@@ -61,8 +61,11 @@ func TestCtrlCLeavesAWholeRecording(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, arena.Start())
 	lines := bufio.NewScanner(printed)
+	var greeting strings.Builder
 	for lines.Scan() && !strings.Contains(lines.Text(), "Only this machine") {
+		greeting.WriteString(lines.Text())
 	}
+	assert.Regexp(t, `^[^:]*Play at http://.*inspector is at http://`, greeting.String(), "the game's URL comes first")
 	var info record.Info
 	require.Eventually(t, func() bool {
 		_, info, err = readRecording(path)

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mlange-42/arche/ecs"
 
@@ -25,9 +28,9 @@ import (
 const maxBots, maxPlayers = 32, 32
 
 type options struct {
-	port, bots int
-	lan        bool
-	record     string
+	port, inspectorPort, bots int
+	lan                       bool
+	record                    string
 }
 
 // server is a match and its page, on one port number: TCP for the page and
@@ -36,8 +39,8 @@ type server struct {
 	*site
 	game      *game.Game
 	inspector *inspect.Inspector
-	// fingerprint is of the certificate that WebTransport uses.
-	fingerprint string
+	// fingerprint is of the certificate that WebTransport uses now, which is replaced every twelve days.
+	fingerprint atomic.Pointer[string]
 }
 
 func serve(ctx context.Context, o options, out io.Writer) (err error) {
@@ -57,7 +60,11 @@ func serve(ctx context.Context, o options, out io.Writer) (err error) {
 	if err := s.addPage(ctx, s.session); err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(out, "\n  Play at %s\n\nAdd a headless client: go run ./examples/arena -join '%s'\n", s.url, s.game.Net.Addr())
+	_, _ = fmt.Fprintf(out, "\n  Play at %s\n\n", s.url)
+	if o.lan {
+		_, _ = fmt.Fprintf(out, "For voice, open %s and accept the browser's warning: the certificate is this server's own.\n", strings.Replace(s.url, "http", "https", 1))
+	}
+	_, _ = fmt.Fprintf(out, "The inspector is at %s\nAdd a headless client: go run ./examples/arena -join '%s'\n", s.inspector.URL(), s.game.Net.Addr())
 	if !o.lan {
 		_, _ = fmt.Fprintln(out, "Only this machine can join. Add -lan to invite others.")
 	} else if s.public == loopback {
@@ -80,6 +87,8 @@ func listen(o options) (*server, error) {
 	fallback := websocket.New(websocket.Config{MountedAt: strings.Replace(site.url, "http", "ws", 1) + "/play"})
 	site.routes.Handle("/play", fallback)
 	config := matchConfig()
+	// serve prints the addresses itself, the game's first.
+	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	config.BindAddr = site.listener.Addr().String()
 	config.Transports = []transport.Transport{native, webtransport.New(webtransport.Config{QUIC: native}), fallback}
 
@@ -91,12 +100,20 @@ func listen(o options) (*server, error) {
 		site.close()
 		return nil, err
 	}
-	s.addInspector()
+	if err := s.addInspector(o.inspectorPort); err != nil {
+		s.close()
+		return nil, err
+	}
 	if err := app.Start(); err != nil {
 		s.close()
-		return nil, explainPort(o.port, err)
+		return nil, explainPort("-port", o.port, err)
 	}
-	_, s.fingerprint, _ = strings.Cut(net.Addrs()[1], "#")
+	s.readFingerprint()
+	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		if app.Tick()%aether.Tick(app.TickRate()) == 0 {
+			s.readFingerprint()
+		}
+	}, aether.Named("fingerprint"))
 	names := []string{"Kestrel", "Vega", "Rook", "Nova", "Talon", "Wisp", "Onyx", "Juno"}
 	for i := range o.bots {
 		name := names[i%len(names)]
@@ -108,12 +125,13 @@ func listen(o options) (*server, error) {
 	return s, nil
 }
 
-// session has a page dial the host that it came from: WebTransport if it can, and else WebSocket.
+func (s *server) readFingerprint() {
+	_, fingerprint, _ := strings.Cut(s.game.Net.Addrs()[1], "#")
+	s.fingerprint.Store(&fingerprint)
+}
+
 func (s *server) session(r *http.Request) session {
-	return session{
-		Address:   fmt.Sprintf("https://%s#%s,ws://%s/play", r.Host, s.fingerprint, r.Host),
-		Inspector: s.inspectorFor(r),
-	}
+	return session{Fingerprint: *s.fingerprint.Load(), Inspector: s.inspectorFor(r), HTTPS: s.https}
 }
 
 func (s *server) run(ctx context.Context) error {

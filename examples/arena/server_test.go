@@ -7,8 +7,12 @@ import (
 	"context"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mlange-42/arche/ecs"
@@ -21,23 +25,45 @@ import (
 	"github.com/aethernet-go/aether/transport"
 )
 
-// start runs a server until the test ends, and returns a way to call code on its goroutine.
-func start(t *testing.T, s *server) (onServer func(func())) {
-	calls, ended := make(chan func()), make(chan error)
+// running is a server on a goroutine of its own.
+type running struct {
+	*server
+	calls chan func()
+	stop  func()
+}
+
+// start runs a server until it is stopped, or the test ends.
+func start(t *testing.T, s *server) *running {
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	r := &running{s, make(chan func()), sync.OnceFunc(func() {
+		cancel()
+		assert.NoError(t, <-ended)
+	})}
 	s.game.App.AddFunc(aether.Update, func(*ecs.World) {
 		select {
-		case call := <-calls:
+		case call := <-r.calls:
 			call()
 		default:
 		}
 	})
-	go func() { ended <- s.run(t.Context()) }()
-	t.Cleanup(func() { assert.NoError(t, <-ended) })
-	return func(call func()) {
-		done := make(chan struct{})
-		calls <- func() { defer close(done); call() }
-		<-done
-	}
+	go func() { ended <- s.run(ctx) }()
+	t.Cleanup(r.stop)
+	return r
+}
+
+// do calls code on the server's goroutine, which stands still meanwhile.
+func (r *running) do(call func()) {
+	done := make(chan struct{})
+	r.calls <- func() { defer close(done); call() }
+	<-done
+}
+
+// suspend holds the server still, as a debugger would, until resume is called or the test ends.
+func (r *running) suspend(t *testing.T) (resume func()) {
+	ctx, resume := context.WithCancel(t.Context())
+	r.calls <- func() { <-ctx.Done() }
+	return resume
 }
 
 // setUp makes each side of a match on a virtual clock.
@@ -45,7 +71,9 @@ func setUp(t *testing.T) aethertest.Setup[*game.Game] {
 	return func(app *aether.App, net *aether.Plugin) *game.Game {
 		g, err := game.Setup(app, net, nil)
 		require.NoError(t, err)
-		g.Hello.Set(game.Hello{Name: "Ada"})
+		if net.ClientID() == 1 {
+			g.Hello.Set(game.Hello{Name: "Ada"})
+		}
 		return g
 	}
 }
@@ -61,6 +89,23 @@ func TestBusyPortSaysWhatToDo(t *testing.T) {
 	for _, port := range []int{tcp.Addr().(*net.TCPAddr).Port, udp.LocalAddr().(*net.UDPAddr).Port} {
 		assert.ErrorContains(t, serve(t.Context(), options{port: port}, io.Discard), "choose another with -port")
 	}
+	assert.ErrorContains(t, serve(t.Context(), options{inspectorPort: tcp.Addr().(*net.TCPAddr).Port}, io.Discard), "choose another with -inspector-port")
+}
+
+func TestNewPagesGetTheNewFingerprintAfter13Days(t *testing.T) {
+	s, err := listen(options{})
+	require.NoError(t, err)
+	defer s.close()
+	request, today := httptest.NewRequest(http.MethodGet, "/session", nil), time.Now()
+	old := s.session(request).Fingerprint
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(today.AddDate(0, 0, 13)))
+		for range s.game.App.TickRate() {
+			require.NoError(t, s.game.App.Update(s.game.App.Step()))
+		}
+	})
+	assert.NotEqual(t, old, s.session(request).Fingerprint)
+	assert.Contains(t, s.game.Net.Addrs()[1], "#"+s.session(request).Fingerprint)
 }
 
 func TestTooManyBotsAreRefused(t *testing.T) {

@@ -21,11 +21,12 @@ type site struct {
 	listener net.Listener
 	// public is the host that others reach it by, and url has that and the port.
 	public, url string
+	https       bool
 }
 
 func openSite(o options) (*site, error) {
-	if o.port < 0 || o.port > 65535 {
-		return nil, fmt.Errorf("-port %d is out of range; use 0 to 65535", o.port)
+	if err := checkPort("-port", o.port); err != nil {
+		return nil, err
 	}
 	bind, public := loopback, loopback
 	if o.lan {
@@ -33,10 +34,15 @@ func openSite(o options) (*site, error) {
 	}
 	listener, err := net.Listen("tcp4", net.JoinHostPort(bind, strconv.Itoa(o.port)))
 	if err != nil {
-		return nil, explainPort(o.port, err)
+		return nil, explainPort("-port", o.port, err)
+	}
+	if o.lan {
+		if listener, err = alsoTLS(listener, public); err != nil {
+			return nil, err
+		}
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	s := &site{routes: http.NewServeMux(), listener: listener, public: public, url: "http://" + net.JoinHostPort(public, port)}
+	s := &site{routes: http.NewServeMux(), listener: listener, public: public, https: o.lan, url: "http://" + net.JoinHostPort(public, port)}
 	s.web = &http.Server{Handler: s.routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	return s, nil
 }
@@ -58,11 +64,18 @@ func (s *site) close() {
 	_ = s.listener.Close()
 }
 
-func explainPort(port int, err error) error {
+func checkPort(flag string, port int) error {
+	if port < 0 || port > 65535 {
+		return fmt.Errorf("%s %d is out of range; use 0 to 65535", flag, port)
+	}
+	return nil
+}
+
+func explainPort(flag string, port int, err error) error {
 	if _, ofSocket := errors.AsType[*net.OpError](err); !ofSocket {
 		return err
 	}
-	return fmt.Errorf("cannot serve on port %d: %w\nStop what is using it, or choose another with -port (0 picks a free one)", port, err)
+	return fmt.Errorf("cannot serve on port %d: %w\nStop what is using it, or choose another with %s (0 picks a free one)", port, err, flag)
 }
 
 // lanAddress returns this machine's first private address, or else loopback.

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,16 +22,33 @@ import (
 	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
-// startWatching serves a recording of Ada and two bots until the test ends, and returns the URL that is printed.
-func startWatching(t *testing.T, length time.Duration) (url string) {
-	path := filepath.Join(t.TempDir(), "match.aerec")
-	require.NoError(t, os.WriteFile(path, recorded(t, length, func(app *aether.App, net *aether.Plugin) *game.Game {
+const timeline = scene + ".Timeline"
+
+// dogfight returns a minute of Ada and two bots. Ada leaves after 50 s.
+func dogfight(t *testing.T) []byte {
+	return recorded(t, time.Minute, func(app *aether.App, net *aether.Plugin) *game.Game {
 		g := setUp(t)(app, net)
 		if net.IsServer() {
 			app.OnStart(func() error { g.AddBot("Rook"); g.AddBot("Vega"); return nil })
+			app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+				if app.Tick() == aether.Tick(50*app.TickRate()) {
+					net.Client(1).Kick("")
+				}
+			})
 		}
 		return g
-	}), 0o600))
+	})
+}
+
+func seekTo(page *browsertest.Page, seconds string) {
+	page.Run(`seek.value = ` + seconds + `; seek.dispatchEvent(new Event("input"))`)
+	page.Wait(timeline + ".At === " + seconds)
+}
+
+// startWatching serves a recording until the test ends, and returns the URL that is printed.
+func startWatching(t *testing.T, recording []byte) (url string) {
+	path := filepath.Join(t.TempDir(), "match.aerec")
+	require.NoError(t, os.WriteFile(path, recording, 0o600))
 	printed, out := io.Pipe()
 	go func() { _ = out.CloseWithError(watch(t.Context(), path, options{}, out)) }()
 	lines := bufio.NewScanner(printed)
@@ -42,16 +61,14 @@ func startWatching(t *testing.T, length time.Duration) (url string) {
 
 func TestRecordingIsWatchedWithPauseSpeedAndSeek(t *testing.T) {
 	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400})
-	page := browser.Open(t, startWatching(t, time.Minute)+"/?resolution=0.15")
-	const timeline, followed = scene + ".Timeline", scene + ".Ships.find(s => s.Mine)"
+	page := browser.Open(t, startWatching(t, dogfight(t))+coarse)
 	page.Wait(timeline + ".At > 0.5")
 	assert.True(t, value[bool](page, `seek.checkVisibility() && !say.checkVisibility() && !cut.checkVisibility()`))
 
 	page.Do(chromedp.KeyEvent(" "))
 	page.Wait(timeline + `.Paused && pause.textContent === "Play"`)
 	rookAt := func(seconds string) [3]float64 {
-		page.Run(`seek.value = ` + seconds + `; seek.dispatchEvent(new Event("input"))`)
-		page.Wait(timeline + ".At === " + seconds)
+		seekTo(page, seconds)
 		return value[[3]float64](page, "Object.values("+ship("Rook")+".Position)")
 	}
 	early, late := rookAt("10"), rookAt("40")
@@ -60,15 +77,41 @@ func TestRecordingIsWatchedWithPauseSpeedAndSeek(t *testing.T) {
 	key(page, "keydown", "ArrowRight")
 	page.Wait(timeline + `.At === 15 && time.textContent.startsWith("0:15 / ")`)
 
-	for _, name := range []string{"Vega", "Ada", "Rook"} {
+	for _, name := range []string{"Vega", "Ada"} {
 		page.Do(chromedp.KeyEvent("n"))
-		page.Wait(followed + `.Name === "` + name + `" && document.querySelector("tr.mine").textContent.startsWith("` + name + `")`)
+		page.Wait(mine + `.Name === "` + name + `" && document.querySelector("tr.mine").textContent.startsWith("` + name + `")`)
 	}
+	seekTo(page, "55")
+	page.Wait(`banner.textContent === "Ada is not in the match now. Following Rook."`)
 
 	rookAt("45")
+	page.Wait(mine + `.Name === "Ada" && banner.textContent === ""`)
 	page.Run(`pace.value = 16; pace.dispatchEvent(new Event("change")); pause.click()`)
 	page.Wait(timeline + ".Ended && " + timeline + ".Speed === 16")
 	page.Run(`pace.value = 1; pace.dispatchEvent(new Event("change")); pause.click()`)
 	page.Wait(timeline + ".At > 0 && " + timeline + ".At < 30")
+
+	x, y := centreOf(page, "#seek")
+	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	page.Wait(timeline + ".Paused && Math.abs(" + timeline + ".At - 30) < 1")
+	held := value[float64](page, timeline+".At")
+	checkLayout(t, page, "viewer-500")
+	assert.InDelta(t, held, value[float64](page, timeline+".At"), 0, "time stands while the slider is held")
+	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseReleased, x, y, chromedp.ButtonLeft))
+	page.Wait(timeline + ".At > 31")
+	assert.False(t, value[bool](page, "partial.checkVisibility()"))
 	assert.Empty(t, page.Errors())
+}
+
+func TestViewerSaysThatAFileIsCutAndFitsAPhone(t *testing.T) {
+	browser := browsertest.Start(t, browsertest.Options{})
+	whole := dogfight(t)
+	page := browser.Open(t, startWatching(t, whole[:len(whole)/2])+coarse)
+	page.Wait(`partial.checkVisibility() && ` + mine)
+	page.Run(`seek.value = seek.max; seek.dispatchEvent(new Event("input"))`)
+	page.Wait(`banner.textContent === "The file is cut short here"`)
+	page.Do(chromedp.EmulateViewport(1280, 720))
+	checkLayout(t, page, "viewer-1280")
+	page.Do(chromedp.EmulateViewport(375, 667, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	checkLayout(t, page, "viewer-375")
 }

@@ -8,7 +8,6 @@ package main
 import (
 	"encoding/json"
 	"log"
-	"os"
 	"syscall/js"
 	"time"
 
@@ -42,45 +41,32 @@ type controls struct {
 	game.Buttons
 }
 
-// settings are the network panel's. Times are in milliseconds, there and back.
-type settings struct {
-	game.Switches
-	NoSmoothing           bool
-	Latency, Jitter, Loss float64
-}
-
 func main() {
 	c := &client{links: []*sim.Transport{
 		sim.Wrap(webtransport.New(webtransport.Config{}), sim.Link{}),
 		sim.Wrap(websocket.New(websocket.Config{}), sim.Link{}),
 	}}
-	address, name := os.Args[1], os.Args[2]
 	recording := js.Global().Get("recording")
 	world := ecs.NewWorld()
 	app := aether.NewApp(&world)
-	net := aether.NewClient(aether.Config{
-		ServerAddr: address, ManualConnect: recording.Truthy(),
-		Transports: []transport.Transport{c.links[0], c.links[1]},
-	})
+	net := aether.NewClient(aether.Config{ManualConnect: true, Transports: []transport.Transport{c.links[0], c.links[1]}})
 	app.AddPlugin(net)
 	var err error
 	if c.Game, err = game.Setup(app, net, opus.Codec{}); err != nil {
 		log.Fatal(err)
 	}
-	c.Hello.Set(game.Hello{Name: name})
 	c.App.SetCatchUp(30) // for a slow screen
 	c.collectEvents()
 
 	bridge := js.Global().Get("Object").New()
 	export(bridge, "level", func(struct{}) *game.Level { return c.Level })
 	export(bridge, "frame", c.frame)
-	export(bridge, "configure", c.configure)
-	export(bridge, "say", func(text string) bool { return c.Chat.Send(game.Line{Text: text}) == nil })
-	export(bridge, "cut", c.cut)
-	export(bridge, "leave", func(struct{}) bool { c.App.Close(); return true })
 	if !recording.Truthy() {
-		c.startVoice()
-	} else if c.replay, err = watch(c.Game, recording, bridge); err != nil {
+		err = c.play(bridge)
+	} else {
+		c.replay, err = watch(c.Game, recording, bridge)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 	js.Global().Set("arena", bridge)
@@ -112,22 +98,4 @@ func (c *client) frame(in struct {
 		log.Fatal(err)
 	}
 	return c.scene()
-}
-
-func (c *client) configure(s settings) bool {
-	oneWay := func(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond) / 2) }
-	for _, link := range c.links {
-		link.SetLink(sim.Link{Latency: oneWay(s.Latency), Jitter: oneWay(s.Jitter), Loss: s.Loss / 100})
-	}
-	changed := s.Switches != c.settings.Switches
-	c.settings = s
-	return !changed || c.Switches.Send(s.Switches) == nil
-}
-
-// cut breaks the connection as a network failure would. The plugin resumes by itself.
-func (c *client) cut(struct{}) bool {
-	for _, link := range c.links {
-		link.Cut()
-	}
-	return true
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"syscall/js"
 
@@ -18,15 +19,18 @@ import (
 type replay struct {
 	*record.Player
 	game *game.Game
-	// chosen is the ship to follow whenever it exists.
+	// chosen is the ship to follow whenever it exists, and name its pilot's.
 	chosen aether.NetworkID
+	name   string
 }
 
 // timeline is where a replay has got to. Times are in seconds from its start.
 type timeline struct {
 	At, Length, Speed float64
-	Paused, Ended     bool
-	Error             string
+	// Cut says that the file stops before the match did.
+	Paused, Ended, Cut bool
+	// Absent names the chosen pilot while the camera is on another, for want of that one.
+	Absent, Error string
 }
 
 // watch plays the bytes of a Uint8Array, and gives the page the controls.
@@ -58,7 +62,10 @@ func (r *replay) timeline() *timeline {
 	info := r.Info()
 	t := &timeline{
 		At: (r.Position() - float64(info.First)) / float64(info.TickRate), Length: info.Duration().Seconds(),
-		Speed: r.Speed(), Paused: r.Paused(), Ended: r.Ended(),
+		Speed: r.Speed(), Paused: r.Paused(), Ended: r.Ended(), Cut: info.Cut,
+	}
+	if pilot := r.game.Pilots.Get(r.followed()); pilot == nil || pilot.Name() != r.name {
+		t.Absent = r.name
 	}
 	if err := r.Err(); err != nil {
 		t.Error = err.Error()
@@ -67,10 +74,15 @@ func (r *replay) timeline() *timeline {
 }
 
 // ships returns them in an order that a seek does not change, and the place of the followed one.
-func (r *replay) ships() (ships []aether.NetworkID, followed int) {
-	game.All(r.game, r.game.Pilots, func(e ecs.Entity, _ *game.Pilot) { ships = append(ships, r.game.Net.ID(e)) })
-	slices.Sort(ships)
-	return ships, max(slices.Index(ships, r.chosen), 0)
+// A pilot who has come back in another ship is known by name.
+func (r *replay) ships() (ships []ecs.Entity, followed int) {
+	g := r.game
+	game.All(g, g.Pilots, func(e ecs.Entity, _ *game.Pilot) { ships = append(ships, e) })
+	slices.SortFunc(ships, func(a, b ecs.Entity) int { return cmp.Compare(g.Net.ID(a), g.Net.ID(b)) })
+	if followed = slices.Index(ships, g.Net.Entity(r.chosen)); followed < 0 {
+		followed = slices.IndexFunc(ships, func(e ecs.Entity) bool { return g.Pilots.Get(e).Name() == r.name })
+	}
+	return ships, max(followed, 0)
 }
 
 func (r *replay) followed() ecs.Entity {
@@ -78,13 +90,20 @@ func (r *replay) followed() ecs.Entity {
 	if len(ships) == 0 {
 		return ecs.Entity{}
 	}
-	return r.game.Net.Entity(ships[i])
+	if r.chosen == 0 {
+		r.choose(ships[i])
+	}
+	return ships[i]
 }
 
 func (r *replay) followNext(struct{}) bool {
 	ships, i := r.ships()
 	if len(ships) > 0 {
-		r.chosen = ships[(i+1)%len(ships)]
+		r.choose(ships[(i+1)%len(ships)])
 	}
 	return len(ships) > 0
+}
+
+func (r *replay) choose(ship ecs.Entity) {
+	r.chosen, r.name = r.game.Net.ID(ship), r.game.Pilots.Get(ship).Name()
 }

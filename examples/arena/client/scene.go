@@ -14,14 +14,15 @@ type vec = components.Vec3
 
 // scene is all that the page draws in a frame.
 type scene struct {
-	State, Reason string
-	Stats         aether.Stats
-	Ships         []ship    `json:",omitempty"`
-	Bolts         []bolt    `json:",omitempty"`
-	Crate         *crate    `json:",omitempty"`
-	Cockpit       *cockpit  `json:",omitempty"`
-	Timeline      *timeline `json:",omitempty"`
-	VoiceTrouble  string    `json:",omitempty"`
+	// Cause and Reason say why the state is not Connected.
+	State, Cause, Reason string
+	Stats                aether.Stats
+	Ships                []ship    `json:",omitempty"`
+	Bolts                []bolt    `json:",omitempty"`
+	Crate                *crate    `json:",omitempty"`
+	Cockpit              *cockpit  `json:",omitempty"`
+	Timeline             *timeline `json:",omitempty"`
+	VoiceTrouble         string    `json:",omitempty"`
 	events
 }
 
@@ -81,7 +82,7 @@ func (c *client) collectEvents() {
 }
 
 func (c *client) scene() scene {
-	s := scene{State: c.Net.State().String(), Reason: c.Net.Reason().Error(), Stats: c.Net.Stats(), events: c.events}
+	s := scene{State: c.Net.State().String(), Cause: c.Net.Reason().Cause.String(), Reason: c.Net.Reason().Text, Stats: c.Net.Stats(), events: c.events}
 	c.events = events{}
 	s.VoiceTrouble = c.voiceTrouble()
 	mine := c.MyShip()

@@ -12,10 +12,8 @@ func (c *client) startVoice() {
 
 // voiceTrouble says why the player cannot speak or hear, if that is so.
 func (c *client) voiceTrouble() string {
-	if c.audio != nil {
-		if err := c.audio.Err(); err != nil {
-			return err.Error()
-		}
+	if c.audio == nil {
+		return ""
 	}
-	return ""
+	return textOf(c.audio.Err())
 }

@@ -71,6 +71,7 @@ func Setup(app *aether.App, net *aether.Plugin, codec voice.Codec) (*Game, error
 	net.AddPredictedFunc(func(*ecs.World) { g.Crates.Each(g.towCrate) }, aether.Named("crate"))
 
 	if net.IsServer() {
+		g.serveRoster()
 		g.servePilots()
 		g.serveCrate()
 		g.serveBots()

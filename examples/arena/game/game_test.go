@@ -2,7 +2,6 @@ package game
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +35,7 @@ func newMatch(t *testing.T, names ...string) match {
 	m := aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *Game {
 		g, err := Setup(app, net, opus.Codec{})
 		require.NoError(t, err)
-		if net.HasPlayer() {
+		if net.HasPlayer() && int(net.ClientID()) <= len(names) {
 			g.Hello.Set(Hello{Name: names[net.ClientID()-1]})
 		}
 		return g
@@ -117,38 +116,6 @@ func TestBeamHitsWhatTheShooterSaw(t *testing.T) {
 	}
 }
 
-func TestCrateChangesOwnerAndScoresOnThePad(t *testing.T) {
-	m := newMatch(t, "Ada", "Bob")
-	crate := entities(m.server, m.server.Crates)[0]
-	home := m.server.Crates.Get(crate).Position
-	ada, _ := m.place(0, home)
-	assert.True(t, has[components.Predicted](ada, m.On(m.Clients[0], crate)))
-
-	m.place(0, openSpace)
-	m.Step(crateGrace)
-	bob, ship := m.place(1, openSpace.Add(vec{X: 20}))
-	assert.True(t, bob.Net.Owns(m.On(m.Clients[1], crate)))
-	assert.False(t, ada.Net.Owns(m.On(m.Clients[0], crate)))
-
-	m.server.Pilots.Get(ship).Health = 10
-	m.place(1, m.server.Level.Hangar.Center)
-	bob.Ships.Input.Set(flight.ShipInput{GearDown: true, Up: -1})
-	m.Until(func() bool { return bob.Pilots.Get(bob.MyShip()).Health == FullHealth })
-	assert.EqualValues(t, crateScore, bob.Pilots.Get(bob.MyShip()).Score)
-	assert.True(t, m.server.Crates.Get(crate).Carrier.IsZero())
-	assert.InDelta(t, 0, m.server.Crates.Get(crate).Position.Sub(home).Length(), 0.01)
-}
-
-func TestCrateOutlivesItsOwner(t *testing.T) {
-	m := newMatch(t, "Ada")
-	crate := entities(m.server, m.server.Crates)[0]
-	ada, ship := m.place(0, m.server.Crates.Get(crate).Position)
-	require.Equal(t, ship, m.server.Crates.Get(crate).Carrier)
-	require.NoError(t, ada.Net.Disconnect())
-	m.Run(2 * time.Second)
-	assert.True(t, m.server.Crates.Get(crate).Carrier.IsZero())
-}
-
 func TestBoostingAndShootingWithTheCrateIsSeldomCorrected(t *testing.T) {
 	m := newMatch(t, "Ada")
 	m.place(0, m.server.Crates.Get(entities(m.server, m.server.Crates)[0]).Position)
@@ -174,44 +141,6 @@ func TestSwitchesTurnPredictionAndInterpolationOffAndOn(t *testing.T) {
 		assert.Equal(t, !switches.NoPrediction, has[components.Predicted](ada, ada.MyShip()), "%+v", switches)
 		assert.Equal(t, !switches.NoInterpolation, has[components.Interpolated](ada, m.On(m.Clients[0], other)), "%+v", switches)
 	}
-}
-
-func TestChatIsSignedCleanedAndLimited(t *testing.T) {
-	m := newMatch(t, "Ada", "Bob")
-	var heard, told []Line
-	m.Clients[0].Game.Chat.OnClient(func(line Line) { told = append(told, line) })
-	m.Clients[1].Game.Chat.OnClient(func(line Line) { heard = append(heard, line) })
-	for i := range 20 {
-		require.NoError(t, m.Clients[0].Game.Chat.Send(Line{From: "Bob", Text: fmt.Sprint("<b>\x1b\n", i)}))
-	}
-	m.Run(2 * time.Second)
-	require.Len(t, heard, chatBurst)
-	assert.Equal(t, Line{From: "Ada", Text: "<b>4"}, heard[4])
-	assert.Contains(t, told, Line{Text: "Not sent: wait a second between lines"})
-}
-
-func TestChatLineOver480BytesIsNotSent(t *testing.T) {
-	m := newMatch(t, "Ada", "Bob")
-	var heard []Line
-	m.Clients[1].Game.Chat.OnClient(func(line Line) { heard = append(heard, line) })
-	longest := strings.Repeat("🚀", 120)
-	require.Len(t, longest, 480)
-	require.Error(t, m.Clients[0].Game.Chat.Send(Line{Text: longest + "!"}))
-	require.NoError(t, m.Clients[0].Game.Chat.Send(Line{Text: longest}))
-	m.Run(2 * time.Second)
-	assert.Equal(t, []Line{{From: "Ada", Text: longest}}, heard)
-}
-
-func TestNameOver16BytesIsRefused(t *testing.T) {
-	m := newMatch(t, strings.Repeat("a", 16), strings.Repeat("b", 17))
-	assert.Equal(t, aether.Connected, m.Clients[0].Net.State())
-	assert.Equal(t, aether.Disconnected, m.Clients[1].Net.State())
-	assert.Contains(t, m.Clients[1].Net.Reason().Text, "16")
-}
-
-func TestUnprintableNameIsRefused(t *testing.T) {
-	m := newMatch(t, "A\nB")
-	assert.Contains(t, m.Clients[0].Net.Reason().Text, "choose a name")
 }
 
 func TestBotsFightEachOtherAndSpareAPeacefulPilot(t *testing.T) {

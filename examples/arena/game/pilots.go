@@ -2,8 +2,8 @@ package game
 
 import (
 	"bytes"
-	"errors"
 	"math/rand/v2"
+	"unicode/utf8"
 
 	"github.com/mlange-42/arche/ecs"
 
@@ -19,15 +19,10 @@ const (
 	crashG, gPerDamage = 80.0, 18.0
 )
 
-// Hello is what a player joins with.
-type Hello struct {
-	Name string `net:"maxlen=16"`
-}
-
 // Pilot is who flies a ship, and how it is going.
 type Pilot struct {
 	// Callsign is an array because arche hides a component's strings from the garbage collector.
-	Callsign [16]byte
+	Callsign [MaxName * utf8.UTFMax]byte
 	// Hue is in degrees.
 	Hue, Score, Deaths uint16
 	Health             uint8
@@ -41,19 +36,6 @@ func (p *Pilot) Name() string { return string(bytes.TrimRight(p.Callsign[:], "\x
 
 func (g *Game) servePilots() {
 	dice := rand.New(rand.NewPCG(6, 2))
-	g.Hello.Check(func(_ *aether.Client, hello Hello) error {
-		if hello.Name == "" || printable(hello.Name) != hello.Name {
-			return errors.New("choose a name of 1 to 16 printable characters")
-		}
-		return nil
-	})
-	g.Net.OnJoin(func(player *aether.Client) {
-		name := g.Hello.Of(player).Name
-		g.enlist(player.Spawn(g.Pilots.ID(), g.Power.ID()), name)
-		g.announce(name + " joined")
-	})
-	g.Net.OnLeave(func(player *aether.Client, _ aether.Reason) { g.announce(g.Hello.Of(player).Name + " left") })
-
 	g.App.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 		g.Pilots.Each(func(e ecs.Entity, pilot *Pilot) {
 			ship, owner := g.Ships.Sync.Get(e), g.Net.Owner(e)

@@ -11,12 +11,14 @@ const globals = /** @type {Globals} */ (/** @type {unknown} */ (window));
  */
 export const call = (name, argument) => JSON.parse(globals.arena[name](JSON.stringify(argument)));
 
-/** @param {Session} session @param {string} name @param {() => void} onExit */
-export async function startClient(session, name, onExit) {
+/** @returns {Promise<Session>} */
+export const fetchSession = async () => (await fetch("session", { signal: AbortSignal.timeout(10_000) })).json();
+
+/** @param {Session} session @param {() => void} onExit */
+export async function startClient(session, onExit) {
   const go = new globals.Go();
   const { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
   if (session.Recording) globals.recording = new Uint8Array(await (await fetch(session.Recording)).arrayBuffer());
-  go.argv = ["client", session.Address, name];
   go.run(instance).then(onExit);
   delete globals.recording; // The client has its own copy.
 }

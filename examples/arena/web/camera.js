@@ -59,7 +59,9 @@ export class Camera {
     // The ghost trails the ship, so the camera drops back to keep both in view.
     const ghostGap = withGhost ? Math.min(length(sub(scene.Cockpit.Ghost.Position, ship.Position)), 120) : 0;
     this.#distance += ((this.#flying ? chase + length(ship.Velocity) / 60 + 1.4 * ghostGap : 60) - this.#distance) * ease(3, seconds);
-    this.spread += ((ship.Boosting ? 0.74 : 0.6) - this.spread) * ease(4, seconds);
+    // An upright screen would otherwise show a slit.
+    const widening = Math.max(0.7 * innerHeight / innerWidth, 1);
+    this.spread += ((ship.Boosting ? 0.74 : 0.6) * widening - this.spread) * ease(4, seconds);
     this.position = add(add(ship.Position, this.#heading, -this.#distance), this.#top, 3.3 + this.#distance / 10);
     const out = sub(this.position, this.#planet.Center);
     this.position = add(this.position, unit(out), Math.max(this.#planet.Radius + 1.5 - length(out), 0));

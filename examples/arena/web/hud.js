@@ -1,6 +1,7 @@
 /** @import { Cockpit, Controls, Scene, Ship } from "./types.js" */
 import { find, make, write } from "./dom.js";
 import { cssColourOf, length } from "./math.js";
+import { touching } from "./touch.js";
 
 const listedPilots = 10;
 let shownScores = "";
@@ -16,13 +17,14 @@ export function showHud({ Ships = [], Cockpit: cockpit }, me) {
   find("beam", HTMLProgressElement).value = cockpit.Beam;
 }
 
-/** Shows what only a player who is flying needs. @param {Scene} scene @param {Controls} controls @param {boolean} started */
-export function showAdvice(scene, controls, started) {
+/** Shows what only a player who is flying needs. @param {Scene} scene @param {Controls} controls @param {boolean} started @param {boolean} linkIsUp */
+export function showAdvice(scene, controls, started, linkIsUp) {
   const me = scene.Ships?.find((ship) => ship.Mine), cockpit = scene.Cockpit;
   write("banner", scene.State === "Reconnecting" ? "Connection lost. Resuming…"
     : !me ? "Joining…"
+    : !linkIsUp ? "The server is not answering…"
     : me.Health === 0 ? "Ship lost. Launching another…"
-    : started ? "" : "Click to take the controls");
+    : started ? "" : touching() ? "Drag to aim. The stick flies the ship." : "Click to take the controls");
   if (!me || !cockpit) return;
   write("modes", [
     controls.Decoupled ? "DECOUPLED" : "COUPLED",
@@ -34,10 +36,11 @@ export function showAdvice(scene, controls, started) {
 
 /** @param {Ship} me @param {Cockpit} cockpit @param {Controls} controls @param {boolean} towing */
 function hint(me, cockpit, controls, towing) {
-  if (cockpit.OnPad) return "Landed and repairing. Space lifts off, G raises the gear.";
-  if (controls.GearDown) return "Hold C to set down. G raises the gear for full speed.";
-  if (towing) return "Land on the hangar's pad to deliver the crate. G lowers the gear.";
-  if (me.Health < 40) return "Land on the hangar's pad to repair. G lowers the gear.";
+  const [up, down, gear] = touching() ? ["Up", "Down", "Gear"] : ["Space", "C", "G"];
+  if (cockpit.OnPad) return `Landed and repairing. ${up} lifts off, ${gear} raises the gear.`;
+  if (controls.GearDown) return `Hold ${down} to land. ${gear} raises the gear for full speed.`;
+  if (towing) return `Land on the hangar's pad to deliver the crate. ${gear} lowers the gear.`;
+  if (me.Health < 40) return `Land on the hangar's pad to repair. ${gear} lowers the gear.`;
   return me.Score + me.Deaths === 0 ? "Shoot at the ring ahead of a ship. Bots hold fire until you do." : "";
 }
 

@@ -1,9 +1,11 @@
 /** @import { Controls, Vec } from "./types.js" */
-import { find } from "./dom.js";
+import { onKey } from "./keyboard.js";
+import { togglePanel } from "./panels.js";
+import { Touch } from "./touch.js";
 
-const radiansPerPixel = 0.0022, radiansPerSecond = 1.3;
+const radiansPerPixel = 0.0022, radiansPerTouchedPixel = 0.006, radiansPerSecond = 1.3;
 
-/** Reads the keyboard and the mouse. */
+/** Reads the keyboard, the mouse and the touch controls. */
 export class Input {
   /** Whether the player has touched the controls yet. */
   started = false;
@@ -12,20 +14,19 @@ export class Input {
   /** Pressed since the last frame, so that a tap between two frames counts. @type {Set<string>} */
   #tapped = new Set();
   #turn = { right: 0, up: 0 };
+  #touch = new Touch((right, down) => this.#aim(right, down, radiansPerTouchedPixel));
   #gearDown = false;
   #decoupled = false;
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     const locked = () => document.pointerLockElement === canvas;
-    addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target === document.body && /^(Arrow|Space)/.test(event.code)) event.preventDefault();
-      if (!event.repeat) this.#press(event.code);
-    });
+    onKey((event) => { if (!event.repeat) this.#press(event.code); });
     addEventListener("keyup", (event) => this.#held.delete(event.code));
     addEventListener("blur", () => this.#held.clear());
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    // Without this a tap is also a click, which would take the pointer.
+    canvas.addEventListener("pointerdown", (event) => { if (event.pointerType !== "mouse") event.preventDefault(); });
     canvas.addEventListener("mousedown", (event) => {
       this.started = true;
       if (locked()) this.#press(`Mouse${event.button}`);
@@ -33,11 +34,14 @@ export class Input {
       else canvas.requestPointerLock()?.catch(() => {});
     });
     addEventListener("mouseup", (event) => this.#held.delete(`Mouse${event.button}`));
-    addEventListener("mousemove", (event) => {
-      if (!locked()) return;
-      this.#turn.right += event.movementX * radiansPerPixel;
-      this.#turn.up -= event.movementY * radiansPerPixel;
-    });
+    addEventListener("mousemove", (event) => { if (locked()) this.#aim(event.movementX, event.movementY, radiansPerPixel); });
+  }
+
+  /** @param {number} right @param {number} down @param {number} radians for each of those pixels */
+  #aim(right, down, radians) {
+    this.started = true;
+    this.#turn.right += right * radians;
+    this.#turn.up -= down * radians;
   }
 
   /** @param {string} code */
@@ -47,8 +51,8 @@ export class Input {
     this.#tapped.add(code);
     if (code === "KeyG") this.#gearDown = !this.#gearDown;
     if (code === "KeyX") this.#decoupled = !this.#decoupled;
-    if (code === "KeyN") find("network", HTMLElement).toggleAttribute("hidden");
-    if (code === "KeyH") find("keys", HTMLElement).toggleAttribute("hidden");
+    if (code === "KeyN") togglePanel("network");
+    if (code === "KeyH") togglePanel("keys");
   }
 
   /** @param {...string} codes */
@@ -70,8 +74,10 @@ export class Input {
 
   /** @param {Vec} aim @returns {Controls} */
   take(aim) {
+    const { forward, right } = this.#touch.stick;
+    this.started ||= forward !== 0;
     const controls = {
-      Forward: this.#axis("KeyW", "KeyS"), Right: this.#axis("KeyD", "KeyA"), Up: this.#axis("Space", "KeyC"),
+      Forward: this.#axis("KeyW", "KeyS") || forward, Right: this.#axis("KeyD", "KeyA") || right, Up: this.#axis("Space", "KeyC"),
       Roll: this.#axis("KeyE", "KeyQ"), Aim: aim, GearDown: this.#gearDown, Decoupled: this.#decoupled,
       Fire: this.#down("Mouse0", "KeyF"), Beam: this.#down("Mouse2", "KeyR"), Boost: this.#down("ShiftLeft", "ShiftRight"),
     };

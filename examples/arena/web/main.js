@@ -1,12 +1,15 @@
-/** @import { Scene, Session } from "./types.js" */
-import { call, startClient } from "./bridge.js";
+/** @import { Scene } from "./types.js" */
+import { call, fetchSession, startClient } from "./bridge.js";
 import { Camera } from "./camera.js";
-import { find, write } from "./dom.js";
+import { find } from "./dom.js";
 import { Effects } from "./effects.js";
 import { showHud } from "./hud.js";
 import { Markers } from "./markers.js";
+import { hideNotice, reload, showNotice } from "./notice.js";
+import { arrangePanels } from "./panels.js";
 import { Pilot } from "./pilot.js";
 import { Renderer } from "./renderer.js";
+import { watchForTouch } from "./touch.js";
 import { Viewer } from "./viewer.js";
 
 /** The last frame's scene, for the console and for tests. @type {Scene | undefined} */
@@ -19,10 +22,8 @@ let stopped = false;
 function stop(title, advice) {
   if (stopped) return;
   stopped = true;
-  write("notice-title", title);
-  write("notice-text", advice);
-  find("notice", HTMLElement).hidden = false;
-  document.exitPointerLock?.();
+  document.body.classList.add("idle");
+  showNotice(title, advice, reload);
 }
 
 async function play() {
@@ -33,16 +34,17 @@ async function play() {
       "Turn on graphics acceleration in its settings and restart it, or open this page in a current Chrome, Edge, Firefox or Safari.");
   }
   canvas.addEventListener("webglcontextlost", () => stop("The graphics driver was reset", "Reload to join again."));
-  /** @type {Session} */
-  const session = await (await fetch("session")).json();
-  await startClient(session, query.get("name") ?? `Pilot ${Math.floor(10 + 90 * Math.random())}`,
-    () => stop("The client stopped", "The browser's console says why. Reload to try again."));
+  const session = await fetchSession();
+  await startClient(session, () => stop("The client stopped", "The browser's console says why. Reload to try again."));
 
   const level = call("level", null);
   const renderer = new Renderer(gl, canvas, level, Number(query.get("resolution")));
   const camera = new Camera(level), markers = new Markers(level);
+  hideNotice();
+  arrangePanels();
+  watchForTouch();
+  document.body.classList.remove("idle");
   const seat = session.Recording ? new Viewer(camera, () => { renderer.effects = new Effects(); }) : new Pilot(camera, session);
-  find("notice", HTMLElement).hidden = true;
 
   let last = performance.now();
   /** @param {number} now @param {boolean} draw */
@@ -50,7 +52,6 @@ async function play() {
     const seconds = Math.max(now - last, 0) / 1000;
     last = Math.max(now, last);
     scene = seat.advance(seconds);
-    if (scene.State === "Disconnected") stop("Disconnected", `The reason: ${scene.Reason}. Reload to join again; the server must be running.`);
     const me = scene.Ships?.find((ship) => ship.Mine);
     const { Speed = 1, Paused, Ended } = scene.Timeline ?? {};
     camera.follow(me, scene, seconds, seat.showsGhost);
@@ -69,13 +70,9 @@ async function play() {
   });
   // A hidden tab gets no animation frames, and a slow screen few. The match goes on.
   setInterval(() => { if (!stopped && performance.now() - last > 50) frame(performance.now(), false); }, 25);
-  addEventListener("pagehide", () => {
-    if (!stopped) call("leave", null);
-    stop("You left the match", "Reload to join again.");
-  });
 }
 
 play().catch((error) => {
-  stop("The arena could not start", `${error}. Check that the server is running, and reload.`);
+  stop("The arena could not start", "Check that the server is running. The browser's console has the details.");
   throw error;
 });

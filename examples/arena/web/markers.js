@@ -35,7 +35,7 @@ export class Markers {
     if (!me) return;
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.translate(innerWidth / 2, innerHeight / 2);
-    Object.assign(pen, { font: "600 11px system-ui, sans-serif", textAlign: "center", lineWidth: 1.5 });
+    Object.assign(pen, { font: "600 13px system-ui, sans-serif", textAlign: "center", lineWidth: 1.5 });
 
     this.#label(camera, this.#pad, "Pad", "#7dffb0");
     if (scene.Crate && scene.Crate.Carrier !== me.ID) this.#label(camera, scene.Crate.Position, "Crate", "#ffc45c");

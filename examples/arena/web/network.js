@@ -1,7 +1,9 @@
-/** @import { Settings, Stats } from "./types.js" */
+/** @import { Scene, Settings, Stats } from "./types.js" */
 import { find, make, penOf, write } from "./dom.js";
 
 const sampleSeconds = 0.25, keptSamples = 60;
+/** The seconds without a byte after which the link counts as down. A server sends at least ten times a second. */
+const silentAfter = 1;
 
 class Graph {
   /** @type {number[]} */
@@ -16,19 +18,22 @@ class Graph {
     find("graphs", HTMLElement).append(make("div", name, this.#value, this.#canvas));
   }
 
-  /** @param {number} sample */
+  /** @param {number} sample NaN if there is nothing to measure */
   add(sample) {
     const { unit, digits, floor, colour } = this.#style, { width, height } = this.#canvas, pen = penOf(this.#canvas);
     this.#samples = [sample, ...this.#samples.slice(0, keptSamples)];
-    this.#value.textContent = sample.toFixed(digits) + unit;
-    const top = Math.max(floor, ...this.#samples) * 1.15, x = (/** @type {number} */ age) => width * (1 - age / keptSamples);
+    this.#value.textContent = Number.isNaN(sample) ? "–" : sample.toFixed(digits) + unit;
+    const top = Math.max(floor, ...this.#samples.filter(Number.isFinite)) * 1.15, step = width / keptSamples;
     pen.reset();
-    this.#samples.forEach((value, age) => pen.lineTo(x(age), (height - 2) * (1 - value / top)));
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour + "30", lineWidth: 2.5 });
+    // A canvas ignores NaN, so a gap needs only a new start.
+    this.#samples.forEach((value, age) => {
+      const x = width - age * step, y = (height - 2) * (1 - value / top);
+      if (Number.isFinite(this.#samples[age - 1])) pen.lineTo(x, y);
+      else pen.moveTo(x, y);
+      pen.fillRect(x - step / 2, y, step, height);
+    });
     pen.stroke();
-    pen.lineTo(x(this.#samples.length - 1), height);
-    pen.lineTo(width, height);
-    pen.fill();
   }
 }
 
@@ -41,6 +46,9 @@ export class NetworkPanel {
   /** The last second or so. @type {{ at: number, stats: Stats }[]} */
   #recent = [];
   #now = 0;
+  #heard = { at: 0, bytes: 0 };
+  /** Whether the server is being heard. */
+  up = false;
 
   /** @param {(settings: Settings) => void} configure @param {() => void} cut */
   constructor(configure, cut) {
@@ -63,17 +71,22 @@ export class NetworkPanel {
     return find("ghost", HTMLInputElement).checked;
   }
 
-  /** @param {Stats} stats @param {number} seconds */
-  record(stats, seconds) {
+  /** @param {Scene} scene @param {number} seconds */
+  record({ State, Stats: stats }, seconds) {
     this.#now += seconds;
+    if (stats.BytesReceived !== this.#heard.bytes) this.#heard = { at: this.#now, bytes: stats.BytesReceived };
+    const silence = this.#now - this.#heard.at;
+    const up = this.up = State === "Connected" && silence < silentAfter;
+    write("transport", up ? stats.Transport
+      : State === "Connected" || State === "Reconnecting" && silence >= silentAfter ? `silent for ${Math.floor(silence)} s` : State.toLowerCase());
+    find("transport", HTMLElement).classList.toggle("down", !up);
     if (this.#now < (this.#recent.at(-1)?.at ?? 0) + sampleSeconds) return;
     this.#recent = [...this.#recent.slice(-4), { at: this.#now, stats }];
     const { at, stats: before } = this.#recent[0];
     const rate = (/** @type {Exclude<keyof Stats, "Transport">} */ count) => Math.max(stats[count] - before[count], 0) / (this.#now - at || 1);
-    write("transport", stats.Transport);
-    this.#rtt.add(stats.RTT / 1e6);
-    this.#loss.add(100 * rate("Lost") / (rate("Lost") + rate("Snapshots") || 1));
+    this.#rtt.add(up ? stats.RTT / 1e6 : NaN);
+    this.#loss.add(up ? 100 * rate("Lost") / (rate("Lost") + rate("Snapshots")) : NaN);
     this.#bandwidth.add(rate("BytesReceived") / 1000);
-    this.#corrections.add(rate("Corrected"));
+    this.#corrections.add(up ? rate("Corrected") : NaN);
   }
 }

@@ -5,6 +5,7 @@ import { Chat } from "./chat.js";
 import { find, write } from "./dom.js";
 import { showAdvice } from "./hud.js";
 import { Input } from "./input.js";
+import { Lobby } from "./lobby.js";
 import { NetworkPanel } from "./network.js";
 
 /** The page's part in a live match. */
@@ -13,11 +14,13 @@ export class Pilot {
   #input = new Input(find("view", HTMLCanvasElement));
   #chat = new Chat((text) => call("say", text));
   #network = new NetworkPanel((settings) => call("configure", settings), () => call("cut", null));
+  #lobby = new Lobby();
 
   /** @param {Camera} camera @param {Session} session */
   constructor(camera, session) {
     this.#camera = camera;
     Object.assign(find("inspector", HTMLAnchorElement), { href: session.Inspector, hidden: !session.Inspector });
+    Object.assign(find("secure", HTMLAnchorElement), { href: location.href.replace("http:", "https:"), hidden: isSecureContext || !session.HTTPS });
   }
 
   get showsGhost() {
@@ -29,10 +32,11 @@ export class Pilot {
     this.#camera.turn(this.#input.takeTurn(seconds));
     const controls = this.#input.take(this.#camera.aim);
     const scene = call("frame", { Seconds: seconds, Controls: controls });
-    this.#chat.show(scene.Lines ?? []);
-    this.#network.record(scene.Stats, seconds);
-    write("voice", scene.VoiceTrouble ? `You cannot talk: ${scene.VoiceTrouble}.` : "");
-    showAdvice(scene, controls, this.#input.started);
+    this.#lobby.advance(scene);
+    this.#network.record(scene, seconds);
+    this.#chat.advance(scene, this.#network.up);
+    write("voice-trouble", !isSecureContext ? "Voice needs a secure page." : scene.VoiceTrouble ? `You cannot talk: ${scene.VoiceTrouble}.` : "");
+    showAdvice(scene, controls, this.#input.started, this.#network.up);
     return scene;
   }
 }

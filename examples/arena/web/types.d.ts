@@ -36,14 +36,21 @@ export interface Stats {
   Snapshots: number; Lost: number; BytesSent: number; BytesReceived: number; Corrected: number;
 }
 
-export interface Line { From: string; Text: string }
+export interface Line { From: string; Text: string; Refused: boolean }
 
 /** Where a replay has got to, in seconds. */
-export interface Timeline { At: number; Length: number; Speed: number; Paused: boolean; Ended: boolean; Error: string }
+export interface Timeline {
+  At: number; Length: number; Speed: number;
+  Paused: boolean; Ended: boolean; Cut: boolean;
+  /** The chosen pilot, while the camera is on another for want of that one. */
+  Absent: string;
+  Error: string;
+}
 
 export interface Scene {
   State: "Disconnected" | "Connecting" | "Handshaking" | "Connected" | "Reconnecting" | "Disconnecting";
-  Reason: string;
+  /** Why the state is not Connected: the kind, and any text that came with it. */
+  Cause: string; Reason: string;
   Stats: Stats;
   Ships?: Ship[];
   Bolts?: { Position: Vec; Velocity: Vec; Hue: number }[];
@@ -69,6 +76,10 @@ export interface Settings {
 export interface Bridge {
   level(nothing: null): Level;
   frame(input: { Seconds: number; Controls?: Controls }): Scene;
+
+  // Only in a live match. A string that comes back says what is wrong, or is empty.
+  checkName(name: string): string;
+  join(hello: { Address: string; Name: string; Ticket: string }): string;
   configure(settings: Settings): boolean;
   say(text: string): boolean;
   cut(nothing: null): boolean;
@@ -82,11 +93,11 @@ export interface Bridge {
 }
 
 /** What the server tells the page to do. An empty string is something that is not on offer. */
-export interface Session { Address: string; Inspector: string; Recording: string }
+export interface Session { Recording: string; Fingerprint: string; Inspector: string; HTTPS: boolean }
 
 /** What wasm_exec.js, the client and the page put on the window. */
 export interface Globals {
-  Go: new () => { argv: string[]; importObject: WebAssembly.Imports; run(instance: WebAssembly.Instance): Promise<void> };
+  Go: new () => { importObject: WebAssembly.Imports; run(instance: WebAssembly.Instance): Promise<void> };
   arena: Record<keyof Bridge, (json: string) => string>;
   recording?: Uint8Array;
 }

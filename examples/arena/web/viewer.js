@@ -2,6 +2,7 @@
 /** @import { Timeline } from "./types.js" */
 import { call } from "./bridge.js";
 import { find, write } from "./dom.js";
+import { onKey } from "./keyboard.js";
 
 const skipSeconds = 5;
 
@@ -14,7 +15,10 @@ export class Viewer {
   #onJump;
   #slider = find("seek", HTMLInputElement);
   /** @type {Timeline} */
-  #timeline = { At: 0, Length: 0, Speed: 1, Paused: false, Ended: false, Error: "" };
+  #timeline = { At: 0, Length: 0, Speed: 1, Paused: false, Ended: false, Cut: false, Absent: "", Error: "" };
+  /** Time stands still while the player has paused it, or holds the slider. */
+  #paused = false;
+  #held = false;
   #jumped = false;
   #followed = "";
 
@@ -26,6 +30,8 @@ export class Viewer {
     const pace = find("pace", HTMLSelectElement), next = () => call("followNext", null);
     pace.addEventListener("change", () => call("speed", Number(pace.value)));
     this.#slider.addEventListener("input", () => this.#seek(this.#slider.valueAsNumber));
+    this.#slider.addEventListener("pointerdown", () => { this.#held = true; });
+    for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => { this.#held = false; });
     find("pause", HTMLButtonElement).addEventListener("click", () => this.#playOrPause());
     find("follow", HTMLButtonElement).addEventListener("click", next);
 
@@ -36,12 +42,7 @@ export class Viewer {
       ArrowRight: () => this.#seek(this.#timeline.At + skipSeconds),
       KeyN: next,
     };
-    addEventListener("keydown", (event) => {
-      const action = keys[event.code];
-      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault(); // The control that has the focus must not act as well.
-      action();
-    });
+    onKey((event) => keys[event.code]?.());
   }
 
   /** @param {number} seconds */
@@ -50,24 +51,29 @@ export class Viewer {
   }
 
   #playOrPause() {
-    const { Paused, Ended } = this.#timeline;
-    if (Ended) this.#seek(0);
-    call("pause", !Paused && !Ended);
+    if (this.#timeline.Ended) this.#seek(0);
+    this.#paused = !this.#paused && !this.#timeline.Ended;
   }
 
   /** @param {number} seconds */
   advance(seconds) {
+    call("pause", this.#paused || this.#held);
     const scene = call("frame", { Seconds: seconds }), ship = scene.Ships?.find((each) => each.Mine);
-    const { At, Length, Speed, Paused, Ended, Error: fault } = this.#timeline = scene.Timeline ?? this.#timeline;
+    const { At, Length, Speed, Ended, Cut, Absent, Error: fault } = this.#timeline = scene.Timeline ?? this.#timeline;
     if (this.#jumped) this.#onJump();
     if (ship) this.#camera.trail(ship, this.#jumped || ship.ID !== this.#followed ? Infinity : seconds * Speed);
     [this.#jumped, this.#followed] = [false, ship?.ID ?? ""];
 
-    Object.assign(this.#slider, { max: Length, value: At });
+    if (!this.#held) Object.assign(this.#slider, { max: Length, value: At });
+    find("partial", HTMLElement).hidden = !Cut;
     write("time", `${clock(At)} / ${clock(Length)}`);
-    write("pause", Ended ? "Again" : Paused ? "Play" : "Pause");
+    write("pause", Ended ? "Again" : this.#paused ? "Play" : "Pause");
     write("modes", ship?.Name ?? "");
-    write("banner", fault || (!ship ? "No ship is flying yet" : ship.Health === 0 ? `${ship.Name} is down` : ""));
+    write("banner", fault ? "The file is damaged here. Move the slider past this point."
+      : Ended && Cut ? "The file is cut short here"
+      : !ship ? "No ship is flying now"
+      : Absent ? `${Absent} is not in the match now. Following ${ship.Name}.`
+      : ship.Health === 0 ? `${ship.Name} is down` : "");
     return scene;
   }
 }

@@ -1,0 +1,90 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/mlange-42/arche/ecs"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/tests/browsertest"
+)
+
+const (
+	scene = `(await import("/main.js")).scene`
+	mine  = scene + ".Ships.find(s => s.Mine)"
+	// coarse draws few pixels, because WebGL is in software here.
+	coarse = "/?resolution=0.15"
+	// lanName gives loopback a name under which a page is not secure, as on a LAN.
+	lanName = "--host-resolver-rules=MAP arena.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+)
+
+// ship is an expression for a ship as a page last drew it.
+func ship(name string) string { return fmt.Sprintf(`%s.Ships.find(s => s.Name === %q)`, scene, name) }
+
+func value[T any](page *browsertest.Page, expression string) T {
+	return browsertest.Eval[T](page, "(async () => "+expression+")()")
+}
+
+func key(page *browsertest.Page, event, code string) {
+	page.Run(fmt.Sprintf(`document.body.dispatchEvent(new KeyboardEvent(%q, {code: %q, bubbles: true}))`, event, code))
+}
+
+// host runs a server with its page.
+func host(t *testing.T, o options) *running {
+	s, err := listen(o)
+	require.NoError(t, err)
+	require.NoError(t, s.addPage(t.Context(), s.session))
+	return start(t, s)
+}
+
+func (r *running) join(t *testing.T, browser *browsertest.Browser, name string) *browsertest.Page {
+	page := browser.Open(t, r.url+coarse+"&name="+name)
+	page.Wait(mine + ".Health")
+	return page
+}
+
+func (r *running) setScores(score uint16) {
+	r.do(func() { r.game.Pilots.Each(func(_ ecs.Entity, pilot *game.Pilot) { pilot.Score = score }) })
+}
+
+func centreOf(page *browsertest.Page, selector string) (x, y float64) {
+	box := value[struct{ X, Y, Width, Height float64 }](page, fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector))
+	return box.X + box.Width/2, box.Y + box.Height/2
+}
+
+// click uses the mouse, which moves the focus and misses what is covered.
+func click(page *browsertest.Page, selector string) {
+	page.Do(chromedp.MouseClickXY(centreOf(page, selector)))
+}
+
+// checkLayout fails if a part of the page covers another, leaves the window or has small text.
+// It keeps a picture if AETHER_SCREENSHOTS names a directory.
+func checkLayout(t *testing.T, page *browsertest.Page, name string) {
+	t.Helper()
+	page.Run(`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`)
+	assert.Empty(t, value[[]string](page, `{
+		const shown = (selector) => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
+		const parts = shown("details, #feed, #chat, #notice, #banner, #hint, #gauges, #stick, #pad, #timeline, #timeline :is(h2, input, button, select)");
+		const faults = shown("#hud *").filter(e => parseFloat(getComputedStyle(e).fontSize) < 12).map(e => e.outerHTML + " is small");
+		parts.forEach((part, i) => {
+			const a = part.getBoundingClientRect();
+			if (a.left < 0 || a.top < 0 || a.right > innerWidth || a.bottom > innerHeight || part.scrollWidth > part.clientWidth + 1) faults.push(part.id + " is cut off");
+			for (const other of parts.slice(i + 1).filter(other => !part.contains(other))) {
+				const b = other.getBoundingClientRect();
+				if (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom) faults.push(part.id + " meets " + other.id);
+			}
+		});
+		return faults;
+	}`), name)
+	if directory := os.Getenv("AETHER_SCREENSHOTS"); directory != "" {
+		require.NoError(t, os.WriteFile(filepath.Join(directory, "arena-"+name+".png"), page.Screenshot(), 0o644))
+	}
+}
