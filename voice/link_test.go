@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport/sim"
 	"github.com/aethernet-go/aether/voice"
 	"github.com/aethernet-go/aether/voice/internal/speech"
@@ -28,9 +29,7 @@ type call struct {
 }
 
 func measureCall(t *testing.T, said []float32, up, down sim.Link) (c call) {
-	if testing.Short() {
-		t.Skip("a call takes some seconds of Opus under the race detector")
-	}
+	slow.Test(t)
 	audio := &countingCodec{}
 	r := newRig(t, aethertest.Options{Clients: 2, Link: sim.Link{Seed: 7}}, voice.Config{Codec: audio})
 	speaker, listener := r.Clients[0], r.Clients[1]

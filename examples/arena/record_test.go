@@ -20,6 +20,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/record"
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 // TestMain lets a test run the command itself, in a process that it can interrupt.
@@ -51,6 +52,7 @@ func recorded[G any](t *testing.T, length time.Duration, setUp aethertest.Setup[
 }
 
 func TestCtrlCLeavesAWholeRecording(t *testing.T) {
+	slow.Test(t) // the command compiles its page
 	if runtime.GOOS == "windows" {
 		t.Skip("a process cannot be sent Ctrl-C")
 	}
