@@ -115,8 +115,8 @@ func TestClientsThatStallAfterTheHandshakeAreLimitedAndTimeOut(t *testing.T) {
 	assert.Equal(t, map[transport.Cause]int{transport.CauseTimeout: 4, transport.CauseFull: 2}, causes)
 }
 
-func TestClientThatStopsReadingIsBoundedAndDropped(t *testing.T) {
-	s := newSiege(t, aether.Config{IdleTimeout: 5 * time.Second, ReconnectTimeout: time.Second})
+func TestClientThatStopsReadingIsBounded(t *testing.T) {
+	s := newSiege(t, aether.Config{})
 	player, refused := s.enter(), 0
 	s.endure(7*time.Second, func() {
 		if s.Server.Game.chat.SendTo(player, Chat{Text: strings.Repeat("x", 50000)}) != nil {
@@ -124,10 +124,9 @@ func TestClientThatStopsReadingIsBoundedAndDropped(t *testing.T) {
 		}
 	})
 	assert.Greater(t, refused, 380)
-	assert.Equal(t, transport.CauseTimeout, s.left[rogueID].Cause)
 }
 
-func TestClientThatNeverAcknowledgesGetsHeartbeatsOnlyAndIsDropped(t *testing.T) {
+func TestClientThatNeverAcknowledgesGetsHeartbeatsOnly(t *testing.T) {
 	s := newSiege(t, aether.Config{IdleTimeout: 5 * time.Second, ReconnectTimeout: -1})
 	player := s.enter()
 	s.rogue.Mute = true
@@ -135,7 +134,7 @@ func TestClientThatNeverAcknowledgesGetsHeartbeatsOnlyAndIsDropped(t *testing.T)
 	before := player.Stats().StateBytes
 	s.endure(4*time.Second, s.poll)
 	assert.LessOrEqual(t, player.Stats().StateBytes-before, uint64(4*heartbeats))
-	assert.ErrorContains(t, s.left[rogueID], "acknowledges no state")
+	assert.Empty(t, s.left, "it may be a hidden tab")
 }
 
 func TestAcknowledgingWhatWasNeverSentChangesNothing(t *testing.T) {

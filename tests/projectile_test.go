@@ -71,13 +71,14 @@ func TestPredictedProjectileShowsOnceWithNoTwinAndNoGhost(t *testing.T) {
 				ann.Game.controls.Set(Controls{Fire: true})
 				// A shove makes the replay pass over the shot.
 				server.Game.position.Get(e).Z += float64(shot % 2)
-				frames := 0
+				ticks := 0
 				for range 120 {
+					before := ann.App.Tick()
 					m.Step(1)
 					require.LessOrEqual(t, len(bullets(ann)), 1)
-					frames += len(bullets(ann))
+					ticks += len(bullets(ann)) * int(ann.App.Tick()-before)
 				}
-				require.InDelta(t, life-1, frames, 2)
+				require.InDelta(t, life-1, ticks, 2)
 				require.Len(t, ann.Game.spawns, shot)
 				require.Len(t, ann.Entities(), 1)
 			}

@@ -92,10 +92,11 @@ func (l *Link) Settle(report func(sequence uint64)) {
 	for i := 0; i < f.packets.Len() && first+uint64(i) < f.heard; i++ {
 		if p := f.packets.At(i); p.fate == arrived {
 			p.fate = reported
+			l.count(false)
 			report(first + uint64(i))
 		} else if p.fate == flying && f.heardAt-p.at >= reorderTime {
 			p.fate = lost
-			l.period.lost++
+			l.count(true)
 			l.loss += (1 - l.loss) / 64
 		}
 	}

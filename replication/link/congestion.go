@@ -9,6 +9,8 @@ const (
 	tolerableLoss = 0.3
 	maxJitter     = 100 * time.Millisecond
 	minPeriod     = 100 * time.Millisecond
+	// maxRun is how many losses in a row count as congestion. A full queue lets some packets through, and an outage none.
+	maxRun = 4
 )
 
 // congestion sets a link's rate. A longer round trip is either a queue or a
@@ -18,12 +20,33 @@ type congestion struct {
 	period         period
 	trial          trial
 	capacity       float64 // as last measured, or zero
+	// drops is the share of packets lost, outages apart, and run how many have been lost in a row.
+	drops float64
+	run   int
 }
 
 // period is what was measured since the rate was last judged.
 type period struct {
 	start, least, leastSent time.Duration
-	bytes, packets, lost    int
+	// first and last are when round trips were measured.
+	first, last          time.Duration
+	bytes, packets, lost int
+}
+
+func (p *period) add(now, sentAt, rtt time.Duration) {
+	if p.least == 0 {
+		p.first = now
+	}
+	if p.least == 0 || rtt < p.least {
+		p.least, p.leastSent = rtt, sentAt
+	}
+	p.last = now
+}
+
+// complete waits for round trips that lie some time apart. The first acknowledgements
+// after an outage have waited for its end, and alone they would look like a queue.
+func (p *period) complete(now time.Duration) bool {
+	return now-p.start >= minPeriod && p.last-p.first >= minPeriod/2
 }
 
 // trial is a time at half the rate that the path was seen to carry.
@@ -47,6 +70,20 @@ func (l *Link) note(now, sentAt time.Duration, size int) {
 	}
 }
 
+// count takes each packet's fate, in the order in which they were sent.
+func (c *congestion) count(lost bool) {
+	if !lost {
+		c.run = 0
+		c.drops -= c.drops / 64
+		return
+	}
+	c.period.lost++
+	c.run++
+	if c.run <= maxRun {
+		c.drops += (1 - c.drops) / 64
+	}
+}
+
 func (l *Link) bounded(rate float64) float64 {
 	return min(max(rate, MinBudget), float64(l.config.Budget))
 }
@@ -54,7 +91,7 @@ func (l *Link) bounded(rate float64) float64 {
 // judge lowers the rate when a queue builds or much is lost, and otherwise raises it again.
 func (l *Link) judge(now time.Duration) {
 	p := l.period
-	if now-p.start < minPeriod || p.least == 0 || p.packets+p.lost < 2 {
+	if !p.complete(now) {
 		return
 	}
 	l.period = period{start: now}
@@ -72,7 +109,7 @@ func (l *Link) judge(now time.Duration) {
 	case queued:
 		*t = trial{start: now, queue: l.queueing, before: l.rate, capacity: delivered}
 		l.rate = min(l.rate, delivered) / 2
-	case l.loss > tolerableLoss && p.lost > 0:
+	case l.drops > tolerableLoss && p.lost > 0:
 		l.rate = min(l.rate, max(0.85*l.rate, 1.5*delivered))
 		l.capacity = l.rate
 	case limited && l.queueing > l.config.Step*3/2+l.jitter*3/2:

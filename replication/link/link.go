@@ -38,6 +38,7 @@ type Link struct {
 	unansweredSince   time.Duration // zero if all is answered
 
 	rate, tokens float64
+	room         int
 	limited      bool
 	congestion
 }
@@ -88,16 +89,14 @@ func (l *Link) ResendAfter() netid.Tick {
 	return netid.Tick(wait/l.config.Step) + netid.Tick(l.config.Interval) + 1
 }
 
-// Unanswered returns for how long the client has acknowledged nothing that it was sent.
-func (l *Link) Unanswered(now time.Duration) time.Duration {
-	if l.unansweredSince == 0 {
-		return 0
-	}
-	return now - l.unansweredSince
-}
+// SetRoom takes the bytes that the transport's own congestion control has room for in this tick.
+// Zero is unknown, and a negative number is none.
+func (l *Link) SetRoom(room int) { l.room = room }
 
-// Silent reports whether the client has been quiet for so long that it should get heartbeats only.
-func (l *Link) Silent(now time.Duration) bool { return l.Unanswered(now) > silence+l.rtt }
+// Silent reports whether the client should get heartbeats only: it has long been quiet, or its transport has no room.
+func (l *Link) Silent(now time.Duration) bool {
+	return l.room < 0 || l.unansweredSince != 0 && now-l.unansweredSince > silence+l.rtt
+}
 
 // HeartbeatDue reports whether the client should hear the tick even if there is nothing else to say.
 func (l *Link) HeartbeatDue(now time.Duration) bool { return now-l.lastSent >= heartbeat }
@@ -113,12 +112,16 @@ func (l *Link) Allowance(tick netid.Tick, now time.Duration) int {
 	}
 	w.filled, l.written = tick, now
 	l.judge(now)
+	most := math.MaxInt32
+	if l.room > 0 {
+		most = l.room
+	}
 	if l.config.Budget < 0 {
-		return math.MaxInt32
+		return most
 	}
 	perTick := l.rate * l.config.Step.Seconds()
 	l.tokens = min(l.tokens+perTick*float64(elapsed), perTick*float64(l.config.Interval)+1300)
-	return max(0, min(int(l.tokens), l.config.Budget-w.total))
+	return max(0, min(int(l.tokens), l.config.Budget-w.total, most))
 }
 
 // Spend takes bytes from this tick's allowance.
@@ -132,7 +135,11 @@ func (l *Link) Spend(bytes int) {
 // Limit notes that more was due than the allowance held, and returns the least that a packet should then hold.
 func (l *Link) Limit() int {
 	l.limited = true
-	return min(400, int(l.rate/40))
+	least := min(400, int(l.rate/40))
+	if l.room > 0 && l.written-l.lastSent >= heartbeat/2 {
+		return min(least, l.room) // it may grow no further
+	}
+	return least
 }
 
 func (l *Link) measure(now, sentAt time.Duration) {
@@ -148,8 +155,5 @@ func (l *Link) measure(now, sentAt time.Duration) {
 	// An acknowledgement may have waited out a long frame. Taking that for a queue would cut
 	// every client's rate, and choosing what to leave out makes an overloaded server slower still.
 	late := max(0, now-l.written-time.Duration(l.config.Interval)*l.config.Step)
-	sample = max(sample-late, l.base)
-	if l.period.least == 0 || sample < l.period.least {
-		l.period.least, l.period.leastSent = sample, sentAt
-	}
+	l.period.add(now, sentAt, max(sample-late, l.base))
 }

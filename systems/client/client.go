@@ -134,7 +134,7 @@ func (c *Client) Send() {
 	if !conn.welcomed {
 		return
 	}
-	if payload := c.feedback.write(c.reader.Ack(), c.world.Types.Leads(), c.world.App.Now(), conn.Conn.MaxDatagram()); payload != nil {
+	if payload := c.feedback.write(c.reader.Ack(), c.world.App.Tick(), c.world.App.Now(), conn.Conn.MaxDatagram()); payload != nil {
 		conn.Write(transport.Unreliable, payload)
 	}
 	conn.Flush()

@@ -16,6 +16,8 @@ const (
 	inputMargin = 1
 	// maxJitter is how many ticks above the recent best the worst still counts. More is an outage, or a route that has changed.
 	maxJitter = 8
+	// minStall is the fewest ticks that a server must lose for both clocks to follow at once.
+	minStall = 4
 	// resyncAfter is how far off a clock may be before it jumps.
 	resyncAfter = 500 * time.Millisecond
 )
@@ -28,17 +30,24 @@ type clock struct {
 	config   *Config
 	world    *world.World
 	interval float64
-	// up is the server tick that an input had not reached, and down the one that arrived, less the client's time.
-	up, down window
-	render   float64
-	rtt      time.Duration
+	// up is the server tick that an input had not reached, reached the one that it had, and down the one that arrived, less the client's time.
+	up, reached, down window
+	render            float64
+	rtt               time.Duration
+	// lead is the last header's InputLead.
+	lead int8
 }
 
 func (c *clock) start(welcome *wire.Welcome, greetedAt time.Duration, resumed bool) {
 	w := c.world
 	now, tick := w.App.Now(), float64(welcome.Tick)
-	c.up, c.down, c.rtt, c.interval = window{}, window{}, now-greetedAt, float64(welcome.Interval)
-	c.up.add(now, tick-w.Ticks(greetedAt))
+	rtt := now - greetedAt
+	if resumed {
+		rtt = min(rtt, c.rtt) // the hello may have waited for a server that had stalled
+	}
+	c.up, c.down, c.rtt, c.interval, c.lead = window{}, window{}, rtt, float64(welcome.Interval), wire.NoInput
+	c.up.add(now, tick-w.Ticks(now-rtt))
+	c.reached = c.up
 	c.down.add(now, tick-w.Ticks(now))
 	if !resumed {
 		ecs.ClockOf(w.App).Jump(c.tickTarget(1))
@@ -49,6 +58,12 @@ func (c *clock) start(welcome *wire.Welcome, greetedAt time.Duration, resumed bo
 // hear takes the header of a snapshot that is newer than all before.
 func (c *clock) hear(header wire.Header, f *feedback) {
 	w, now := c.world, c.world.App.Now()
+	if lost := c.stall(header, f.burst()); lost > 0 {
+		c.up.shift(-lost)
+		c.reached.shift(-lost)
+		c.down.shift(-lost)
+	}
+	c.lead = header.InputLead
 	c.down.add(now, float64(header.Tick)-w.Ticks(now))
 	if header.InputLead == wire.NoInput || int64(header.Tick)+int64(header.InputLead) < 1 {
 		return
@@ -64,9 +79,22 @@ func (c *clock) hear(header wire.Header, f *feedback) {
 		c.up.add(now, float64(header.Tick)-w.Ticks(now))
 	}
 	if at, ok := f.sentTime(arrived); ok && arrived > f.arrived {
+		c.reached.add(now, float64(header.Tick)-w.Ticks(at))
 		c.rtt += (now - at - c.rtt) / 16
 	}
 	f.arrived = max(f.arrived, arrived)
+}
+
+// stall returns how many ticks the server has just lost to a long frame. Its snapshot is then late, as one that was
+// held up on the way is, but the inputs have piled up too, as far as the server keeps them.
+func (c *clock) stall(header wire.Header, burst float64) float64 {
+	w := c.world
+	late := c.down.high(2) - float64(header.Tick) + w.Ticks(w.App.Now()-w.App.Delta())
+	piled := float64(header.InputLead) - float64(c.lead) - burst
+	if late > minStall && piled > min(late, session.MaxInputLead)/2 && c.lead != wire.NoInput {
+		return late
+	}
+	return 0
 }
 
 func (c *clock) tickTarget(burst float64) float64 {
@@ -75,8 +103,8 @@ func (c *clock) tickTarget(burst float64) float64 {
 		return now + c.arrival() + 0.5
 	}
 	// If no input is heard of, the downlink still shows a server that has lost time.
-	need := min(c.up.high(windowBuckets), c.up.low(2)+maxJitter+burst-1, c.arrival()+session.MaxInputLead-maxJitter-burst)
-	return now + need + burst + inputMargin + 0.5
+	need := min(c.up.high(windowBuckets), c.reached.low(2)+maxJitter-1, c.arrival()+session.MaxInputLead-maxJitter-burst)
+	return now + max(need, c.arrival()) + burst + inputMargin + 0.5
 }
 
 // arrival is the offset of the snapshots that came soonest.

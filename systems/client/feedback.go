@@ -10,9 +10,6 @@ import (
 	"github.com/aethernet-go/aether/systems/input"
 )
 
-// ackDelay is the longest that an acknowledgement waits for an input to travel with.
-const ackDelay = 50 * time.Millisecond
-
 // feedback holds the inputs that the server may not have yet, and sends them with the acknowledgements.
 type feedback struct {
 	frames       [input.History]wire.InputFrame
@@ -24,9 +21,10 @@ type feedback struct {
 	epoch   uint8
 	// bursts is how many new inputs each of the last packets held.
 	bursts [8]netid.Tick
-	ack    wire.Ack
-	at     time.Duration
-	out    bitio.Writer
+	// ack is what the last packet acknowledged, and tick when it left.
+	ack  wire.Ack
+	tick netid.Tick
+	out  bitio.Writer
 }
 
 func (f *feedback) add(tick netid.Tick) *wire.InputFrame {
@@ -52,9 +50,9 @@ func (f *feedback) burst() float64 {
 	return float64(max(sorted[len(sorted)-2], 1))
 }
 
-// write returns the packet to send now, or nil.
-func (f *feedback) write(ack wire.Ack, leads bool, now time.Duration, limit int) []byte {
-	if f.newest == f.sent && (ack == f.ack || leads && now-f.at < ackDelay) {
+// write returns the packet to send now, or nil. A tick has at most one, since each costs the server a system call.
+func (f *feedback) write(ack wire.Ack, current netid.Tick, now time.Duration, limit int) []byte {
+	if f.newest == f.sent && (ack == f.ack || current == f.tick) {
 		return nil
 	}
 	f.batch = f.batch[:0]
@@ -70,7 +68,7 @@ func (f *feedback) write(ack wire.Ack, leads bool, now time.Duration, limit int)
 		copy(f.bursts[1:], f.bursts[:])
 		f.bursts[0] = fresh
 	}
-	f.sent, f.ack, f.at = f.newest, ack, now
+	f.sent, f.ack, f.tick = f.newest, ack, current
 	wire.WriteFeedback(&f.out, ack, f.epoch, f.batch, limit)
 	return f.out.Bytes()
 }

@@ -23,6 +23,13 @@ func (w *window) add(now time.Duration, sample float64) {
 	w.buckets[0].low, w.buckets[0].high = min(w.buckets[0].low, sample), max(w.buckets[0].high, sample)
 }
 
+func (w *window) shift(by float64) {
+	for i := range w.buckets {
+		w.buckets[i].low += by
+		w.buckets[i].high += by
+	}
+}
+
 func (w *window) high(buckets int) float64 {
 	most := w.buckets[0].high
 	for _, b := range w.buckets[:min(buckets, w.count)] {

@@ -48,7 +48,11 @@ func (p *Player) inUse() string {
 	config, now := p.env.config, p.env.world.App.Now()
 	left := p.lostAt + config.ReconnectTimeout - now
 	if p.session.Conn != nil {
-		left = p.heardAt + config.Listen.IdleTimeout + max(config.ReconnectTimeout, 0) - now
+		left = p.heardAt + config.Listen.IdleTimeout - now
+		if left < 0 {
+			left = config.Listen.IdleTimeout // the game is suspended, and its transport still answers
+		}
+		left += max(config.ReconnectTimeout, 0)
 	}
 	return fmt.Sprintf("that client ID is in use: its place is held in case the player is heard again, for up to %.0f s more; "+
 		"wait, choose another ID, or set Config.Secret to that session's secret", math.Ceil(max(left, time.Second).Seconds()))

@@ -10,6 +10,7 @@ import (
 const maxReceives = 512
 
 // receive takes what the client has sent, and notices a connection that has ended.
+// Only the transport times a client out: a hidden tab runs no frames, and yet is there.
 func (p *Player) receive(scratch *wire.Feedback) {
 	config, now, conn := p.env.config, p.env.world.App.Now(), p.session.Conn
 	if conn == nil {
@@ -40,10 +41,6 @@ func (p *Player) receive(scratch *wire.Feedback) {
 		}
 	case p.session.Channel.Overrun():
 		p.End(message.Violation("the client does not take its reliable messages"))
-	case p.link.Unanswered(now) > config.Listen.IdleTimeout:
-		reason := transport.Reason{Cause: transport.CauseTimeout, Text: "the client acknowledges no state"}
-		conn.Close(reason)
-		p.lose(reason)
 	}
 }
 

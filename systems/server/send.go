@@ -112,6 +112,7 @@ func (p *Player) rank(s *scratch) {
 
 func (p *Player) write(s *scratch) {
 	if p.streaming() {
+		p.link.SetRoom(p.session.Conn.Stats().Room)
 		p.writer.Write(s.snapshot, snapshot.Frame{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
 			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}})
 	}
