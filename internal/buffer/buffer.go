@@ -23,6 +23,9 @@ func (b Bitmap) Has(n uint32) bool { return b[n>>6]>>(n&63)&1 != 0 }
 // Set adds a number.
 func (b Bitmap) Set(n uint32) { b[n>>6] |= 1 << (n & 63) }
 
+// Clear removes a number.
+func (b Bitmap) Clear(n uint32) { b[n>>6] &^= 1 << (n & 63) }
+
 // Marks is a set of small numbers that is emptied at no cost.
 type Marks struct {
 	stamps []uint32

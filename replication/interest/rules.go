@@ -43,18 +43,23 @@ func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket ui
 			bucket = v.ledger.Terms(handle).Pace
 		}
 		bucket = s.motion.edges.bucket(v.squaredDistance(&p.position), bucket)
-	} else if verdict == Near {
+	} else if verdict == Near || verdict == Held {
 		verdict = Everywhere
 	}
 	for _, member := range s.members(slot) {
 		if own := v.rule(member); own < Far {
 			critical = critical || own == Owned || s.traits[member].Critical
-			if own != Near && verdict == Near {
+			if own == Held && verdict == Near {
+				verdict = Held
+			} else if own != Near && own != Held && (verdict == Near || verdict == Held) {
 				verdict = WithGroup
 			}
 		} else {
 			gaps = true
 		}
+	}
+	if verdict == Held && bucket < Dormant {
+		verdict = Near
 	}
 	switch {
 	case gaps && !verdict.overridesGroup() && v.screened(slot, s.findRoot(slot)):
@@ -83,8 +88,8 @@ func (v *View) judgeMember(slot store.Slot, ofRoot Verdict, screened bool) Verdi
 		return own
 	case ofRoot > Far || screened:
 		return GroupHidden
-	case ofRoot == Far:
-		return Far
+	case ofRoot == Far || ofRoot == Held:
+		return ofRoot
 	}
 	return WithGroup
 }
@@ -107,8 +112,10 @@ func (v *View) rule(slot store.Slot) Verdict {
 		return OtherRoom
 	case traits.Always:
 		return AlwaysRelevant
-	case exception.pins > 0:
+	case exception.named:
 		return NamedInMessage
+	case exception.pins > 0:
+		return Held
 	}
 	return Near
 }
@@ -116,7 +123,7 @@ func (v *View) rule(slot store.Slot) Verdict {
 // apply tells the ledger of a verdict.
 func (v *View) apply(slot store.Slot, handle uint32, verdict Verdict, bucket uint8) {
 	ranged, seen := v.scene.ranges != nil, handle != ledger.None
-	frozen := verdict == Far && seen && v.scene.ranges.KeepDormant
+	frozen := verdict == Held || verdict == Far && seen && v.scene.ranges.KeepDormant
 	switch {
 	case verdict < Far && !seen && v.store.Current(slot, false).Shape != nil:
 		handle = v.ledger.Add(slot)

@@ -12,6 +12,7 @@ const (
 	ShownByGame
 	NamedInMessage
 	WithGroup
+	Held // it is out of range, and stays frozen for a message
 	Far
 	Dead
 	OtherRoom
@@ -29,6 +30,7 @@ func (v Verdict) String() string {
 		ShownByGame:    "the game shows it to this client",
 		NamedInMessage: "a message names it",
 		WithGroup:      "it goes with a visible entity",
+		Held:           "it is out of range, and is kept as it was for a message",
 		Far:            "it is out of range",
 		Dead:           "it was despawned",
 		OtherRoom:      "it is in another room",

@@ -25,6 +25,8 @@ type exception struct {
 	visibility Visibility
 	strategy   wire.Strategy
 	pins       int
+	// named says that it was pinned since the last update.
+	named bool
 }
 
 // View keeps one client's ledger to the entities that it should see. Views of one scene work in parallel.
@@ -82,6 +84,12 @@ func (v *View) Update(scratch *Scratch) {
 
 // Tidy forgets the rules for entities that died in this tick. A view that is not updated needs only this.
 func (v *View) Tidy() {
+	for _, id := range v.pending {
+		if e := v.exceptions[id]; e.named {
+			e.named = false
+			v.exceptions[id] = e
+		}
+	}
 	v.pending = v.pending[:0]
 	if len(v.exceptions) == 0 {
 		return
@@ -118,10 +126,15 @@ func (v *View) SetStrategy(id netid.ID, strategy wire.Strategy) {
 }
 
 // Pin keeps an entity on the client, however far away and even once dead, until as many calls of Unpin.
-func (v *View) Pin(id netid.ID) { v.except(id, func(e *exception) { e.pins++ }) }
+// One that is out of range is sent once and then frozen, so a client gains nothing by withholding its answer.
+func (v *View) Pin(id netid.ID) {
+	v.except(id, func(e *exception) { e.pins, e.named = e.pins+1, true })
+}
 
 // Unpin undoes a Pin.
-func (v *View) Unpin(id netid.ID) { v.except(id, func(e *exception) { e.pins-- }) }
+func (v *View) Unpin(id netid.ID) {
+	v.except(id, func(e *exception) { e.pins, e.named = e.pins-1, e.named && e.pins > 1 })
+}
 
 func (v *View) except(id netid.ID, change func(*exception)) {
 	old := v.exceptions[id]

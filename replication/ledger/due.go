@@ -38,24 +38,44 @@ func (l *Ledger) Due() []Update { return l.due }
 
 // Collect lists the updates that are due at this send.
 func (l *Ledger) Collect(scratch *Scratch) {
-	send, resend := l.store.Sends(), l.link.ResendAfter()
-	// Entities may have changed at sends that this client sat out.
-	skipped := l.collected != send-1
-	l.due, l.members, l.collected, l.started = l.due[:0], l.members[:0], send, true
-	for handle := range l.entries {
-		e := &l.entries[handle]
-		if e.flags&vacant != 0 || e.flags&atRest != 0 && !skipped && !l.store.Dirty(e.slot) {
-			continue
+	l.wake()
+	l.unshelve(l.shelf.wanted)
+	resend := l.link.ResendAfter()
+	l.due, l.members, l.collected, l.started = l.due[:0], l.members[:0], l.store.Sends(), true
+	for word, set := range l.awake {
+		for ; set != 0; set &= set - 1 {
+			l.examine(scratch, uint32(word<<6+bits.TrailingZeros64(set)), resend)
 		}
-		e.flags &^= atRest
-		l.examine(scratch, uint32(handle), resend)
 	}
 	l.collectGroups()
+}
+
+// wake finds the entities that have changed, through the store's list or through the entries, whichever is quicker.
+func (l *Ledger) wake() {
+	// Entities may have changed at sends that this client sat out.
+	skipped := l.collected != l.store.Sends()-1
+	if changes := l.store.Changes(); !skipped && 8*len(changes) < len(l.entries) {
+		for _, slot := range changes {
+			if handle := l.Find(l.store.ID(slot)); handle != None {
+				l.awake.Set(handle)
+			}
+		}
+		return
+	}
+	for handle := range l.Handles() {
+		if slot := l.Slot(handle); slot != 0 && (skipped || l.store.Dirty(slot)) {
+			l.awake.Set(handle)
+		}
+	}
 }
 
 func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 	e, u := &l.entries[handle], Update{Handle: handle}
 	overdue := e.sent == 0 || l.store.Tick()-e.sent >= resend
+	if e.flags&shelved != 0 {
+		l.awake.Clear(handle)
+		return
+	}
 	if e.flags&leaving != 0 {
 		if overdue {
 			l.due = append(l.due, u)
@@ -68,7 +88,10 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 	}
 	// An entity stays due until a state from after its last change is acknowledged.
 	if e.acked > changed {
-		e.flags = e.flags&^waiting | atRest.when(plain)
+		e.flags &^= waiting
+		if plain {
+			l.awake.Clear(handle)
+		}
 		return
 	}
 	phase := e.slot

@@ -25,7 +25,7 @@ const (
 	revived  // it was shown again before its despawn was acknowledged
 	owned
 	grouped
-	atRest // it needs nothing until the store says that it has changed
+	shelved
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.
@@ -61,6 +61,9 @@ type Ledger struct {
 
 	entries []entry
 	details []detail
+	// awake has the handles that Collect looks at. The others need nothing until the store says that they have changed.
+	awake   buffer.Bitmap
+	shelf   shelf
 	handles idmap.Handles
 	vacant  buffer.Free[uint32]
 	// version counts changes to the set of visible entities.
@@ -136,6 +139,7 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 			return None
 		}
 		l.entries, l.details = append(l.entries, entry{}), append(l.details, detail{})
+		l.awake = buffer.Grow(l.awake, int(handle>>6)+1)
 	}
 	if !l.started {
 		state |= initial
@@ -151,14 +155,15 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 // SetTerms changes how the client gets an entity.
 func (l *Ledger) SetTerms(handle uint32, t Terms) {
 	e, d, old := &l.entries[handle], &l.details[handle], l.Terms(handle)
-	if t.Frozen && !old.Frozen {
-		d.frozenAt = l.store.Tick()
-	}
 	if old.Frozen && !t.Frozen || old.Owned != t.Owned || old.Private != t.Private || old.Strategy != t.Strategy {
 		l.restart(handle)
 	}
-	e.flags = e.flags&^(owned|private|frozen|grouped|atRest) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
+	if e.flags&shelved != 0 && (old.Owned != t.Owned || old.Strategy != t.Strategy) || old.Group != t.Group && (e.flags&shelved != 0 || l.shelf.groups[t.Group]) {
+		l.unshelve(math.MaxInt)
+	}
+	e.flags = e.flags&^(owned|private|frozen|grouped) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
 	e.strategy, e.pace, d.group = t.Strategy, t.Pace, t.Group
+	l.awake.Set(handle)
 }
 
 func (f flags) when(set bool) flags {
@@ -183,6 +188,7 @@ func (l *Ledger) Remove(handle uint32) {
 		return
 	}
 	*e, l.details[handle].epoch = entry{flags: leaving}, l.store.Tick()
+	l.awake.Set(handle)
 }
 
 func (l *Ledger) stopAwaiting(e *entry) {
@@ -196,12 +202,14 @@ func (l *Ledger) free(handle uint32) {
 	l.handles.Remove(l.details[handle].id)
 	l.entries[handle], l.details[handle] = entry{flags: vacant}, detail{}
 	l.vacant.Put(handle)
+	l.awake.Clear(handle)
 }
 
 // restart makes the next update stand alone, because earlier ones held something else.
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
-	e.acked, e.sent, e.earlier, e.flags, l.details[handle].epoch = 0, 0, 0, e.flags&^atRest, l.store.Tick()
+	e.acked, e.sent, e.earlier, l.details[handle].epoch = 0, 0, 0, l.store.Tick()
+	l.awake.Set(handle)
 }
 
 // Visible returns how many entities the client is being sent.

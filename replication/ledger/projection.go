@@ -9,7 +9,7 @@ import (
 )
 
 // Projection follows an entity whose row differs for this client, because it
-// names entities or has parts that the client may not see.
+// names entities, has parts that the client may not see, or is frozen.
 type Projection struct {
 	from, To *store.Shape
 	hidden   uint32
@@ -20,7 +20,15 @@ type Projection struct {
 	// floor is when the references last changed. Earlier baselines hold other ones.
 	floor, checked netid.Tick
 	version        uint32
+	// still is a frozen entity as it was at checked. The client gets no more, however long it takes to acknowledge that.
+	still *store.Row
 }
+
+// Personal reports whether no other client gets the same row.
+func (p *Projection) Personal() bool { return p.To.HasRefs || p.still != nil }
+
+// AsOf returns the tick of a frozen entity's row.
+func (p *Projection) AsOf() netid.Tick { return p.checked }
 
 // Scratch is memory for one row, which one goroutine reuses.
 type Scratch struct {
@@ -75,7 +83,11 @@ func (l *Ledger) Projection(handle uint32) *Projection { return l.details[handle
 // project brings an entry's projection up to date, and returns nil if the client gets the row as it is.
 func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
 	d, row, tick := &l.details[handle], l.Current(handle), l.store.Tick()
-	if !row.Shape.HasRefs && d.hidden&row.Shape.Conditional == 0 && !l.hidesSecrets(handle, row.Shape) {
+	freezing := l.entries[handle].flags&frozen != 0
+	if p := d.projection; freezing && p != nil && p.still != nil && p.checked >= d.epoch {
+		return p
+	}
+	if !freezing && !row.Shape.HasRefs && d.hidden&row.Shape.Conditional == 0 && !l.hidesSecrets(handle, row.Shape) {
 		if d.projection != nil {
 			d.projection = nil
 			l.restart(handle)
@@ -86,14 +98,17 @@ func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
 		d.projection = new(Projection)
 	}
 	p := d.projection
-	if p.from != row.Shape || p.hidden != d.hidden || p.checked < d.epoch {
+	if freezing || p.from != row.Shape || p.hidden != d.hidden || p.checked < d.epoch {
 		p.from, p.To, p.hidden = row.Shape, l.narrow(handle, row.Shape), d.hidden
-		p.floor, p.changed = tick, tick
+		p.floor, p.changed, p.still = tick, tick, nil
 	} else if row.Since <= p.checked && (p.version == l.version || !row.Shape.HasRefs) {
 		return p
 	}
 	p.checked, p.version = tick, l.version
 	seen := l.Row(scratch, p, &row)
+	if freezing {
+		p.still, d.frozenAt = &store.Row{Shape: seen.Shape, Lanes: slices.Clone(seen.Lanes), Blobs: slices.Clone(seen.Blobs)}, tick
+	}
 	scratch.refs = seen.AppendRefs(scratch.refs[:0])
 	if !slices.Equal(p.refs, scratch.refs) {
 		p.refs, p.floor, p.changed = append(p.refs[:0], scratch.refs...), tick, tick
@@ -125,6 +140,9 @@ func (l *Ledger) Row(scratch *Scratch, p *Projection, from *store.Past) *store.R
 	if p == nil {
 		l.store.Fill(row, from.Shape, from.Lanes)
 		return row
+	}
+	if p.still != nil {
+		return p.still
 	}
 	scratch.lanes = buffer.Resize(scratch.lanes, p.To.Lanes)
 	lanes := scratch.lanes

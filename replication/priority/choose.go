@@ -69,7 +69,33 @@ func (a *Accumulator) Choose(s *Scratch, room int, size func([]ledger.Update) in
 			}
 		}
 	}
+	a.shelve(s)
 	return s.chosen
+}
+
+// spareSpawns is how many unsent spawns stay in the ranking, besides twice as many as were just chosen.
+const spareSpawns = 64
+
+// shelve leaves out of the next rankings the spawns that they would not reach, the best first.
+func (a *Accumulator) shelve(s *Scratch) {
+	due, keep, unsent, count := a.ledger.Due(), spareSpawns+2*len(s.chosen), s.overdue[:0], 0
+	for i := range a.units {
+		u := &a.units[i]
+		if !u.taken && !u.urgent && !slices.ContainsFunc(due[u.first:u.first+u.length], func(u ledger.Update) bool { return !a.ledger.Unsent(u) }) {
+			unsent, count = append(unsent, u), count+int(u.length)
+		}
+	}
+	a.ledger.Restock(keep - count)
+	if count < 8*keep {
+		return
+	}
+	slices.SortStableFunc(unsent, func(a, b *unit) int { return cmp.Compare(b.priority, a.priority) })
+	for _, u := range unsent {
+		if keep < 0 {
+			a.ledger.Shelve(due[u.first : u.first+u.length])
+		}
+		keep -= int(u.length)
+	}
 }
 
 // ranking is a heap with the highest priority on top.

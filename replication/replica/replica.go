@@ -14,8 +14,10 @@ type State struct {
 	Tick netid.Tick
 	// RestUntil is the last tick at which the entity still stood as it had before, or zero.
 	RestUntil netid.Tick
-	Strategy  wire.Strategy
-	Pace      uint8
+	// Late is by how many ticks the values of a frozen entity are older than the snapshot that brought them.
+	Late     netid.Tick
+	Strategy wire.Strategy
+	Pace     uint8
 }
 
 // Replica is a client's record of one entity, kept apart from the world so that game code cannot spoil a baseline.

@@ -50,6 +50,15 @@ func (s *Set) ByHandle(handle uint32) *Replica {
 	return nil
 }
 
+// EachState visits every state that is held.
+func (s *Set) EachState(visit func(*State)) {
+	for _, r := range s.replicas {
+		for _, state := range r.States {
+			visit(state)
+		}
+	}
+}
+
 // NewState returns a state to fill in, and then to Hold.
 func (s *Set) NewState(shape *store.Shape) *State { return s.pool.get(shape) }
 
@@ -95,6 +104,10 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 	}
 	if news {
 		r.Delay.Set(tick, u.State.Pace, s.interval)
+	}
+	// An update with no baseline cannot say when a rest ended, but the silence before it shows that there was one.
+	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && tick > r.Newest().Tick+netid.Tick(s.interval)<<(u.State.Pace+2) {
+		u.State.RestUntil = tick - 1
 	}
 	drawn := s.KeepFrom - min(s.KeepFrom, netid.Tick(r.Delay.At(float64(s.KeepFrom)))+1)
 	r.insert(&s.pool, u.State, min(u.Keep, drawn))

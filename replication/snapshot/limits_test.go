@@ -33,10 +33,15 @@ func TestFewBytesCannotDespawnManyHandles(t *testing.T) {
 func TestClientRefusesMoreShapesThanItHolds(t *testing.T) {
 	var e rowEncoder
 	e.whole(netid.New(0, 0, 1), &store.Row{Shape: new(store.Shape)}, 0)
-	for known, want := range map[uint64]error{MaxShapes - 1: nil, MaxShapes: ErrTooMuch} {
+	for held, want := range map[uint32]error{0: nil, MaxShapes: nil, MaxShapes + 1: ErrTooMuch} {
 		reader := newReader()
-		for i := range known {
-			reader.parser.shapes[store.ShapeKey{Mask: store.Mask{1, i}}] = nil
+		set := reader.parser.replicas
+		for i := range uint32(2 * MaxShapes) {
+			shape := &store.Shape{ShapeKey: store.ShapeKey{Mask: store.Mask{1, uint64(i)}}}
+			reader.parser.shapes[shape.ShapeKey] = shape
+			if i < held {
+				set.Commit(replica.Update{Handle: 1 + i, ID: netid.New(0, 0, 2+i), State: set.NewState(shape)}, 1)
+			}
 		}
 		_, err := reader.Read(oneRun(wire.Basis(0).With(0, wire.Direct), 1, &e))
 		assert.Equal(t, want, err)

@@ -86,6 +86,13 @@ func (p *parser) update(handle uint32, b wire.Basis, tick netid.Tick) (err error
 	if b.Age() != 0 {
 		f, u.Keep = p.decoder.form(), newest-min(newest, wire.BaselineSpan)
 	}
+	var rested uint64
+	if f >= flat && b.Age() != 0 {
+		rested = p.decoder.in.Sized()
+		if rested >= uint64(b.Age()) {
+			return wire.ErrMalformed
+		}
+	}
 	if f == whole {
 		err = p.whole(&u, r.At(newest))
 	} else {
@@ -93,6 +100,12 @@ func (p *parser) update(handle uint32, b wire.Basis, tick netid.Tick) (err error
 	}
 	if u.State != nil {
 		u.State.Tick, u.State.Strategy, u.State.Pace = tick, b.Strategy(), b.Pace()
+		if b.Pace() == wire.FrozenPace {
+			u.State.Late = min(netid.Tick(p.decoder.in.Sized()), tick-1)
+		}
+		if rested > 0 {
+			u.State.RestUntil = newest + netid.Tick(rested)
+		}
 		p.staged = append(p.staged, u)
 		if !p.replicas.Hold(u.State) {
 			err = ErrTooMuch
@@ -111,7 +124,7 @@ func (p *parser) whole(u *replica.Update, baseline *replica.State) error {
 	}
 	shape := p.shapes[key]
 	if shape == nil {
-		if len(p.shapes) == MaxShapes {
+		if len(p.shapes) == 2*MaxShapes && !p.sweep() {
 			return ErrTooMuch
 		}
 		shape = p.schema.Build(key)
@@ -134,18 +147,26 @@ func (p *parser) whole(u *replica.Update, baseline *replica.State) error {
 	return nil
 }
 
+// sweep forgets the shapes that no state has, and reports whether the rest are within MaxShapes.
+func (p *parser) sweep() bool {
+	held := map[store.ShapeKey]*store.Shape{}
+	p.replicas.EachState(func(s *replica.State) { held[s.Shape.ShapeKey] = s.Shape })
+	for _, u := range p.staged {
+		if u.State != nil {
+			held[u.State.Shape.ShapeKey] = u.State.Shape
+		}
+	}
+	p.shapes = held
+	return len(held) <= MaxShapes
+}
+
 func (p *parser) delta(u *replica.Update, r *replica.Replica, b wire.Basis, f form, tick netid.Tick) error {
 	b0 := r.At(tick)
 	if b0 == nil {
 		return ErrStale
 	}
-	b1, b2, rested := b0, b0, uint64(0)
-	if f == flat {
-		rested = p.decoder.in.Sized()
-		if rested >= uint64(b.Age()) {
-			return wire.ErrMalformed
-		}
-	} else if b.Gap1() != 0 {
+	b1, b2 := b0, b0
+	if f != flat && b.Gap1() != 0 {
 		b1, b2 = r.At(tick-b.Gap1()), r.At(tick-b.Gap1()-b.Gap2())
 	}
 	if b1 == nil || b2 == nil {
@@ -155,9 +176,6 @@ func (p *parser) delta(u *replica.Update, r *replica.Replica, b wire.Basis, f fo
 		return wire.ErrMalformed
 	}
 	u.ID, u.State = r.ID, p.replicas.NewState(b0.Shape)
-	if rested > 0 {
-		u.State.RestUntil = tick + netid.Tick(rested)
-	}
 	p.decoder.delta(&u.State.Row, &b0.Row, b1.Lanes, b2.Lanes, b, f)
 	return nil
 }

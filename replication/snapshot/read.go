@@ -10,7 +10,7 @@ import (
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
-// MaxShapes bounds the sets of components that a server can make a client know.
+// MaxShapes bounds the sets of components in the states that a client holds. They are counted when it has seen twice as many.
 const MaxShapes = 1 << 14
 
 // Errors of Reader.Read, besides wire.ErrMalformed. After any of them nothing has changed.

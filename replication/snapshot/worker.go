@@ -70,7 +70,7 @@ func (w *Worker) block(l *ledger.Ledger, u *ledger.Update) block {
 	if u.Basis == wire.Despawn {
 		return block{}
 	}
-	if u.Variant&ledger.Narrowed != 0 && l.Projection(u.Handle).To.HasRefs {
+	if u.Variant&ledger.Narrowed != 0 && l.Projection(u.Handle).Personal() {
 		return w.encode(l, u)
 	}
 	first, depth, key := &w.cache[l.Slot(u.Handle)], 0, u.Basis.Baselines()
@@ -142,12 +142,17 @@ type baselines struct {
 func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
 	tick, old := s.Tick()-u.Basis.Age(), *now
 	b.form = whole
-	if u.Basis.Age() == 0 || u.Variant&ledger.StandAlone != 0 || !s.Rewind(&old, tick) || old.Shape != now.Shape {
+	if u.Basis.Age() == 0 || !s.Rewind(&old, tick) {
+		return
+	}
+	if old.Until > tick+1 && (old.Since < tick || u.Basis.Gap1() == 0) {
+		b.rested = old.Until - 1 - tick
+	}
+	if u.Variant&ledger.StandAlone != 0 || old.Shape != now.Shape {
 		return
 	}
 	b.form, b.rows[0] = flat, old
-	if old.Until > tick+1 && (old.Since < tick || u.Basis.Gap1() == 0) {
-		b.rested = old.Until - 1 - tick
+	if b.rested > 0 {
 		return
 	}
 	for i, gap := range [...]netid.Tick{u.Basis.Gap1(), u.Basis.Gap2()} {
@@ -172,9 +177,13 @@ func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, now *store.Past, from
 		var kept netid.Tick
 		if u.Basis.Age() != 0 {
 			e.form(whole)
+			e.out.Sized(uint64(from.rested))
 			kept = w.store.Tick() - u.Basis.Age()
 		}
 		e.whole(w.store.ID(l.Slot(u.Handle)), row, kept)
+		if u.Basis.Pace() == wire.FrozenPace {
+			e.out.Sized(uint64(w.store.Tick() - projection.AsOf()))
+		}
 		return
 	}
 	b0 := l.Row(&w.rows[1], projection, &from.rows[0])

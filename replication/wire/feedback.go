@@ -72,6 +72,9 @@ func WriteFeedback(w *bitio.Writer, ack Ack, epoch uint8, frames []*InputFrame, 
 	w.Bool(false)
 }
 
+// RoundTime returns the nearest render time that an input can state exactly.
+func RoundTime(ticks float64) float64 { return float64(toViewUnits(ticks)) / viewUnits }
+
 func toViewUnits(ticks float64) int64 { return int64(math.Round(ticks * viewUnits)) }
 
 // Feedback is a parsed feedback packet. It reuses its memory.

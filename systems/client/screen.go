@@ -215,7 +215,7 @@ func (s *Screen) putBack(m *apply.Mirror) {
 
 // draw moves the world to a render time. It returns how many effects were malformed.
 func (s *Screen) draw(render float64, heard netid.Tick) (malformed uint64) {
-	s.Interpolator.Render, s.replicas.KeepFrom = render, netid.Tick(max(render, 0))
+	s.Interpolator.Render, s.replicas.KeepFrom = wire.RoundTime(render), netid.Tick(max(render, 0))
 	// First, so that an explosion still finds what exploded.
 	malformed = s.playEffects()
 	s.Mirrors.Audit(s.putBack)
@@ -246,7 +246,7 @@ func confirmed(m *apply.Mirror) *replica.State {
 // Confirmed writes the newest value that the server has given, and returns its tick, or zero.
 func (s *Screen) Confirmed(dst unsafe.Pointer, c *registry.Component, id netid.ID) netid.Tick {
 	if state := confirmed(s.Mirrors.ByID(id)); state != nil && !c.Local && s.rows.Decode(dst, c, &state.Row) {
-		return state.Tick
+		return state.Tick - state.Late
 	}
 	return 0
 }
@@ -271,5 +271,5 @@ func (s *Screen) ConfirmedValues(e world.Entity) (values []world.Value, tick net
 		values = world.AppendValues(values, s.world.Types.Of(part), part.In(state.Lanes), state.Shape.Shift, state.Shape.Sends,
 			func(f *schema.Field) schema.Payload { return state.Payload(part.Component, f) })
 	}
-	return values, state.Tick
+	return values, state.Tick - state.Late
 }

@@ -25,6 +25,8 @@ func (s *Server) SeenBy(dst unsafe.Pointer, c *registry.Component, by, e world.E
 	if p == nil || c.Local || !w.Alive(e) {
 		return w.Current(dst, c, e)
 	}
+	// The acknowledgements that came with the input say which states the client had.
+	p.ledger.Settle()
 	handle, owned := p.ledger.Find(id), w.OwnerOf(e) == p.ID
 	switch {
 	case c.OwnerOnly && !owned || c.Conditional && !c.Visible(p.ID, e):
