@@ -104,6 +104,8 @@ func (l *Link) HeartbeatDue(now time.Duration) bool { return now-l.lastSent >= h
 // Allowance returns the bytes that may be sent in this tick.
 func (l *Link) Allowance(tick netid.Tick, now time.Duration) int {
 	w := &l.window
+	// What the second had no room for is not saved up, or one burst and the stall after it would repeat every second.
+	l.tokens = min(l.tokens, float64(max(0, l.config.Budget-w.total)))
 	ticks := netid.Tick(len(w.spent))
 	elapsed := min(tick-w.filled, ticks)
 	for past := range elapsed {
