@@ -94,8 +94,13 @@ func (r *Reader) Count(limit, itemBits int) int {
 
 // Rice reads what Writer.Rice wrote.
 func (r *Reader) Rice(k uint) uint64 {
-	quotient := uint(bits.TrailingZeros64(r.peek()))
+	next := r.peek()
+	quotient := uint(bits.TrailingZeros64(next))
 	if quotient < riceLimit {
+		if size := int(quotient + 1 + k); size <= 56 && size <= r.Left() {
+			r.at += size
+			return uint64(quotient)<<(k&63) | next>>(quotient+1)&(1<<(k&63)-1)
+		}
 		return uint64(quotient)<<k | r.Read(quotient+1+k)>>(quotient+1)
 	}
 	low := r.Read(riceLimit+k) >> riceLimit

@@ -50,25 +50,34 @@ func PackRotation(lanes *[4]int64, q *[4]float64, top int64, real int) bool {
 
 func round(v float64) int64 { return int64(math.RoundToEven(v)) }
 
+// quat is four components that travel in registers, which an array's do not.
+type quat struct{ a, b, c, d float64 }
+
 // expand returns all four components, in steps.
-func expand(lanes *[4]int64, top int64) [4]float64 {
-	a, b, c := lanes[1], lanes[2], lanes[3]
-	dropped := math.Sqrt(float64(max(0, 2*top*top-a*a-b*b-c*c)))
+func expand(lanes *[4]int64, top int64) quat {
+	i, j, k := lanes[1], lanes[2], lanes[3]
+	a, b, c, dropped := float64(i), float64(j), float64(k), math.Sqrt(float64(max(0, 2*top*top-i*i-j*j-k*k)))
 	switch lanes[0] {
 	case 0:
-		return [4]float64{dropped, float64(a), float64(b), float64(c)}
+		return quat{dropped, a, b, c}
 	case 1:
-		return [4]float64{float64(a), dropped, float64(b), float64(c)}
+		return quat{a, dropped, b, c}
 	case 2:
-		return [4]float64{float64(a), float64(b), dropped, float64(c)}
+		return quat{a, b, dropped, c}
 	}
-	return [4]float64{float64(a), float64(b), float64(c), dropped}
+	return quat{a, b, c, dropped}
 }
 
 // UnpackRotation undoes PackRotation.
 func UnpackRotation(lanes *[4]int64, top int64) [4]float64 {
+	var q [4]float64
+	unpackRotation(&q, lanes, top)
+	return q
+}
+
+func unpackRotation(dst *[4]float64, lanes *[4]int64, top int64) {
 	q, unit := expand(lanes, top), math.Sqrt(float64(2*top*top))
-	return [4]float64{q[0] / unit, q[1] / unit, q[2] / unit, q[3] / unit}
+	dst[0], dst[1], dst[2], dst[3] = q.a/unit, q.b/unit, q.c/unit, q.d/unit
 }
 
 // Turn returns the angle between two packed rotations.
@@ -82,7 +91,8 @@ func Reframe(lanes [4]int64, dropped, top int64) [4]int64 {
 	for i := 1; i < 4; i++ {
 		lanes[i] = min(max(lanes[i], -2*top), 2*top)
 	}
-	q := expand(&lanes, top)
+	all := expand(&lanes, top)
+	q := [4]float64{all.a, all.b, all.c, all.d}
 	sign, next := math.Copysign(1, q[dropped&3]), 1
 	for i, v := range q {
 		if int64(i) != dropped&3 {
@@ -126,9 +136,43 @@ func arc(a, b [4]float64) ([4]float64, float64) {
 
 // Slerp turns a towards b by a fraction t. real is the position of W.
 func Slerp(a, b [4]float64, t float64, real int) [4]float64 {
+	slerp(&a, &b, t, real)
+	return a
+}
+
+// slerp leaves the result in p. The small turn between two snapshots takes a short series, where any other takes trigonometry.
+func slerp(p, q *[4]float64, t float64, real int) {
+	a, b := quat{p[0], p[1], p[2], p[3]}, quat{q[0], q[1], q[2], q[3]}
 	if a == b {
-		return a
+		return
 	}
+	cosine := a.dot(b)
+	x := math.Abs(cosine) - 1
+	if !(x > -0.02 && math.Abs(a.dot(a)-1)+math.Abs(b.dot(b)-1) < 1e-6 && math.Abs(t-0.5) <= 1) {
+		*p = slerpFar(*p, *q, t, real)
+		return
+	}
+	s := sineRatio(1-t, x)
+	if t = sineRatio(t, x); cosine < 0 {
+		t = -t
+	}
+	p[0], p[1] = float64(a.a*s)+float64(b.a*t), float64(a.b*s)+float64(b.b*t)
+	p[2], p[3] = float64(a.c*s)+float64(b.c*t), float64(a.d*s)+float64(b.d*t)
+}
+
+func (p quat) dot(q quat) float64 {
+	return float64(p.a*q.a) + float64(p.b*q.b) + float64(p.c*q.c) + float64(p.d*q.d)
+}
+
+// sineRatio returns sin(t θ) / sin θ, to eight places, from x = cos θ - 1.
+func sineRatio(t, x float64) float64 {
+	square := float64(t * t)
+	sum := 1 + float64((square-9)*x*(1.0/21))
+	sum = 1 + float64((square-4)*x*(1.0/10)*sum)
+	return t * (1 + float64((square-1)*x*(1.0/3)*sum))
+}
+
+func slerpFar(a, b [4]float64, t float64, real int) [4]float64 {
 	a = unit(a, real)
 	b, angle := arc(a, unit(b, real))
 	if angle < 1e-6 {

@@ -1,8 +1,7 @@
 package replica
 
 import (
-	"slices"
-
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/replication/store"
 )
 
@@ -13,28 +12,48 @@ type statePool struct {
 	blobs map[*byte]int // how many states share each blob's data
 }
 
-const stateOverhead = 128
+const stateOverhead, shortRow = 160, 8
 
 func (p *statePool) get(shape *store.Shape) *State {
-	var s *State
-	if n := len(p.spare); n > 0 {
-		s, p.spare = p.spare[n-1], p.spare[:n-1]
-	} else {
-		s = new(State)
-	}
-	lanes, blobs := s.Lanes[:0], s.Blobs[:0]
-	if cap(lanes) > 2*shape.Lanes+16 {
-		lanes = nil
-	}
-	*s = State{Row: store.Row{Shape: shape, Lanes: slices.Grow(lanes, shape.Lanes)[:shape.Lanes], Blobs: slices.Grow(blobs, len(shape.Blobs))[:len(shape.Blobs)]}}
 	p.bytes += stateOverhead + 8*shape.Lanes
+	n := len(p.spare)
+	if n == 0 {
+		return newState(shape)
+	}
+	s := p.spare[n-1]
+	p.spare = p.spare[:n-1]
+	if s.Shape != shape {
+		if cap(s.Lanes) < shape.Lanes || cap(s.Lanes) > 2*shape.Lanes+16 {
+			return newState(shape)
+		}
+		s.Row = store.Row{Shape: shape, Lanes: s.Lanes[:shape.Lanes], Blobs: buffer.Resize(s.Blobs, len(shape.Blobs))}
+	}
+	s.RestUntil, s.Late, s.Next = 0, 0, nil
 	return s
 }
 
+// newState keeps a short row beside its state, which spares a cache miss at each reading.
+func newState(shape *store.Shape) *State {
+	row := store.Row{Shape: shape, Blobs: make([]*store.Blob, len(shape.Blobs))}
+	if shape.Lanes > shortRow {
+		row.Lanes = make([]int64, shape.Lanes)
+		return &State{Row: row}
+	}
+	both := new(struct {
+		State
+		lanes [shortRow]int64
+	})
+	row.Lanes = both.lanes[:shape.Lanes]
+	both.Row = row
+	return &both.State
+}
+
 func (p *statePool) put(s *State) {
-	p.countBlobs(s, -1)
+	if len(s.Blobs) > 0 {
+		p.countBlobs(s, -1)
+		clear(s.Blobs)
+	}
 	p.bytes -= stateOverhead + 8*len(s.Lanes)
-	clear(s.Blobs)
 	p.spare = append(p.spare, s)
 }
 

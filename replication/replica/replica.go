@@ -15,9 +15,24 @@ type State struct {
 	// RestUntil is the last tick at which the entity still stood as it had before, or zero.
 	RestUntil netid.Tick
 	// Late is by how many ticks the values of a frozen entity are older than the snapshot that brought them.
-	Late     netid.Tick
+	Late netid.Tick
+	// Next is the state after this one, if that is routine: only floats differ, and nothing came between.
+	Next     *State
 	Strategy wire.Strategy
 	Pace     uint8
+}
+
+// leadsTo reports whether the next state is routine.
+func (s *State) leadsTo(next *State) bool {
+	if s.Shape != next.Shape || s.Strategy != next.Strategy || s.Pace != next.Pace || next.RestUntil != 0 {
+		return false
+	}
+	for _, lane := range s.Shape.Stepped {
+		if s.Lanes[lane] != next.Lanes[lane] {
+			return false
+		}
+	}
+	return slices.Equal(s.Blobs, next.Blobs)
 }
 
 // Replica is a client's record of one entity, kept apart from the world so that game code cannot spoil a baseline.
@@ -28,7 +43,11 @@ type Replica struct {
 	// Since is the first tick since the entity was last shown, and Gone the tick of its despawn, or zero.
 	Since, Gone netid.Tick
 	Delay       wire.Delay
+	// Watched says that its reader looks at it on every frame, and need not be told of a routine state.
+	Watched bool
 
+	// room is the array in which States slides along.
+	room   []*State
 	handle uint32
 	// changed and buried say that the set lists it among those.
 	changed, buried bool
@@ -57,22 +76,42 @@ func (r *Replica) At(tick netid.Tick) *State {
 	return nil
 }
 
-// insert stores a state, and drops those before keep but for the last of them.
-func (r *Replica) insert(pool *statePool, state *State, keep netid.Tick) {
-	at := r.Before(state.Tick)
+// insert stores a state, and reports whether it is the newest and routine.
+func (r *Replica) insert(pool *statePool, state *State) bool {
+	at, n := r.Before(state.Tick), len(r.States)
 	if at >= 0 && r.States[at].Tick == state.Tick {
 		pool.put(state)
-		return
+		return false
 	}
-	r.States = slices.Insert(r.States, at+1, state)
-	stale := max(0, len(r.States)-wire.MaxStates)
-	for stale+2 < len(r.States) && r.States[stale+1].Tick < keep {
-		stale++
+	if n == cap(r.States) {
+		if len(r.room) < n+n/4+1 {
+			r.room = make([]*State, 2*n+1)
+		}
+		r.States = r.room[:copy(r.room, r.States)]
 	}
-	for _, old := range r.States[:stale] {
-		pool.put(old)
+	r.States = append(r.States, state)
+	if at+1 < n {
+		copy(r.States[at+2:], r.States[at+1:])
+		r.States[at+1] = state
 	}
-	r.States = slices.Delete(r.States, 0, stale)
+	if at < 0 {
+		return false
+	}
+	before := r.States[at]
+	if before.Next = nil; at+1 == n && before.leadsTo(state) {
+		before.Next = state
+	}
+	return before.Next != nil
+}
+
+// trim drops the states before keep but for the last of them. It reports whether it had to drop more, for lack of room.
+func (r *Replica) trim(pool *statePool, keep netid.Tick) bool {
+	full := len(r.States) > wire.MaxStates
+	for len(r.States) > wire.MaxStates || len(r.States) > 2 && r.States[1].Tick < keep {
+		pool.put(r.States[0])
+		r.States = r.States[1:]
+	}
+	return full
 }
 
 // Shown returns the last state at or before tick, or else the first.

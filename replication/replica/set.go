@@ -99,19 +99,22 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 		}
 		r = s.install(u, tick)
 	}
-	if news && r.Gone != 0 {
+	back, pace := news && r.Gone != 0, u.State.Pace
+	if back {
 		r.Since, r.Gone, r.Delay = tick, 0, wire.Delay{}
 	}
 	if news {
-		r.Delay.Set(tick, u.State.Pace, s.interval)
+		r.Delay.Set(tick, pace, s.interval)
 	}
 	// An update with no baseline cannot say when a rest ended, but the silence before it shows that there was one.
 	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && tick > r.Newest().Tick+netid.Tick(s.interval)<<(u.State.Pace+2) {
 		u.State.RestUntil = tick - 1
 	}
-	drawn := s.KeepFrom - min(s.KeepFrom, netid.Tick(r.Delay.At(float64(s.KeepFrom)))+1)
-	r.insert(&s.pool, u.State, min(u.Keep, drawn))
-	s.notice(r)
+	routine := r.insert(&s.pool, u.State)
+	drawn := s.KeepFrom - min(s.KeepFrom, r.Delay.Longest()+1)
+	if r.trim(&s.pool, min(u.Keep, drawn)) || back || !routine || !r.Watched {
+		s.notice(r)
+	}
 }
 
 // Changed returns the replicas that have had news since the last call, until the next Commit.

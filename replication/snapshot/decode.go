@@ -15,6 +15,7 @@ type rowDecoder struct {
 	in      bitio.Reader
 	trend   trend
 	guesses []guess
+	guessed batches
 	server  uint16
 	values  schema.Decoder
 	// made counts the bytes of blobs that the packet has made, which a delta can do cheaply.
@@ -90,15 +91,16 @@ func (d *rowDecoder) blob(row *store.Row, l *store.Lane, data []byte) {
 
 func (d *rowDecoder) check(row *store.Row) {
 	for i := range row.Shape.Wire {
-		l := &row.Shape.Wire[i]
-		v := row.Lanes[l.Index]
-		if l.Class < store.Reference && (v < l.Lo || v > l.Hi) || l.Field.Kind == schema.Exact && !l.Field.Finite(v) {
+		if l := &row.Shape.Wire[i]; l.Class < store.Reference && !l.Holds(row.Lanes[l.Index]) {
 			d.in.Fail()
 		}
 	}
 }
 
 func (d *rowDecoder) delta(row, b0 *store.Row, b1, b2 []int64, b wire.Basis, f form) {
+	if f == expected && d.quick(row, b0, b1, b2, b) {
+		return
+	}
 	layout := row.Shape.Wire
 	d.guesses = slices.Grow(d.guesses[:0], len(layout))[:len(layout)]
 	guesses := d.guesses

@@ -25,7 +25,7 @@ type rowEncoder struct {
 	out     bitio.Writer
 	trend   trend
 	guesses []guess
-	misses  [store.MaskLanes / batchLanes]batch
+	misses  batches
 	server  uint16
 	// tally, if set, counts bits by field.
 	tally []uint64

@@ -22,16 +22,20 @@ type Lane struct {
 	Width uint8
 	// Turns says that the lane is one of a rotation's three, and Akin that the lane before it is in the same unit.
 	Turns, Akin       bool
+	exact             bool
 	Lo, Hi            int64
 	Group, Stat, Blob int32
 	Field             *schema.Field
 }
 
+// Holds reports whether a number is one that the lane can have.
+func (l *Lane) Holds(v int64) bool { return v >= l.Lo && v <= l.Hi && (!l.exact || l.Field.Finite(v)) }
+
 func (s *Shape) addField(c *Component, i int) {
 	f := &c.Fields[i]
 	lo, hi, width := f.Bounds(s.Shift)
 	l := Lane{Index: int32(s.Lanes + f.Lane), Class: Smooth, Width: uint8(width), Lo: lo, Hi: hi,
-		Group: int32(f.Group), Stat: int32(c.Stat + i), Field: f}
+		Group: int32(f.Group), Stat: int32(c.Stat + i), Field: f, exact: f.Kind == schema.Exact}
 	switch {
 	case f.Kind == schema.Bool || f.Enum:
 		l.Class = Discrete
@@ -69,11 +73,13 @@ type LaneMasks struct {
 	Sent, Smooth, Counter, Dropped uint64
 	// Family is the same for lanes that follow each other and are akin.
 	Family [MaskLanes]uint8
+	// Wire is each lane's place in Shape.Wire.
+	Wire [MaskLanes]uint8
 }
 
 func (m *LaneMasks) set(wire []Lane) {
 	family := uint8(0)
-	for _, l := range wire {
+	for i, l := range wire {
 		if l.Index >= MaskLanes {
 			return
 		}
@@ -81,7 +87,7 @@ func (m *LaneMasks) set(wire []Lane) {
 			family++
 		}
 		bit := uint64(1) << l.Index
-		m.Sent, m.Family[l.Index] = m.Sent|bit, family
+		m.Sent, m.Family[l.Index], m.Wire[l.Index] = m.Sent|bit, family, uint8(i)
 		switch {
 		case l.Turns:
 		case l.Class == Smooth:

@@ -23,6 +23,8 @@ type Shape struct {
 	Wire  []Lane
 	Masks LaneMasks
 	Refs  []int
+	// Stepped lists the lanes that are never blended.
+	Stepped []int32
 	// HasRefs counts the entities in blobs too.
 	HasRefs bool
 	// Conditional has the Bit of each component that the game shows per client.
@@ -135,6 +137,11 @@ func (s *Schema) Build(key ShapeKey) *Shape {
 		shape.Conditional |= c.Bit
 	}
 	shape.Masks.set(shape.Wire)
+	for _, l := range shape.Wire {
+		if l.Class != Smooth && l.Class != Dropped || l.Field.Snap {
+			shape.Stepped = append(shape.Stepped, l.Index)
+		}
+	}
 	return shape
 }
 

@@ -48,3 +48,13 @@ func (d *Delay) At(tick float64) float64 {
 	}
 	return d.current.at(tick)
 }
+
+// Longest returns a bound on the delay at any time, in whole ticks.
+func (d *Delay) Longest() netid.Tick {
+	return netid.Tick(max(int32(d.current.from), int32(d.current.to), int32(d.earlier.from), int32(d.earlier.to)))
+}
+
+// Settled reports whether the delay stays as it is from a render time on, until the next change of pace.
+func (d *Delay) Settled(tick float64) bool {
+	return d.current.at(tick) == float64(d.current.to) && (tick >= float64(d.current.since) || d.earlier == d.current)
+}

@@ -30,10 +30,10 @@ type Mirror struct {
 	// Jumped is the tick of the client's own last teleport of it, and Jumps counts those.
 	Jumped netid.Tick
 	Jumps  uint8
-	// Moving is the interpolator's, and Written the predictor's: the last tick in which predicted code wrote to it.
-	Moving  bool
-	Written netid.Tick
-	Gone    bool
+	// Moving and Woken are the interpolator's, and Written the predictor's: the last tick in which predicted code wrote to it.
+	Moving, Woken bool
+	Written       netid.Tick
+	Gone          bool
 
 	// has is the components that the server gave it.
 	has       store.Mask

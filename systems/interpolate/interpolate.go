@@ -7,6 +7,7 @@ import (
 
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/apply"
 	"github.com/aethernet-go/aether/systems/registry"
@@ -30,28 +31,47 @@ type Interpolator struct {
 	world   *world.World
 	rows    *world.Rows
 	mirrors *apply.Mirrors
-	moving  []*apply.Mirror
+	moving  []mover
+	glides  glides
 }
 
 // New returns the interpolator of some mirrors.
 func New(w *world.World, rows *world.Rows, mirrors *apply.Mirrors) *Interpolator {
-	return &Interpolator{world: w, rows: rows, mirrors: mirrors}
+	return &Interpolator{world: w, rows: rows, mirrors: mirrors, glides: glides{plans: map[*store.Shape]*plan{}}}
 }
 
 // Wake has an entity drawn on each frame, until it rests.
 func (in *Interpolator) Wake(m *apply.Mirror) {
 	if !m.Moving {
-		m.Moving, in.moving = true, append(in.moving, m)
+		in.moving = append(in.moving, mover{mirror: m})
 	}
+	m.Moving, m.Woken = true, true
 }
 
 // Update draws what moves.
 func (in *Interpolator) Update() {
+	stopped := false
 	for i := 0; i < len(in.moving); i++ {
-		m := in.moving[i]
-		m.Moving = !m.Gone && m.Strategy == wire.Interpolate && in.Draw(m, false)
+		if in.glide(&in.moving[i]) {
+			continue
+		}
+		// The game's callbacks may add to the list.
+		m := in.moving[i].mirror
+		m.Woken = false
+		more := !m.Gone && m.Strategy == wire.Interpolate && in.Draw(m, false)
+		m.Moving, stopped = more, stopped || !more
+		if m.Replica != nil {
+			m.Replica.Watched = more
+		}
+		if in.moving[i].to = nil; more {
+			in.launch(&in.moving[i])
+		} else {
+			in.glides.release(&in.moving[i])
+		}
 	}
-	in.moving = slices.DeleteFunc(in.moving, func(m *apply.Mirror) bool { return !m.Moving })
+	if stopped {
+		in.moving = slices.DeleteFunc(in.moving, func(v mover) bool { return v.mirror == nil })
+	}
 }
 
 // DrawTime is the render time, less the delay of an entity whose updates are rare.

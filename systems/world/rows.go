@@ -30,6 +30,11 @@ func (r *Rows) Unpack(value unsafe.Pointer, part *store.Part, row *store.Row) {
 	ClearSecrets(value, part.Type, row.Shape)
 }
 
+// UnpackLanes writes a value's numbers and references.
+func (r *Rows) UnpackLanes(value unsafe.Pointer, t *schema.Type, lanes []int64, shift uint) {
+	t.Unpack(value, lanes, shift, r.decoder.Env)
+}
+
 // ClearSecrets zeroes the fields that rows of a shape do not carry.
 func ClearSecrets(value unsafe.Pointer, t *schema.Type, shape *store.Shape) {
 	for i := 0; t.HasOwnerFields && !shape.Owner && i < len(t.Fields); i++ {

@@ -1,0 +1,148 @@
+package interpolate
+
+import (
+	"unsafe"
+
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/registry"
+)
+
+// A glide is the fast path of Draw, for an entity between two states that differ only in what is blended.
+// It keeps both states decoded, so a frame reads neither the replica nor its rows.
+
+// mover is an entity that is drawn on each frame.
+type mover struct {
+	mirror *apply.Mirror
+	plan   *plan
+	// to is the state that it glides towards, or nil. Its draw time is from start to before end.
+	to         *replica.State
+	start, end float64
+	// delay is negative while it changes.
+	delay float64
+	// ends holds the blended components of both states. Those of the later one begin at later.
+	ends  []uint64
+	later int
+}
+
+// plan lists the blended components of a shape. It has none if the shape cannot glide.
+type plan struct {
+	parts []blended
+	words int
+	// onward says that a routine state changes nothing else.
+	onward bool
+	spare  buffer.Free[[]uint64]
+}
+
+type blended struct {
+	*registry.Component
+	lane, word int
+}
+
+// maxPlans bounds what shapes that have come and gone leave behind.
+const maxPlans = 1024
+
+type glides struct{ plans map[*store.Shape]*plan }
+
+func (g *glides) plan(types *registry.Registry, shape *store.Shape) *plan {
+	if p := g.plans[shape]; p != nil {
+		return p
+	}
+	if len(g.plans) == maxPlans {
+		clear(g.plans)
+	}
+	p := &plan{onward: true}
+	g.plans[shape] = p
+	for i := range shape.Parts {
+		c := types.Of(&shape.Parts[i])
+		switch {
+		case !c.Smooth:
+			p.onward = p.onward && !c.Blends()
+		case c.Mix != nil || c.HasOwnerFields && !shape.Owner:
+			p.parts = nil
+			return p
+		default:
+			p.parts = append(p.parts, blended{c, shape.Parts[i].Lane, p.words})
+			p.words += int(c.Size+7) / 8
+		}
+	}
+	return p
+}
+
+// release takes a mover that has stopped off the list.
+func (*glides) release(v *mover) {
+	if v.plan != nil {
+		v.plan.spare.Put(v.ends)
+	}
+	*v = mover{}
+}
+
+// launch follows a Draw, and starts a glide if the entity is between two states that allow one.
+func (in *Interpolator) launch(v *mover) {
+	m, r := v.mirror, v.mirror.Replica
+	at := in.DrawTime(m)
+	if r.Gone != 0 || at < float64(max(m.Born, m.Floor)) {
+		return
+	}
+	from := r.Shown(netid.Tick(at))
+	if from.Next == nil || from.Tick != m.Shown || at < float64(from.Tick) {
+		return
+	}
+	if p := in.glides.plan(in.world.Types, from.Shape); p != v.plan {
+		in.glides.release(v)
+		v.mirror, v.plan = m, p
+		v.ends, _ = p.spare.Take()
+		v.ends = buffer.Grow(v.ends, 2*p.words)
+	}
+	if len(v.plan.parts) == 0 {
+		return
+	}
+	if v.delay = -1; r.Delay.Settled(in.Render) {
+		v.delay = r.Delay.At(in.Render)
+	}
+	in.aim(v, from)
+	in.aim(v, from.Next)
+}
+
+// aim makes a state the later end of a glide, and the one before it the earlier.
+func (in *Interpolator) aim(v *mover, to *replica.State) {
+	v.to, v.start, v.end, v.later = to, v.end, float64(to.Tick), v.plan.words-v.later
+	for _, c := range v.plan.parts {
+		in.rows.UnpackLanes(unsafe.Pointer(&v.ends[v.later+c.word]), c.Type, to.Lanes[c.lane:c.lane+c.Lanes], to.Shape.Shift)
+	}
+}
+
+// glide draws a mover, or returns false if that takes Draw.
+func (in *Interpolator) glide(v *mover) bool {
+	m := v.mirror
+	if v.to == nil || m.Woken || m.Gone || m.Strategy != wire.Interpolate {
+		return false
+	}
+	at := in.Render - v.delay
+	if v.delay < 0 {
+		at = in.DrawTime(m)
+	}
+	for at >= v.end {
+		if !v.plan.onward || v.to.Next == nil {
+			return false
+		}
+		m.Shown = v.to.Tick
+		in.aim(v, v.to.Next)
+	}
+	if at < v.start {
+		return false
+	}
+	fraction, earlier := (at-v.start)/(v.end-v.start), v.plan.words-v.later
+	for _, c := range v.plan.parts {
+		value := in.world.Get(m.Entity, c.ID)
+		if value == nil {
+			return false
+		}
+		c.Blend(value, unsafe.Pointer(&v.ends[earlier+c.word]), unsafe.Pointer(&v.ends[v.later+c.word]), fraction)
+	}
+	return true
+}
