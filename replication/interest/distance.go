@@ -84,8 +84,10 @@ func (w *watches) alert(slot store.Slot, handle uint32, fresh bool) {
 
 // Scratch is the memory that one goroutine reuses for the views that it updates.
 type Scratch struct {
-	marks buffer.Marks
-	cells []*cell
+	// marks are a survey's, and decided the groups that an update has ruled on.
+	marks, decided buffer.Marks
+	shut           []bool
+	cells          []*cell
 	// fetched keeps the compiler from dropping reads that only warm the cache.
 	fetched uint64
 }

@@ -10,9 +10,16 @@ import (
 // kin is an entity's place in a group that is seen and updated together.
 type kin struct {
 	root    store.Slot
-	members []store.Slot // of a root, without itself
-	// found is the root as far as a rebuild has got, and zero at other times.
-	found store.Slot
+	members []member // of a root, without itself, each after its anchor
+	// rank is one more than its place among those. listed says that a rebuild has got to it.
+	rank   int
+	listed bool
+}
+
+type member struct {
+	slot store.Slot
+	// above is the rank of its anchor, which is zero for the root.
+	above int
 }
 
 // groups are rebuilt whenever an anchor changes.
@@ -39,33 +46,39 @@ func (s *Scene) regroup() {
 		k.members = k.members[:0]
 	}
 	for _, slot := range g.related {
-		root := s.findRoot(slot)
-		// So that a long chain is walked once.
-		for at := slot; g.kin[at] != nil && g.kin[at].found == 0; at = s.anchorOf(at) {
-			g.kin[at].found = root
-		}
-		if k := g.kin[slot]; k.root != root {
-			k.root = root
-			s.touch(slot)
-		}
-		if root != slot {
-			k := g.relate(root)
-			k.members = append(k.members, slot)
-		}
+		s.list(slot, s.findRoot(slot))
 	}
 	g.related = slices.DeleteFunc(g.related, func(slot store.Slot) bool {
 		k, p := g.kin[slot], &s.places[slot]
-		k.found = 0
+		k.listed = false
 		if inGroup := k.root != slot || len(k.members) > 0; inGroup != (p.flags&grouped != 0) {
 			p.flags ^= grouped
 			s.touch(slot)
 		}
-		if p.flags&grouped == 0 && (s.traits[slot].Anchor == 0 || s.store.Dead(slot)) {
+		if p.flags&grouped == 0 {
 			delete(g.kin, slot)
 		}
 		return g.kin[slot] == nil
 	})
 	g.stale = false
+}
+
+// list puts an entity in its root's group, after those above it, and returns its rank.
+func (s *Scene) list(slot, root store.Slot) int {
+	k := s.groups.relate(slot)
+	if k.listed {
+		return k.rank
+	}
+	if k.root != root {
+		s.touch(slot)
+	}
+	k.root, k.rank, k.listed = root, 0, true
+	if slot != root {
+		above, top := s.list(s.anchorOf(slot), root), s.groups.kin[root]
+		top.members = append(top.members, member{slot, above})
+		k.rank = len(top.members)
+	}
+	return k.rank
 }
 
 // anchorOf returns the living entity that a living one goes with, or zero.
@@ -81,8 +94,8 @@ func (s *Scene) findRoot(slot store.Slot) store.Slot {
 	// The mark moves up after twice as many steps each time, so a cycle of any length comes back to it.
 	mark, lowest := slot, slot
 	for step := 1; ; step++ {
-		if k := s.groups.kin[slot]; k != nil && k.found != 0 {
-			return k.found
+		if k := s.groups.kin[slot]; k != nil && k.listed {
+			return k.root
 		}
 		next := s.anchorOf(slot)
 		if next == 0 {
@@ -109,7 +122,7 @@ func (s *Scene) group(slot store.Slot) store.Slot {
 // root returns the slot that decides for an entity's group, which may be its own.
 func (s *Scene) root(slot store.Slot) store.Slot { return cmp.Or(s.group(slot), slot) }
 
-func (s *Scene) members(slot store.Slot) []store.Slot {
+func (s *Scene) members(slot store.Slot) []member {
 	if s.places[slot].flags&grouped == 0 {
 		return nil
 	}

@@ -19,22 +19,27 @@ func (v *View) handle(slot store.Slot) uint32 { return v.ledger.Find(v.store.ID(
 
 // decide shows, updates or hides an entity. A group's root decides for its members.
 func (v *View) decide(slot store.Slot, handle uint32) {
-	if v.scene.root(slot) != slot {
+	if root := v.scene.group(slot); root != 0 && (root != slot || !v.scratch.decided.Add(slot)) {
 		return
 	}
-	verdict, bucket, gaps := v.judge(slot, handle)
+	verdict, bucket := v.judge(slot, handle)
 	v.apply(slot, handle, verdict, bucket)
-	for _, member := range v.scene.members(slot) {
-		v.apply(member, v.handle(member), v.judgeMember(member, verdict, gaps && v.screened(member, slot)), bucket)
+	// shut says, by rank, that the rules hide a member or one above it.
+	shut := append(v.scratch.shut[:0], false)
+	for _, m := range v.scene.members(slot) {
+		own := v.rule(m.slot)
+		shut = append(shut, shut[m.above] || own > Far)
+		v.apply(m.slot, v.handle(m.slot), own.inGroup(verdict, shut[m.above]), bucket)
 	}
+	v.scratch.shut = shut
 }
 
-// judge rules on an entity that stands alone or is a root. gaps says that the rules hide some of its members.
-func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket uint8, gaps bool) {
+// judge rules on an entity that stands alone or is a root.
+func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket uint8) {
 	s := v.scene
 	verdict = v.rule(slot)
 	if verdict > Far {
-		return verdict, Dormant, false
+		return verdict, Dormant
 	}
 	critical := verdict == Owned || s.traits[slot].Critical
 	if p := &s.places[slot]; p.flags&placed != 0 {
@@ -46,30 +51,28 @@ func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket ui
 	} else if verdict == Near || verdict == Held {
 		verdict = Everywhere
 	}
-	for _, member := range s.members(slot) {
-		if own := v.rule(member); own < Far {
-			critical = critical || own == Owned || s.traits[member].Critical
+	for _, m := range s.members(slot) {
+		if own := v.rule(m.slot); own < Far {
+			critical = critical || own == Owned || s.traits[m.slot].Critical
 			if own == Held && verdict == Near {
 				verdict = Held
 			} else if own != Near && own != Held && (verdict == Near || verdict == Held) {
 				verdict = WithGroup
 			}
-		} else {
-			gaps = true
 		}
 	}
 	if verdict == Held && bucket < Dormant {
 		verdict = Near
 	}
 	switch {
-	case gaps && !verdict.overridesGroup() && v.screened(slot, s.findRoot(slot)):
-		return GroupHidden, Dormant, gaps
+	case s.traits[slot].Anchor != 0 && !verdict.overridesGroup() && v.screened(slot, s.findRoot(slot)):
+		return GroupHidden, Dormant
 	case bucket == Dormant && verdict == Near:
-		return Far, Dormant, gaps
+		return Far, Dormant
 	case critical:
-		return verdict, 0, gaps
+		return verdict, 0
 	}
-	return verdict, min(bucket, Dormant-1), gaps
+	return verdict, min(bucket, Dormant-1)
 }
 
 // screened reports whether the rules hide an entity on the way from one to its root. A root has such a way only in a cycle.
@@ -82,10 +85,11 @@ func (v *View) screened(slot, root store.Slot) bool {
 	return false
 }
 
-func (v *View) judgeMember(slot store.Slot, ofRoot Verdict, screened bool) Verdict {
-	switch own := v.rule(slot); {
-	case own.overridesGroup():
-		return own
+// inGroup turns a member's own verdict into the one that stands.
+func (v Verdict) inGroup(ofRoot Verdict, screened bool) Verdict {
+	switch {
+	case v.overridesGroup():
+		return v
 	case ofRoot > Far || screened:
 		return GroupHidden
 	case ofRoot == Far || ofRoot == Held:
@@ -110,6 +114,8 @@ func (v *View) rule(slot store.Slot) Verdict {
 		return OwnersOnly
 	case !v.InRoom(traits.Room):
 		return OtherRoom
+	case traits.Anchor != 0 && v.inheritance(slot, exception) >= veiled:
+		return GroupHidden
 	case traits.Always:
 		return AlwaysRelevant
 	case exception.named:
@@ -182,10 +188,10 @@ func (v *View) Allowed(id netid.ID) bool {
 // Explain returns why the client does or does not see a living entity, and its bucket.
 func (v *View) Explain(slot store.Slot) (Verdict, uint8) {
 	root := v.scene.root(slot)
-	verdict, bucket, gaps := v.judge(root, v.handle(root))
+	verdict, bucket := v.judge(root, v.handle(root))
 	if root != slot {
 		// Anchors may have changed since the groups were made.
-		verdict = v.judgeMember(slot, verdict, gaps && v.screened(slot, v.scene.findRoot(slot)))
+		verdict = v.rule(slot).inGroup(verdict, v.screened(slot, v.scene.findRoot(slot)))
 	}
 	if handle := v.handle(slot); handle != ledger.None && !v.ledger.Terms(handle).Frozen {
 		bucket = v.ledger.Terms(handle).Pace

@@ -26,6 +26,8 @@ const (
 	ruled                    // more than distance decides who sees it
 	grouped
 	touched
+	orphan   // its anchor is no more than a memory
+	lastSeen // its position is where it, or the group that it lost, was at a death
 )
 
 // place is the little that each client reads of an entity whose distance it checks.
@@ -46,13 +48,17 @@ type Scene struct {
 	traits  []Traits
 	touched []store.Slot
 	groups  groups
+	rooms   rooms
+	// orphans are those of this tick, and veils what hides any.
+	orphans []store.Slot
+	veils   map[store.Slot]*veil
 	grid    grid
 	motion  motion
 }
 
 // NewScene returns the scene of an empty store.
 func NewScene(of *store.Store, ranges *Ranges, predicts bool) *Scene {
-	s := &Scene{store: of, ranges: ranges, predicts: predicts}
+	s := &Scene{store: of, ranges: ranges, predicts: predicts, rooms: rooms{occupants: map[uint32][]store.Slot{}}, veils: map[store.Slot]*veil{}}
 	s.Add(0)
 	if ranges != nil {
 		s.grid.init(ranges.Low / 2)
@@ -64,12 +70,18 @@ func NewScene(of *store.Store, ranges *Ranges, predicts bool) *Scene {
 // Add makes room for an entity that the store has just added.
 func (s *Scene) Add(slot store.Slot) {
 	s.places, s.traits = buffer.Grow(s.places, int(slot)+1), buffer.Grow(s.traits, int(slot)+1)
+	s.rooms.move(slot, s.traits[slot].Room, 0)
+	delete(s.veils, slot)
 	s.places[slot], s.traits[slot] = place{flags: s.places[slot].flags & touched}, Traits{}
 }
 
 // Remove follows the store's removal of an entity.
 func (s *Scene) Remove(slot store.Slot) {
-	s.Unplace(slot)
+	if p := &s.places[slot]; p.flags&placed != 0 {
+		p.flags &^= lastSeen
+		s.Unplace(slot)
+		p.flags |= lastSeen
+	}
 	s.groups.stale = s.groups.stale || s.groups.kin[slot] != nil
 }
 
@@ -89,7 +101,9 @@ func (s *Scene) SetTraits(slot store.Slot, traits Traits) {
 	}
 	if traits.Anchor != s.traits[slot].Anchor {
 		s.groups.relate(slot)
+		s.adopt(slot)
 	}
+	s.rooms.move(slot, s.traits[slot].Room, traits.Room)
 	s.traits[slot] = traits
 	s.touch(slot)
 }
@@ -110,21 +124,24 @@ func (s *Scene) Place(slot store.Slot, to Point) {
 		p.flags |= placed
 		s.touch(slot)
 	}
-	p.position = to
+	p.position, p.flags = to, p.flags&^lastSeen
 	s.grid.move(slot, &to, was)
 }
 
 // Unplace records that an entity has no position.
 func (s *Scene) Unplace(slot store.Slot) {
-	if p := &s.places[slot]; p.flags&placed != 0 {
+	if p := &s.places[slot]; p.flags&(placed|lastSeen) == placed {
 		p.flags &^= placed
 		s.grid.evict(slot)
 		s.touch(slot)
 	}
 }
 
-// Position returns where an entity is, if it is anywhere.
+// Position returns where an entity is, if it is anywhere. A member of a group is where its root is.
 func (s *Scene) Position(slot store.Slot) (Point, bool) {
+	if root := s.root(slot); s.places[root].flags&placed != 0 {
+		slot = root
+	}
 	return s.places[slot].position, s.places[slot].flags&placed != 0
 }
 
@@ -137,6 +154,7 @@ func (s *Scene) Commit() {
 		s.touch(slot)
 	}
 	if s.groups.stale {
+		s.findOrphans()
 		s.regroup()
 	}
 	m := &s.motion
@@ -162,6 +180,9 @@ func (s *Scene) Commit() {
 
 // Finish follows the views' work on a tick.
 func (s *Scene) Finish() {
+	for _, slot := range s.orphans {
+		s.places[slot].flags |= orphan
+	}
 	m := &s.motion
-	m.stride, m.events, m.anywhere = 0, m.events[:0], m.anywhere[:0]
+	m.stride, m.events, m.anywhere, s.orphans = 0, m.events[:0], m.anywhere[:0], s.orphans[:0]
 }

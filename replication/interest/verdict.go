@@ -30,7 +30,7 @@ func (v Verdict) String() string {
 		ShownByGame:    "the game shows it to this client",
 		NamedInMessage: "a message names it",
 		WithGroup:      "it goes with a visible entity",
-		Held:           "it is out of range, and is kept as it was for a message",
+		Held:           "a message names it",
 		Far:            "it is out of range",
 		Dead:           "it was despawned",
 		OtherRoom:      "it is in another room",

@@ -27,6 +27,9 @@ type exception struct {
 	pins       int
 	// named says that it was pinned since the last update.
 	named bool
+	// inherited holds for as long as its anchor is from.
+	inherited standing
+	from      netid.ID
 }
 
 // View keeps one client's ledger to the entities that it should see. Views of one scene work in parallel.
@@ -42,7 +45,9 @@ type View struct {
 	rooms      map[uint32]bool
 	exceptions map[netid.ID]exception
 	pending    []netid.ID // to consider at the next update
+	crossed    []uint32   // the rooms that it has entered or left since the last
 	rescan     bool
+	scratch    *Scratch
 	watches    watches
 }
 
@@ -58,6 +63,9 @@ func (v *View) Reset() { v.rescan, v.watches = true, watches{} }
 // Update brings the set of entities that the client sees up to date with the committed scene.
 func (v *View) Update(scratch *Scratch) {
 	s := v.scene
+	v.scratch = scratch
+	scratch.decided.Reset(len(s.places))
+	v.inherit()
 	if v.rescan {
 		v.rescan = false
 		for slot := range v.store.Slots() {
@@ -67,6 +75,16 @@ func (v *View) Update(scratch *Scratch) {
 		}
 		v.pending = slices.AppendSeq(v.pending, maps.Keys(v.exceptions))
 		slices.Sort(v.pending)
+	}
+	for _, room := range v.crossed {
+		for _, slot := range s.rooms.occupants[room] {
+			v.consider(slot)
+		}
+	}
+	if len(v.crossed) > 0 {
+		for _, slot := range slices.Sorted(maps.Keys(s.veils)) {
+			v.consider(slot)
+		}
 	}
 	for _, id := range v.pending {
 		if v.store.Holds(id) {
@@ -79,18 +97,24 @@ func (v *View) Update(scratch *Scratch) {
 	if s.ranges != nil {
 		v.lookAround(scratch)
 	}
-	v.Tidy()
+	v.forget()
 }
 
-// Tidy forgets the rules for entities that died in this tick. A view that is not updated needs only this.
+// Tidy is all that a view needs on a tick in which it is not updated.
 func (v *View) Tidy() {
+	v.inherit()
+	v.forget()
+}
+
+// forget drops what was to be considered, and the rules for entities that died in this tick.
+func (v *View) forget() {
 	for _, id := range v.pending {
 		if e := v.exceptions[id]; e.named {
 			e.named = false
 			v.exceptions[id] = e
 		}
 	}
-	v.pending = v.pending[:0]
+	v.pending, v.crossed = v.pending[:0], v.crossed[:0]
 	if len(v.exceptions) == 0 {
 		return
 	}
@@ -106,7 +130,7 @@ func (v *View) SetRoom(room uint32, in bool) {
 	if v.rooms[room] == in {
 		return
 	}
-	v.rooms[room], v.rescan = true, true
+	v.rooms[room], v.crossed = true, append(v.crossed, room)
 	if !in {
 		delete(v.rooms, room)
 	}

@@ -57,7 +57,7 @@ func (c *Capture) anchor(of netid.ID, target world.Entity) netid.ID {
 		// It may start to replicate.
 		c.again = append(c.again, of)
 	}
-	return c.scene.Traits(of.Index()).Anchor
+	return cmp.Or(c.world.IDs.ID(target), c.scene.Traits(of.Index()).Anchor)
 }
 
 // predicted reports whether an entity's own components have any client predict it.
