@@ -64,8 +64,9 @@ func click(page *browsertest.Page, selector string) {
 	page.Run(fmt.Sprintf(`document.querySelector(%q).click()`, selector))
 }
 
-func TestPageInChromium(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+func TestPageInBrowsers(t *testing.T) { browsertest.Each(t, browsertest.Options{}, showPage) }
+
+func showPage(t *testing.T, browser *browsertest.Browser) {
 	for name, test := range map[string]func(*testing.T, *browsertest.Browser){
 		"names a noisy field and a client-only force, and fits the window": pageNamesFaults,
 		"says when a player is silent or gone":                             pageFollowsAPlayer,
@@ -104,8 +105,8 @@ func pageNamesFaults(t *testing.T, browser *browsertest.Browser) {
 	shows(server, "#players", `\d ms.*\b2\d% of 64.0 kB`)
 
 	for name, page := range map[string]*browsertest.Page{"server": server, "client": client} {
-		for _, size := range [][2]int64{{1280, 720}, {1366, 768}, {1440, 900}, {1920, 1080}} {
-			page.Do(chromedp.EmulateViewport(size[0], size[1]))
+		for _, size := range [][2]int{{1280, 720}, {1366, 768}, {1440, 900}, {1920, 1080}} {
+			page.Resize(size[0], size[1])
 			assert.Empty(t, browsertest.Eval[[]string](page, `[...document.querySelectorAll("html, section, td, th")]
 				.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText)`), "cut off on the %s's page at %v", name, size)
 			if dir := os.Getenv("AETHER_SCREENSHOTS"); dir != "" {

@@ -15,8 +15,11 @@ import (
 )
 
 func TestBrowser(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{FakeMicrophone: true})
 	url := browsertest.ServeWasm(t, "./testdata/hello")
+	browsertest.Each(t, browsertest.Options{FakeMicrophone: true}, func(t *testing.T, browser *browsertest.Browser) { drive(t, browser, url) })
+}
+
+func drive(t *testing.T, browser *browsertest.Browser, url string) {
 	first := browser.Open(t, url+"/?arg=hello&arg=there")
 	second := browser.Open(t, url)
 
@@ -36,6 +39,11 @@ func TestBrowser(t *testing.T) {
 		require.NoError(t, err)
 		r, g, b, _ := picture.At(50, 50).RGBA()
 		assert.Equal(t, []uint32{0xffff, 0, 0}, []uint32{r, g, b})
+	})
+	t.Run("presses keys", func(t *testing.T) {
+		second.Run(`globalThis.codes = []; addEventListener("keydown", event => codes.push(event.code))`)
+		second.Press("w \r")
+		assert.Equal(t, []string{"KeyW", "Space", "Enter"}, browsertest.Eval[[]string](second, "codes"))
 	})
 	t.Run("has a microphone", func(t *testing.T) {
 		assert.Equal(t, 1, browsertest.Eval[int](first,

@@ -1,7 +1,7 @@
-// Package browsertest runs tests in a real headless Chromium, and builds and
+// Package browsertest runs tests in a real Chromium or Firefox, and builds and
 // serves the js/wasm programs that they load. It knows nothing of Aether.
 //
-// Chromium is found through AETHER_CHROMIUM or on PATH. Without it a test
-// skips, or fails when CI=true. Tests that import this package need the build
-// constraint !js.
+// A browser is found through AETHER_CHROMIUM or AETHER_FIREFOX, or on PATH.
+// Without it a test skips, or fails when CI=true. Tests that import this
+// package need the build constraint !js.
 package browsertest

@@ -4,115 +4,118 @@ package browsertest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
 
+// window is what a Page needs of a browser. Each context given to it derives from its own.
+type window interface {
+	context() context.Context
+	navigate(ctx context.Context, url string) error
+	run(ctx context.Context, script string) error
+	evaluate(ctx context.Context, expression string) (json.RawMessage, error)
+	press(ctx context.Context, keys string) error
+	resize(ctx context.Context, width, height int) error
+	screenshot(ctx context.Context) ([]byte, error)
+	close()
+}
+
 // Page is one window. Its methods fail the test on an error, so call them on the test's goroutine.
 type Page struct {
 	t       testing.TB
-	ctx     context.Context
-	close   context.CancelFunc
+	window  window
 	timeout time.Duration
-
-	mu      sync.Mutex
-	console []string
-	errors  []string
+	console console
 }
 
 // Open loads url in a window of its own, whose timers and animation frames run
 // as in the foreground. A failed test logs the page's console.
 func (b *Browser) Open(t testing.TB, url string) *Page {
 	t.Helper()
-	ctx, cancel := chromedp.NewContext(b.ctx)
-	p := &Page{t: t, ctx: ctx, close: cancel, timeout: b.timeout}
+	p := &Page{t: t, timeout: b.timeout}
+	var err error
+	p.window, err = b.engine.open(&p.console)
+	require.NoError(t, err, "open a window")
 	t.Cleanup(func() {
 		p.Close()
 		if t.Failed() {
 			t.Logf("console of %s:\n%s", url, strings.Join(p.Console(), "\n"))
 		}
 	})
-	messages := chromedp.Console(ctx)
-	go func() {
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			p.record(message)
-		}
-	}()
-	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	require.NoError(t, err, "open a window")
-	p.Do(chromedp.Navigate(url))
+	p.step("load "+url, func(ctx context.Context) error { return p.window.navigate(ctx, url) })
 	return p
-}
-
-func (p *Page) record(message chromedp.ConsoleMessage) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.console = append(p.console, message.Text)
-	failed := message.IsException() || message.Type == chromedp.ConsoleError
-	if failed && !strings.HasSuffix(message.URL, "/favicon.ico") {
-		p.errors = append(p.errors, message.Text)
-	}
 }
 
 // Console returns every console message so far. A Go program's output is among them.
 func (p *Page) Console() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.console)
+	all, _ := p.console.read()
+	return all
 }
 
-// Errors returns the console errors, failed loads and uncaught exceptions so far.
+// Errors returns the console errors and uncaught exceptions so far, and in Chromium the failed loads.
 func (p *Page) Errors() []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Clone(p.errors)
+	_, errors := p.console.read()
+	return errors
 }
 
 // Close closes the window, as a user would.
-func (p *Page) Close() { p.close() }
+func (p *Page) Close() { p.window.close() }
 
-// Context returns the page's chromedp context.
-func (p *Page) Context() context.Context { return p.ctx }
+// Context returns a context that ends with the page. In Chromium it is the page's chromedp context.
+func (p *Page) Context() context.Context { return p.window.context() }
 
-// Do runs chromedp actions, such as clicks and key presses.
+// Do runs chromedp actions, such as clicks. It works in Chromium only.
 func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
-	run(p, "act on the page", chromedp.Steps(actions...))
+	p.step("act on the page", func(ctx context.Context) error { return chromedp.Do(ctx, actions...) })
+}
+
+// Press presses and releases a key for each character. "\r" is Enter.
+func (p *Page) Press(keys string) {
+	p.t.Helper()
+	p.step("press keys", func(ctx context.Context) error { return p.window.press(ctx, keys) })
+}
+
+// Resize sets the size of the viewport.
+func (p *Page) Resize(width, height int) {
+	p.t.Helper()
+	p.step("resize", func(ctx context.Context) error { return p.window.resize(ctx, width, height) })
 }
 
 // Run runs a script, and waits for it if it gives a promise.
 func (p *Page) Run(script string) {
 	p.t.Helper()
-	Eval[chromedp.Void](p, script)
+	p.step(script, func(ctx context.Context) error { return p.window.run(ctx, script) })
 }
 
 // Eval returns an expression's value, decoded from JSON. It waits for a promise.
-func Eval[T any](p *Page, expression string) T {
+func Eval[T any](p *Page, expression string) (value T) {
 	p.t.Helper()
-	return run(p, expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	p.step(expression, func(ctx context.Context) error {
+		text, err := p.window.evaluate(ctx, expression)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(text, &value)
+	})
+	return value
 }
 
 // Wait returns once the expression is truthy. One that throws is tried again.
 func (p *Page) Wait(condition string) {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
+	ctx, cancel := context.WithTimeout(p.Context(), p.timeout)
 	defer cancel()
-	check := chromedp.Evaluate[bool](fmt.Sprintf("(async () => Boolean(await (%s)))()", condition), chromedp.EvalAwaitPromise)
 	outcome := "it stayed false"
 	for {
-		met, err := chromedp.Run(ctx, check)
-		if met {
+		met, err := p.window.evaluate(ctx, fmt.Sprintf("(async () => Boolean(await (%s)))()", condition))
+		if string(met) == "true" {
 			return
 		}
 		if ctx.Err() != nil {
@@ -126,16 +129,18 @@ func (p *Page) Wait(condition string) {
 }
 
 // Screenshot returns the window as a PNG.
-func (p *Page) Screenshot() []byte {
+func (p *Page) Screenshot() (picture []byte) {
 	p.t.Helper()
-	return run(p, "take a screenshot", chromedp.CaptureScreenshot())
+	p.step("take a screenshot", func(ctx context.Context) (err error) {
+		picture, err = p.window.screenshot(ctx)
+		return err
+	})
+	return picture
 }
 
-func run[T any](p *Page, what string, action chromedp.Action[T]) T {
+func (p *Page) step(what string, do func(context.Context) error) {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, p.timeout)
+	ctx, cancel := context.WithTimeout(p.Context(), p.timeout)
 	defer cancel()
-	value, err := chromedp.Run(ctx, action)
-	require.NoError(p.t, err, what)
-	return value
+	require.NoError(p.t, do(ctx), what)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,13 +14,20 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/tests/browsertest"
+	"github.com/aethernet-go/aether/tests/slow"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/webrtc"
+	"github.com/aethernet-go/aether/transport/websocket"
 )
 
-func TestGameInChromium(t *testing.T) {
-	// Only with the right to a microphone does Chromium offer WebRTC its loopback address.
-	browser := browsertest.Start(t, browsertest.Options{FakeMicrophone: true})
+func TestGameInBrowsers(t *testing.T) {
+	slow.Test(t)
 	site := browsertest.ServeWasm(t, "./testdata/page")
+	// Only with the right to a microphone does a browser offer WebRTC its loopback address.
+	browsertest.Each(t, browsertest.Options{FakeMicrophone: true}, func(t *testing.T, browser *browsertest.Browser) { playIn(t, browser, site) })
+}
+
+func playIn(t *testing.T, browser *browsertest.Browser, site string) {
 	open := func(t *testing.T) *browsertest.Page {
 		page := browser.Open(t, site)
 		page.Wait("globalThis.start")
@@ -36,6 +44,9 @@ func TestGameInChromium(t *testing.T) {
 	}
 
 	for at, name := range []string{"webtransport", "websocket", "webrtc"} {
+		if name == "webrtc" && browser.Firefox() {
+			continue
+		}
 		t.Run("a page plays over "+name, func(t *testing.T) {
 			tb, page := newTable(t, everyTransport()...), open(t)
 			defer page.Close()
@@ -54,6 +65,28 @@ func TestGameInChromium(t *testing.T) {
 		assert.Equal(t, "websocket", browsertest.Eval[string](page, "report.transport"))
 		t.Logf("it had joined after %d ms", browsertest.Eval[int](page, "report.millis"))
 	})
+	t.Run("a page whose timers have stopped keeps its session on WebSocket", func(t *testing.T) {
+		tb, page := &table{t: t}, open(t)
+		defer page.Close()
+		const idle = 2 * time.Second
+		tb.server = tb.add(aether.RoleServer, aether.Config{BindAddr: "127.0.0.1:0", ConnectTimeout: time.Minute, IdleTimeout: idle,
+			Transports: []transport.Transport{websocket.New(websocket.Config{})}})
+		join(tb, page, tb.server.Net.Addr())
+		page.Run(browsertest.ThrottleTimers(time.Minute))
+		hidden := time.Now()
+		tb.until("two timeouts have passed", func() bool { return time.Since(hidden) > 2*idle })
+		assert.Equal(t, "Connected", browsertest.Eval[string](page, "report.state"))
+		assert.Equal(t, 1, browsertest.Eval[int](page, "report.connections"))
+	})
+	if browser.Firefox() {
+		t.Run("without WebRTC on loopback a page says why and falls back", func(t *testing.T) {
+			tb, page := newTable(t, everyTransport()...), open(t)
+			join(tb, page, tb.server.Net.Addrs()[3]+","+tb.server.Net.Addrs()[2])
+			assert.Equal(t, "websocket", browsertest.Eval[string](page, "report.transport"))
+			assert.Contains(t, strings.Join(page.Console(), "\n"), "only on loopback")
+		})
+		return // Package paths tests Firefox's WebRTC in a network namespace.
+	}
 	t.Run("a page hosts another", func(t *testing.T) {
 		broker, err := webrtc.NewBroker(webrtc.BrokerConfig{})
 		require.NoError(t, err)

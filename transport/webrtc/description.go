@@ -33,6 +33,15 @@ type candidate struct {
 	priority   uint32
 }
 
+func (c candidate) loopback() bool {
+	ip, err := netip.ParseAddr(c.host)
+	return err == nil && ip.IsLoopback()
+}
+
+func (d description) onlyLoopback() bool {
+	return len(d.candidates) > 0 && !slices.ContainsFunc(d.candidates, func(c candidate) bool { return !c.loopback() })
+}
+
 func parseDescription(sdp string) (description, error) {
 	var d description
 	if len(sdp) > maxDescription {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/aethernet-go/aether/transport"
@@ -52,37 +53,44 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		if err != nil {
 			return conduit.Link{}, err
 		}
-		if err := call(ctx, p, post, server); err != nil {
+		local, err := p.describe(ctx, offer)
+		var remote description
+		if err == nil {
+			remote, err = call(ctx, local, post, server)
+		}
+		if err == nil {
+			err = p.setRemote(ctx, answer, remote)
+		}
+		if err != nil {
 			p.close()
 			return conduit.Link{}, err
 		}
-		return l.established(ctx)
+		link, err := l.established(ctx)
+		if err != nil && remote.onlyLoopback() && !slices.ContainsFunc(local.candidates, candidate.loopback) {
+			cfg.Logger.Warn(noLoopback) // Nobody sees the reason once a fallback has connected.
+			err = conduit.Lost(noLoopback)
+		}
+		return link, err
 	})
 }
 
-func call(ctx context.Context, p *peer, post poster, server address.Address) error {
-	local, err := p.describe(ctx, offer)
-	if err != nil {
-		return err
-	}
+// call trades our description for the host's.
+func call(ctx context.Context, local description, post poster, server address.Address) (description, error) {
 	status, reply, err := post(ctx, local.String())
 	for try := 1; err == nil && status == http.StatusNotFound && try < absentTries; try++ {
 		time.Sleep(absentPause)
 		status, reply, err = post(ctx, local.String())
 	}
 	if err != nil {
-		return err
+		return description{}, err
 	}
 	if status != http.StatusOK {
-		return reasonFor(status, reply)
+		return description{}, reasonFor(status, reply)
 	}
 	remote, err := parseDescription(reply)
 	if err != nil {
-		return err
+		return description{}, err
 	}
 	// This is enough to trust the host, since DTLS holds it to the fingerprint that it described.
-	if err := server.CheckPin(remote.fingerprint); err != nil {
-		return err
-	}
-	return p.setRemote(ctx, answer, remote)
+	return remote, server.CheckPin(remote.fingerprint)
 }

@@ -20,6 +20,8 @@ const (
 	noRoute       = "no route was found between the peers, or it failed; if both are behind NATs, set ICEServers"
 	channelClosed = "the data channel closed"
 	extraChannel  = "the peer opened a data channel of its own"
+	noLoopback    = "the host offers WebRTC only on loopback, which some browsers, such as Firefox, do not use; " +
+		"set its UDPAddr to 0.0.0.0:0 or another address of the machine, or list a WebSocket address too"
 )
 
 // describe returns our side with its candidates, so that signalling takes one exchange.

@@ -206,15 +206,16 @@ func (c *conn) checkPeer() {
 	switch now := c.age(); {
 	case c.state != transport.Connected:
 		return
-	// While our own inbox is full, the silence is not the peer's.
-	case !c.link.KeepsAlive && now-c.heard > c.idle && c.stalled == 0:
+	// The silence is not the peer's while our own inbox is full, or if it answered
+	// the last ping: a hidden tab runs this timer only once a minute.
+	case !c.link.KeepsAlive && now-c.heard > c.idle && c.stalled == 0 && c.heard <= c.pinged:
 		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "nothing arrived for " + c.idle.String()})
 		return
 	case max(c.main.stalledFor(now), c.express.stalledFor(now)) > c.idle:
 		c.endLocked(transport.Reason{Cause: transport.CauseTimeout, Text: "the receiver has read nothing for " + c.idle.String()})
 		return
 	case !c.link.KeepsAlive:
-		c.main.pingDue = true
+		c.main.pingDue, c.pinged = true, now
 		c.flushLane(&c.main)
 	}
 	c.timer.Reset(c.idle / 4)

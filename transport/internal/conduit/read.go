@@ -16,6 +16,7 @@ type inbound struct {
 	receivable  int           // how many payloads the last Poll saw
 	newest      uint32        // the latest sequence number delivered
 	heard       time.Duration // when the peer last sent anything
+	pinged      time.Duration // when it was last asked to
 	accepted    bool          // the handshake succeeded
 	trusted     bool          // datagrams may be kept: a client keeps those that overtake the reply
 	stalled     int           // how many streams wait for room in the inbox

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/tests/browsertest"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/rig"
 	"github.com/aethernet-go/aether/transport/quic"
@@ -49,10 +50,14 @@ func bounce(r *rig.Rig, end *rig.Peer) {
 }
 
 // One browser and one build serve every case, since each costs seconds.
-func TestInChromium(t *testing.T) {
-	// Only with the right to a microphone does Chromium offer WebRTC its loopback address.
-	browser := browsertest.Start(t, browsertest.Options{FakeMicrophone: true})
+func TestInBrowsers(t *testing.T) {
+	slow.Test(t)
 	site := browsertest.ServeWasm(t, "./testdata/page")
+	// Only with the right to a microphone does a browser offer WebRTC its loopback address.
+	browsertest.Each(t, browsertest.Options{FakeMicrophone: true}, func(t *testing.T, browser *browsertest.Browser) { connectIn(t, browser, site) })
+}
+
+func connectIn(t *testing.T, browser *browsertest.Browser, site string) {
 	open := func(t *testing.T) tab {
 		page := browser.Open(t, site)
 		page.Wait("globalThis.start")
@@ -72,7 +77,15 @@ func TestInChromium(t *testing.T) {
 		require.Equal(t, parse(t, listen(t, native).Addr).Port, parse(t, servers["webtransport"].Addr).Port)
 
 		page := open(t)
+		if browser.Firefox() {
+			page.start("echo", servers["webrtc"].Addr)
+			assert.Contains(t, reported[string](page, "reason"), "only on loopback")
+			page = open(t)
+		}
 		for name, r := range servers {
+			if name == "webrtc" && browser.Firefox() {
+				continue
+			}
 			server := page.join(t, r, r.Addr)
 			t.Logf("%s: joined in %d ms", name, reported[int](page, "millis"))
 			assert.Equal(t, name, server.Info().Transport)
@@ -97,6 +110,19 @@ func TestInChromium(t *testing.T) {
 		t.Logf("joined in %d ms", reported[int](page, "millis"))
 		assert.Less(t, reported[int](page, "millis"), 3000)
 	})
+	t.Run("a page whose timers are throttled stays connected", func(t *testing.T) {
+		const idle = 1500 * time.Millisecond
+		for _, server := range []transport.Transport{websocket.New(websocket.Config{}), webtransport.New(webtransport.Config{})} {
+			page, r := open(t), rig.New(t, false).Listen(server, transport.ListenConfig{HandshakeTimeout: time.Minute, IdleTimeout: idle})
+			page.Run(fmt.Sprintf("idleMillis = %d", idle.Milliseconds()))
+			end := page.join(t, r, r.Addr)
+			page.Run(browsertest.ThrottleTimers(2 * idle))
+			r.Run(3 * idle)
+			require.Equal(t, transport.Connected, end.State, "%s: %v", r.Addr, end.Reason())
+			r.Deliver(end, end, transport.ReliableOrdered, []byte("still here"))
+			page.Close()
+		}
+	})
 	t.Run("a page that stops reading its WebSocket stays bounded", func(t *testing.T) {
 		page, r := open(t), listen(t, websocket.New(websocket.Config{}))
 		server, payload := page.join(t, r, r.Addr), make([]byte, 60_000)
@@ -108,6 +134,9 @@ func TestInChromium(t *testing.T) {
 		page.Run("report.deaf = false")
 		assert.Contains(t, reported[string](page, "reason"), "too far behind")
 	})
+	if browser.Firefox() {
+		return // It has no WebRTC on loopback, so package paths tests that in a network namespace.
+	}
 	t.Run("a page hosts another page and a Go client", func(t *testing.T) {
 		broker, err := webrtc.NewBroker(webrtc.BrokerConfig{})
 		require.NoError(t, err)

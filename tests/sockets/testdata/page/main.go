@@ -43,8 +43,12 @@ func main() {
 
 func play(side *duel.Side, report js.Value) {
 	side.Stick.Set(duel.Stick{X: 1})
+	connections := 0
 	side.Net.OnState(func(state aether.State, _ aether.Reason) {
+		report.Set("state", state.String())
 		if state == aether.Connected {
+			connections++
+			report.Set("connections", connections)
 			report.Set("millis", side.App.Now().Milliseconds())
 			report.Set("transport", side.Net.Stats().Transport)
 			report.Set("invite", side.Net.Addr())

@@ -4,6 +4,7 @@
 // start("host", BROKER) hosts, and both send back all that they get.
 // start("check", ADDRESS) joins an echoing host and tests it. Each call reports
 // in a new globalThis.report, and stops receiving while report.deaf is set.
+// globalThis.idleMillis sets the idle timeout.
 package main
 
 import (
@@ -53,7 +54,11 @@ func (s session) run(role, addr string) {
 		websocket.New(websocket.Config{}),
 		webrtc.New(webrtc.Config{}),
 	}
-	conn := must(transport.Dial(transports, transport.DialConfig{Addr: addr, Client: 7, ConnectTimeout: time.Minute}))
+	config := transport.DialConfig{Addr: addr, Client: 7, ConnectTimeout: time.Minute}
+	if idle := js.Global().Get("idleMillis"); idle.Truthy() {
+		config.IdleTimeout = time.Duration(idle.Int()) * time.Millisecond
+	}
+	conn := must(transport.Dial(transports, config))
 	for state := s.step(conn); state == transport.Connecting || state == transport.Handshaking; {
 		state = s.step(conn)
 	}
