@@ -63,12 +63,30 @@ func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
 			continue
 		}
 		if tick > e.acked {
+			if e.flags&retold != 0 || tick-e.acked > shortGap {
+				l.noteArrival(handle, tick)
+			}
 			e.earlier = uint32(uint64(e.earlier)<<min(tick-e.acked, wire.BaselineSpan)) | 1
 			e.acked, e.unacked = tick, uint8(min(e.sent-tick, netid.Tick(e.unacked)))
 		} else if e.acked-tick < wire.BaselineSpan {
 			e.earlier |= 1 << (e.acked - tick)
 		}
 	}
+}
+
+// shortGap is the longest from one acknowledged tick to the next whose start stays among the earlier ones while it is drawn.
+const shortGap = 8
+
+// noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
+func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
+	e, d := &l.entries[handle], &l.details[handle]
+	if tick-e.acked > shortGap {
+		d.gap = [2]netid.Tick{e.acked, tick}
+	}
+	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
+		e.flags &^= retold
+	}
+	e.flags |= met
 }
 
 // current settles a spawn or a despawn, and reports whether a tick's update can serve as a baseline.
@@ -103,10 +121,10 @@ func (l *Ledger) Release(r Run, tick netid.Tick, stored bool) {
 	}
 }
 
-// Drawn returns the two ticks that the client blended to draw an entity at a render time, and how far between them it was.
-func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, fraction float64) {
-	e, d, interval := &l.entries[handle], &l.details[handle], netid.Tick(l.link.Config().Interval)
-	at := max(1, render-d.delay.At(render))
+// Drawn returns the two ticks that the client blended to draw an entity at a render time, and the time between them that it drew.
+func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, at float64) {
+	e, d := &l.entries[handle], &l.details[handle]
+	at = max(1, render-d.delay.At(render))
 	if e.flags&frozen != 0 {
 		at = min(at, float64(d.frozenAt))
 	}
@@ -119,12 +137,14 @@ func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, frac
 			to = tick
 		}
 	}
-	if from == 0 || to == 0 || to-from > interval<<(max(e.pace, e.lag)+2) {
-		// At rest, or outside what is remembered of acknowledgements.
-		from = netid.Tick(at) / interval * interval
-		to = from + interval
+	if d.gap[0] != 0 && float64(d.gap[0]) <= at && at < float64(d.gap[1]) && from < d.gap[0] {
+		from, to = d.gap[0], d.gap[1]
 	}
-	return from, to, (at - float64(from)) / float64(to-from)
+	if from == 0 || to == 0 {
+		// At rest, or outside what is remembered of acknowledgements.
+		from, to = l.store.SendsAround(netid.Tick(at))
+	}
+	return from, to, at
 }
 
 // Held returns the tick of the newest state that the client had of an entity, once it had heard of a tick.

@@ -99,7 +99,7 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 		u.Group = l.details[handle].group
 		phase = u.Group
 	}
-	onPace := e.sent == 0 || (l.store.Sends()+phase)&(1<<e.pace-1) == 0
+	onPace := e.sent == 0 || l.store.OnPace(phase, e.pace)
 	u.urges = e.flags&inFlight == 0 && (e.flags&waiting != 0 || onPace && (e.sent <= changed || overdue))
 	if !u.urges && u.Group == 0 {
 		return
@@ -226,7 +226,7 @@ func (l *Ledger) MarkSent(u *Update) {
 	e, pace := &l.entries[u.Handle], u.Basis.Pace()
 	e.sent, e.unacked, e.flags = l.store.Tick(), min(e.unacked, 254)+1, e.flags&^waiting
 	if e.told != pace+1 {
-		e.told = pace + 1
+		e.told, e.flags = pace+1, e.flags|retold
 		l.details[u.Handle].delay.Set(e.sent, pace, l.link.Config().Interval)
 	}
 }

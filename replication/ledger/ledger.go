@@ -26,6 +26,8 @@ const (
 	owned
 	grouped
 	shelved
+	retold // no update with its present pace is acknowledged
+	met    // some update is
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.
@@ -51,7 +53,9 @@ type detail struct {
 	// hidden and granted are the conditional components that the game last refused and allowed.
 	hidden, granted uint32
 	delay           wire.Delay
-	projection      *Projection
+	// gap is the last two acknowledged ticks that lay far apart.
+	gap        [2]netid.Tick
+	projection *Projection
 }
 
 // Ledger is one client's account of a store. Ledgers of one store work in parallel.

@@ -20,6 +20,8 @@ type State struct {
 	Next     *State
 	Strategy wire.Strategy
 	Pace     uint8
+	// Guessed says that RestUntil comes from silence alone, so it gives no speed.
+	Guessed bool
 }
 
 // leadsTo reports whether the next state is routine.

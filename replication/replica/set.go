@@ -108,7 +108,7 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 	}
 	// An update with no baseline cannot say when a rest ended, but the silence before it shows that there was one.
 	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && tick > r.Newest().Tick+netid.Tick(s.interval)<<(u.State.Pace+2) {
-		u.State.RestUntil = tick - 1
+		u.State.RestUntil, u.State.Guessed = tick-1, true
 	}
 	routine := r.insert(&s.pool, u.State)
 	drawn := s.KeepFrom - min(s.KeepFrom, r.Delay.Longest()+1)

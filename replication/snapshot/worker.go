@@ -146,7 +146,7 @@ func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
 		return
 	}
 	if old.Until > tick+1 && (old.Since < tick || u.Basis.Gap1() == 0) {
-		b.rested = old.Until - 1 - tick
+		b.rested = max(s.LastSent(&old), tick) - tick
 	}
 	if u.Variant&ledger.StandAlone != 0 || old.Shape != now.Shape {
 		return

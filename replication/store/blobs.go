@@ -14,6 +14,8 @@ type blobs struct {
 	byHandle []*Blob
 	vacant   buffer.Free[int64]
 	retired  deque.Deque[retiredBlob]
+	// past is the bytes of the retired ones, which only history needs.
+	past int
 }
 
 type retiredBlob struct {
@@ -42,6 +44,7 @@ func (b *blobs) retire(r *record, next *Shape, lanes []int64, tick netid.Tick) {
 		kept := next != nil && slices.ContainsFunc(next.Blobs, func(b BlobLane) bool { return lanes[b.Lane] == handle })
 		if !kept && handle != 0 {
 			b.retired.Push(retiredBlob{handle, tick})
+			b.past += b.byHandle[handle].Size()
 		}
 	}
 }
@@ -50,6 +53,7 @@ func (b *blobs) retire(r *record, next *Shape, lanes []int64, tick netid.Tick) {
 func (b *blobs) expire(oldest netid.Tick) {
 	for b.retired.Len() > 0 && b.retired.At(0).at+1 < oldest {
 		handle := b.retired.Pop().handle
+		b.past -= b.byHandle[handle].Size()
 		b.byHandle[handle] = nil
 		b.vacant.Put(handle)
 	}

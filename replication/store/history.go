@@ -2,6 +2,7 @@ package store
 
 import (
 	"math/bits"
+	"sort"
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/deque"
@@ -39,8 +40,12 @@ type mark struct {
 func (h *history) forget(oldest, tick netid.Tick) {
 	h.marks.Push(mark{tick, h.head})
 	for h.marks.At(0).tick < oldest {
-		h.marks.Skip(1)
+		h.dropOldest()
 	}
+}
+
+func (h *history) dropOldest() {
+	h.marks.Skip(1)
 	h.tail = max(h.tail, h.marks.At(0).head)
 }
 
@@ -114,6 +119,9 @@ type Past struct {
 	previous     uint64
 }
 
+// First reports whether no client had an earlier row of the entity.
+func (p *Past) First() bool { return p.previous == 0 }
+
 // Rewind moves p back to the row that held at tick, and reports whether that is still known.
 func (s *Store) Rewind(p *Past, tick netid.Tick) bool {
 	h := &s.history
@@ -141,4 +149,19 @@ func (s *Store) At(row *Row, slot Slot, private bool, tick netid.Tick) bool {
 	}
 	s.Fill(row, p.Shape, p.Lanes)
 	return true
+}
+
+// SendsAround returns the last send at or before a tick, and the next. Outside the history they are that tick and the next.
+func (s *Store) SendsAround(tick netid.Tick) (before, after netid.Tick) {
+	marks := &s.history.marks
+	if i := sort.Search(marks.Len(), func(i int) bool { return marks.At(i).tick > tick }); i > 0 && i < marks.Len() {
+		return marks.At(i - 1).tick, marks.At(i).tick
+	}
+	return tick, tick + 1
+}
+
+// LastSent returns the last send that had a row which has since been replaced. If the entity rested, it moved from then on.
+func (s *Store) LastSent(p *Past) netid.Tick {
+	last, _ := s.SendsAround(p.Until - 1)
+	return last
 }

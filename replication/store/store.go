@@ -29,6 +29,8 @@ type summary struct {
 type Config struct {
 	Schema *Schema
 	Server uint16
+	// Interval is the ticks from one send to the next, on a server that keeps up.
+	Interval int
 	// Horizon is how many ticks history should cover, within HistoryBytes.
 	Horizon      netid.Tick
 	HistoryBytes int
@@ -40,6 +42,8 @@ type Store struct {
 	Config
 	tick, sent netid.Tick
 	sends      uint32
+	// beat is the intervals that had passed at the last send, and beats how many that send stood for.
+	beat, beats uint64
 
 	entities  []entity
 	summaries []summary
@@ -69,6 +73,12 @@ func (s *Store) Tick() netid.Tick { return s.sent }
 
 // Sends counts the commits. It wraps, and is never zero after the first.
 func (s *Store) Sends() uint32 { return s.sends }
+
+// OnPace reports whether this send is the turn of an entity that is sent once in 2^pace intervals.
+// Turns go by ticks, so that a server with long frames keeps the gaps that clients draw for.
+func (s *Store) OnPace(slot Slot, pace uint8) bool {
+	return (s.beat+uint64(slot))&(1<<pace-1) < s.beats
+}
 
 // Slots returns one more than the highest slot in use.
 func (s *Store) Slots() Slot { return Slot(len(s.entities)) }
@@ -112,7 +122,12 @@ func (s *Store) Pin(slot Slot, change int) { s.entities[slot].pins += int32(chan
 func (s *Store) Begin(tick netid.Tick) {
 	s.tick, s.history.horizon = tick, s.Horizon
 	s.history.forget(tick-min(tick, s.Horizon), tick)
-	s.blobs.expire(min(s.history.marks.At(0).tick, s.sent+1))
+	for h := &s.history; ; h.dropOldest() {
+		s.blobs.expire(min(h.marks.At(0).tick, s.sent+1))
+		if h.marks.Len() == 1 || s.blobs.past == 0 || s.blobs.past+8*int(h.head-h.tail) <= s.HistoryBytes {
+			return
+		}
+	}
 }
 
 // Add makes room for an entity, which gets a row before the next Commit. It returns zero if the store is full.
@@ -154,7 +169,8 @@ func (s *Store) markDirty(slot Slot) {
 
 // Commit ends the capture, and lets clients read the store.
 func (s *Store) Commit() {
-	s.sent, s.sends = s.tick, max(s.sends+1, 1)
+	beat := uint64(s.tick) / uint64(max(s.Interval, 1))
+	s.sent, s.sends, s.beat, s.beats = s.tick, max(s.sends+1, 1), beat, beat-s.beat
 	s.committed.graves, s.committed.touched = len(s.graves), len(s.touched)
 }
 

@@ -144,3 +144,17 @@ func TestCountOfSendsWrapsPastZero(t *testing.T) {
 	s.step(func() {})
 	assert.EqualValues(t, 1, s.Sends())
 }
+
+func TestReplacedStringsCountAgainstTheHistorysBytes(t *testing.T) {
+	s, shape := newStore[struct{ Text string }](t, 100, 10_000)
+	var slot Slot
+	s.step(func() { slot = s.Add().Index() })
+	for i := range 50 {
+		s.step(func() {
+			s.Put(slot, false, shape, []int64{s.Intern(0, schema.Payload{Data: slices.Repeat([]byte{byte(i)}, 1000)})})
+		})
+	}
+	assert.LessOrEqual(t, s.blobs.past, 11_000)
+	assert.NotNil(t, s.lanesAt(slot, s.Tick()-5))
+	assert.Nil(t, s.lanesAt(slot, s.Tick()-15))
+}

@@ -41,6 +41,21 @@ func (d *Delay) Set(tick netid.Tick, pace uint8, interval int) {
 	}
 }
 
+// Heard corrects a server's copy by the first update that the client got since the last Set, and reports whether tick is one.
+// With first, the client got none before it.
+func (d *Delay) Heard(tick netid.Tick, first bool) bool {
+	switch {
+	case tick < d.current.since:
+		return false
+	case first:
+		d.current = ramp{tick, d.current.to, d.current.to}
+		d.earlier = d.current
+	case d.earlier != d.current:
+		d.current.since, d.current.from = tick, float32(d.earlier.at(float64(tick)))
+	}
+	return true
+}
+
 // At returns the delay at a render time.
 func (d *Delay) At(tick float64) float64 {
 	if tick < float64(d.current.since) {

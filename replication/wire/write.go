@@ -10,8 +10,10 @@ type WriteHeader struct {
 	Tick      netid.Tick
 	Component uint64
 	Fine      bool
-	// Forced is the server's count of its own teleports of the entity, as the client knows it. Jumps counts the client's.
-	Forced, Jumps uint8
+	// Forced is the server's count of its own teleports of the entity, as the client knows it.
+	Forced uint8
+	// Jumped is the tick of the client's own last teleport of it, or zero.
+	Jumped netid.Tick
 }
 
 // Write starts a message in w.
@@ -20,11 +22,12 @@ func (h *WriteHeader) Write(w *bitio.Writer) {
 	w.Sized(uint64(h.Tick))
 	w.Small(h.Component)
 	w.Bool(h.Fine)
-	w.Write(uint64(h.Forced)<<8|uint64(h.Jumps), 16)
+	w.Write(uint64(h.Forced), 8)
+	w.Sized(uint64(h.Jumped))
 }
 
 // Read undoes Write.
 func (h *WriteHeader) Read(r *bitio.Reader) {
 	h.Tick, h.Component, h.Fine = netid.Tick(r.Sized()), r.Small(), r.Bool()
-	h.Jumps, h.Forced = uint8(r.Read(8)), uint8(r.Read(8))
+	h.Forced, h.Jumped = uint8(r.Read(8)), netid.Tick(r.Sized())
 }

@@ -27,13 +27,14 @@ type Mirror struct {
 	Owned, Authority bool
 	// Born is the first state to draw, Floor the oldest from which to take more than motion, and Shown the last taken.
 	Born, Floor, Shown netid.Tick
-	// Jumped is the tick of the client's own last teleport of it, and Jumps counts those.
+	// Jumped is the tick of the client's own last teleport of it.
 	Jumped netid.Tick
-	Jumps  uint8
 	// Moving and Woken are the interpolator's, and Written the predictor's: the last tick in which predicted code wrote to it.
 	Moving, Woken bool
 	Written       netid.Tick
-	Gone          bool
+	// Shows counts the times that a state was written over it.
+	Shows uint32
+	Gone  bool
 
 	// has is the components that the server gave it.
 	has       store.Mask

@@ -111,7 +111,7 @@ func (ms *Mirrors) adopt(m *Mirror, state *replica.State) bool {
 			ms.jumped(m.Entity)
 		}
 	}
-	m.Shown = state.Tick
+	m.Shown, m.Shows = state.Tick, m.Shows+1
 	if state.Shape.HasRefs || len(m.named) > 0 {
 		ms.links.set(m, &state.Row)
 	}

@@ -44,10 +44,10 @@ func TestClockGlidesToASmallChangeAndJumpsToALargeOne(t *testing.T) {
 	assert.Equal(t, 1, jumps)
 }
 
-func TestInputsAreRepeatedUntilTheyArriveAndAcksWaitForOne(t *testing.T) {
+func TestInputsAreRepeatedUntilTheyArriveAndATickHasOneAck(t *testing.T) {
 	var f feedback
-	sent := func(ack uint16, now time.Duration) (ticks []netid.Tick, ok bool) {
-		payload := f.write(wire.Ack{Newest: ack}, true, now, 1200)
+	sent := func(ack uint16, tick netid.Tick) (ticks []netid.Tick, ok bool) {
+		payload := f.write(wire.Ack{Newest: ack}, tick, 0, 1200)
 		var parsed wire.Feedback
 		require.True(t, payload == nil || parsed.Parse(payload, 10) == nil)
 		for _, frame := range parsed.Frames {
@@ -60,9 +60,9 @@ func TestInputsAreRepeatedUntilTheyArriveAndAcksWaitForOne(t *testing.T) {
 		got, _ := sent(0, 0)
 		assert.Equal(t, want, got)
 	}
-	_, early := sent(1, ackDelay-1)
-	_, due := sent(1, ackDelay)
-	_, again := sent(1, time.Hour)
+	_, early := sent(1, 0)
+	_, due := sent(1, 1)
+	_, again := sent(1, 99)
 	assert.Equal(t, []bool{false, true, false}, []bool{early, due, again})
 }
 

@@ -207,7 +207,7 @@ func (s *Screen) putBack(m *apply.Mirror) {
 		// The server speaks of it on every send.
 	default:
 		s.Mirrors.Show(m, m.State(), apply.All|apply.Verify)
-		if m.Moving {
+		if m.Moving && m.Strategy == wire.Interpolate {
 			s.Interpolator.Blend(m)
 		}
 	}

@@ -119,7 +119,7 @@ func (in *Interpolator) aim(v *mover, to *replica.State) {
 // glide draws a mover, or returns false if that takes Draw.
 func (in *Interpolator) glide(v *mover) bool {
 	m := v.mirror
-	if v.to == nil || m.Woken || m.Gone || m.Strategy != wire.Interpolate {
+	if v.to == nil || m.Woken || m.Gone || m.Written != 0 || m.Strategy != wire.Interpolate {
 		return false
 	}
 	at := in.Render - v.delay

@@ -103,6 +103,9 @@ func (in *Interpolator) Summon(m *apply.Mirror) {
 // Blend moves the interpolated fields from the state that is shown to render time, and reports whether they will move on.
 func (in *Interpolator) Blend(m *apply.Mirror) bool {
 	at := max(in.DrawTime(m), float64(m.Born))
+	if at < float64(m.Floor) {
+		at = max(at, float64(in.landed(m)))
+	}
 	a, b, fraction, more := in.between(m.Replica, at, in.overshoot(m.Replica, at))
 	if a == b && a.Tick >= m.Floor || !in.mirrors.Present(m) {
 		return more
@@ -118,12 +121,21 @@ func (in *Interpolator) Blend(m *apply.Mirror) bool {
 	return more || at < float64(m.Floor)
 }
 
+// landed returns the first tick that no teleport parts from the state that is shown.
+func (in *Interpolator) landed(m *apply.Mirror) netid.Tick {
+	states, i := m.Replica.States, max(0, m.Replica.Before(m.Shown))
+	for i > 0 && in.rows.Teleports(&states[i-1].Row) == in.rows.Teleports(&states[i].Row) {
+		i--
+	}
+	return states[i].Tick
+}
+
 // overshoot returns how many ticks past its newest state to carry an entity.
 func (in *Interpolator) overshoot(r *replica.Replica, at float64) float64 {
 	newest, limit := r.Newest(), in.world.Ticks(maxExtrapolation)
 	past := at - float64(newest.Tick)
 	switch {
-	case r.Gone != 0 || newest.Pace == wire.FrozenPace:
+	case r.Gone != 0 || newest.Pace == wire.FrozenPace || newest.Guessed:
 		return 0
 	case newest.Pace > 0 && in.Missed <= newest.Tick:
 		// A slow bucket's stop has no second state to show it, but nothing was lost.
@@ -176,7 +188,7 @@ func (in *Interpolator) Ahead(dst unsafe.Pointer, c *registry.Component, r *repl
 	for _, state := range r.States[r.Before(a.Tick):] {
 		start = max(start, state.RestUntil)
 	}
-	if len(r.States) < 2 || start >= b.Tick || b.Pace == wire.FrozenPace || in.Heard > b.Tick+silence ||
+	if len(r.States) < 2 || start >= b.Tick || b.Guessed || b.Pace == wire.FrozenPace || in.Heard > b.Tick+silence ||
 		slices.Equal(c.In(&r.States[len(r.States)-2].Row), c.In(&b.Row)) {
 		return in.rows.Decode(dst, c, &b.Row)
 	}

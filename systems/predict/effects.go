@@ -127,6 +127,15 @@ func (es *Effects) revoke(predictions map[*apply.Mirror]*prediction, from netid.
 	}
 }
 
+// overwrite does the same when a confirmed state takes the place of what the replay has made so far.
+func (es *Effects) overwrite(p *prediction) {
+	for _, e := range es.shown {
+		if e.by == p.Mirror && !e.confirmed && e.tick > p.agreed {
+			e.claimed = false
+		}
+	}
+}
+
 func (es *Effects) expire(heard netid.Tick) {
 	es.shown = slices.DeleteFunc(es.shown, func(e *effect) bool {
 		return heard > e.tick+4*historyTicks || e.confirmed && heard > e.tick+historyTicks

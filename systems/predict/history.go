@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"bytes"
+	"slices"
 	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
@@ -55,8 +57,8 @@ type prediction struct {
 	announced         looks
 	stopped           bool
 
-	// from is the tick after which a replay simulates the entity. With adopt, it starts from the newest confirmed state.
-	from                          netid.Tick
+	// from is the tick after which a replay simulates the entity. With adopt, it takes the newest confirmed state at adoptAt.
+	from, adoptAt                 netid.Tick
 	missed, adopt, joined, unborn bool
 }
 
@@ -171,4 +173,13 @@ func (s *shared) restore(slot int, tick netid.Tick) {
 		}
 	}
 	world.Emit(s.hooks.Restore, tick)
+}
+
+// changedSince reports whether a replicated value differs from the one that was saved.
+func (pr *Predictor) changedSince(p *prediction, slot int) bool {
+	return slices.ContainsFunc(p.tracks, func(t *track) bool {
+		value := pr.world.GetUnchecked(p.Entity, t.ID)
+		return !t.Local && value != nil && t.present[slot] &&
+			!bytes.Equal(bytesAt(value, t.Size), bytesAt(t.at(slot), t.Size)) && t.Difference(value, t.at(slot)) != ""
+	})
 }

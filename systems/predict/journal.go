@@ -48,10 +48,11 @@ type saved struct {
 
 // entry is how a mirror stood before a tick changed it.
 type entry struct {
-	mirror      *apply.Mirror
-	tick, shown netid.Tick
-	mask        arche.Mask
-	values      []saved
+	mirror *apply.Mirror
+	tick   netid.Tick
+	shows  uint32
+	mask   arche.Mask
+	values []saved
 }
 
 func newJournal(w *world.World, mirrors *apply.Mirrors) *journal {
@@ -157,7 +158,7 @@ func (j *journal) compareRow(t *tableCopy, row int, tick netid.Tick) {
 }
 
 func (j *journal) add(e entry) {
-	e.shown = e.mirror.Shown
+	e.shows = e.mirror.Shows
 	j.entries = append(j.entries, e)
 	j.note(e.mirror, e.tick)
 }
@@ -194,7 +195,7 @@ func (j *journal) truncate(keep int) {
 func (j *journal) revert(e *entry) {
 	// Where the server's values have been written since, they stand.
 	m, w := e.mirror, j.world
-	overwritten := m.Shown != e.shown || m.Moving
+	overwritten := m.Shows != e.shows
 	if m.Resource == nil && overwritten {
 		w.Toggle(m.Entity, w.Tags.Disabled, e.mask.Get(w.Tags.Disabled))
 	} else if m.Resource == nil {

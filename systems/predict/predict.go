@@ -131,7 +131,9 @@ func (pr *Predictor) Stop(m *apply.Mirror) {
 	p.stopped = true
 	delete(pr.of, m)
 	if pr.world.Get(m.Entity, pr.world.Tags.Disabled) != nil {
-		pr.journal.note(m, pr.world.App.Tick())
+		// If another entity despawned it, the replay does so again, and the journal can take that back.
+		pr.world.Toggle(m.Entity, pr.world.Tags.Disabled, false)
+		pr.Redo(p.confirmed)
 	}
 }
 
@@ -219,7 +221,9 @@ func (pr *Predictor) Redo(after netid.Tick) { pr.redo = min(cmp.Or(pr.redo, afte
 // Resync follows a jump of the clock, after which no history leads to the present.
 func (pr *Predictor) Resync() {
 	pr.Counts.Resyncs++
-	pr.forget()
+	pr.journal.undo(pr.world.App.Tick())
+	pr.redo, pr.entangled = 0, 0
+	clear(pr.shared.ticks[:])
 	for _, p := range pr.predicted {
 		p.last = 0
 		if p.Replica != nil {
@@ -253,6 +257,6 @@ func (pr *Predictor) At(dst unsafe.Pointer, c *registry.Component, m *apply.Mirr
 func (pr *Predictor) Teleport(e world.Entity) {
 	pr.smoothing.Snap(e)
 	if m := pr.mirrors.Of(e); m != nil && !pr.rehearsing {
-		m.Jumped, m.Jumps = pr.world.App.Tick(), m.Jumps+1
+		m.Jumped = pr.world.App.Tick()
 	}
 }

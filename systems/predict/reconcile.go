@@ -19,7 +19,13 @@ const never = netid.Tick(math.MaxUint64)
 func (pr *Predictor) Reconcile() {
 	pr.missed = slices.DeleteFunc(pr.missed, func(p *prediction) bool { return !pr.live(p) })
 	if len(pr.missed) > 0 || pr.redo != 0 && len(pr.predicted) > 0 {
-		pr.replay(pr.gather())
+		from := pr.gather()
+		if pr.replay(from) {
+			// The entities interact, so none of them can be replayed alone.
+			pr.entangled = pr.world.App.Tick()
+			pr.Redo(from)
+			pr.replay(pr.gather())
+		}
 	}
 	pr.redo = 0
 	pr.smoothing.Release()
@@ -42,7 +48,7 @@ func (pr *Predictor) gather() netid.Tick {
 	clear(pr.groups)
 	for _, p := range pr.missed {
 		p.from = min(max(p.Replica.Newest().Tick, oldest), now)
-		from = min(from, p.from)
+		from, p.adoptAt = min(from, p.from), p.from
 		if group := pr.groupOf(p); group != 0 {
 			together, pr.groups[group] = min(together, p.from), true
 		}
@@ -60,7 +66,7 @@ func (pr *Predictor) gather() netid.Tick {
 		if start := max(together, p.first); p.covers(start) && (!p.missed || start < p.from) {
 			// The replay lays each confirmed state over the entity as it passes.
 			pr.miss(p, false)
-			p.from, p.adopt = start, p.adopt && p.Replica.Newest().Tick > now
+			p.from = start
 		}
 	}
 	pr.doubtSpawns(from)
@@ -87,7 +93,8 @@ func (pr *Predictor) rewind(from netid.Tick) {
 	pr.shared.restore(slotOf(from), from)
 }
 
-func (pr *Predictor) replay(from netid.Tick) {
+// replay reports whether it changed a predicted entity that took no part in it.
+func (pr *Predictor) replay(from netid.Tick) (strayed bool) {
 	w := pr.world
 	pr.rewind(from)
 	for tick := from; tick <= w.App.Tick(); tick++ {
@@ -99,7 +106,7 @@ func (pr *Predictor) replay(from netid.Tick) {
 			pr.shared.save(slotOf(tick), tick)
 		}
 		if w.IsLocked() {
-			return // a system left a query open, and the app has stopped
+			return false // a system left a query open, and the app has stopped
 		}
 		for _, p := range pr.missed {
 			if pr.live(p) && p.from <= tick {
@@ -107,6 +114,7 @@ func (pr *Predictor) replay(from netid.Tick) {
 			}
 		}
 	}
+	strayed = from < w.App.Tick() && pr.restoreBystanders()
 	for _, p := range pr.missed {
 		if p.joined && w.Alive(p.Entity) {
 			w.Toggle(p.Entity, w.Tags.Simulated, false)
@@ -116,11 +124,24 @@ func (pr *Predictor) replay(from netid.Tick) {
 	clear(pr.missed)
 	pr.missed = pr.missed[:0]
 	pr.dropDoubted()
+	return strayed
+}
+
+// restoreBystanders puts back the predicted entities that were not replayed and yet have changed, and reports whether there were any.
+func (pr *Predictor) restoreBystanders() (found bool) {
+	now := pr.world.App.Tick()
+	for _, p := range pr.predicted {
+		if !p.missed && p.last == now && pr.live(p) && pr.changedSince(p, slotOf(now)) {
+			pr.restore(p, slotOf(now))
+			found = true
+		}
+	}
+	return found
 }
 
 // advance ends a tick of the replay for one entity, which joins if the tick is its start.
 func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
-	adopt := !p.joined && p.adopt
+	adopt := p.adopt && tick == p.adoptAt
 	if !p.joined {
 		pr.join(p)
 		if p.covers(tick) {
@@ -134,6 +155,7 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	if state != nil && (adopt || state.Shape.Fine) {
 		pr.mirrors.Show(p.Mirror, state, apply.Predicted|apply.Verify)
 		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
+		pr.Effects.overwrite(p)
 	}
 	pr.record(p, tick)
 }

@@ -33,7 +33,7 @@ type write struct {
 }
 
 type taken struct {
-	jumps uint8
+	jumped netid.Tick
 	// ticks and newest are by component: the last write that was applied, and the last that came.
 	ticks  map[uint64]netid.Tick
 	newest map[uint64]write
@@ -62,7 +62,7 @@ func (p *Player) receiveWrite(rest []byte) bool {
 	}
 	// A client repeats a value until the server has it.
 	newest := p.lastTaken(w.id).newest
-	if old := newest[w.Component]; old.Tick <= now || old.Tick > w.Tick || old.Jumps != w.Jumps || old.Forced != w.Forced || !old.payload.Equal(w.payload) {
+	if old := newest[w.Component]; old.Tick <= now || old.Tick > w.Tick || old.Jumped != w.Jumped || old.Forced != w.Forced || !old.payload.Equal(w.payload) {
 		w.payload = w.payload.Clone()
 		ws.waiting, newest[w.Component] = append(ws.waiting, w), w
 	}
@@ -111,8 +111,8 @@ func (p *Player) applyWrite(write write) {
 		return
 	}
 	last.ticks[write.Component] = write.Tick
-	if p.judge(write.id, c, value) && last.jumps != write.Jumps {
-		last.jumps = write.Jumps
+	if p.judge(write.id, c, value) && write.Jumped != 0 && last.jumped != write.Jumped {
+		last.jumped = write.Jumped
 		p.env.smoothing.Snap(e)
 		w.Teleport(e, false)
 	}

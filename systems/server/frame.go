@@ -57,6 +57,7 @@ func (s *Server) Capture() {
 	}
 	s.captured = true
 	s.sender.pool.ExpectMore(true)
+	s.store.Interval = s.interval()
 	s.store.Horizon = netid.Tick(s.world.Ticks(s.config.MaxRewind + time.Second/2))
 	s.capture.Tick(tick)
 	if s.OnCapture != nil {

@@ -64,12 +64,17 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 		tick := p.ledger.Held(handle, netid.Tick(max(before(float64(sight.Direct)), 1)))
 		return r.at(&r.from, id, terms.Owned, tick) && r.rows.Decode(dst, c, &r.from)
 	}
-	from, to, fraction := p.ledger.Drawn(handle, before(sight.Interpolated))
+	from, to, at := p.ledger.Drawn(handle, before(sight.Interpolated))
 	if !r.at(&r.from, id, terms.Owned, from) {
 		return false
 	}
 	if !r.at(&r.to, id, terms.Owned, to) {
 		return r.rows.Decode(dst, c, &r.from)
 	}
-	return r.rows.DecodeBetween(dst, c, &r.from, &r.to, fraction)
+	// The client was told when a rest ended, and moved the entity from then on.
+	held := r.store.Current(id.Index(), terms.Owned && r.store.HasPrivate(id.Index()))
+	if r.store.Rewind(&held, from) && (held.Since < from || held.First()) && held.Until > from && held.Until <= to {
+		from = max(from, r.store.LastSent(&held))
+	}
+	return r.rows.DecodeBetween(dst, c, &r.from, &r.to, max(at-float64(from), 0)/float64(to-from))
 }
