@@ -1,0 +1,82 @@
+package wholegame
+
+import (
+	"time"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Rule 6: an effect shows once, and two different effects are never taken for one.
+
+// effectShift is how far a correction may move an effect that still counts as the same one. Past some
+// such distance nobody can tell it from a second effect with the same payload.
+const effectShift = 500 * time.Millisecond
+
+// showing is one effect on one screen.
+type showing struct {
+	flash Flash
+	// first and last are the ticks at which this side or the server played it.
+	first, last aether.Tick
+	shown       int
+	// due says that it must show, unless the side's count of breaks has moved on from breaks.
+	due    bool
+	breaks int
+	// source is the entity that it came from on this side.
+	source *sprite
+}
+
+func watchEffects(w watcher) {
+	if w.id == 0 {
+		return
+	}
+	var all []*showing
+	byFlash := map[Flash]*showing{}
+	note := func(f Flash, tick aether.Tick) *showing {
+		s := byFlash[f]
+		if s == nil {
+			s = &showing{flash: f, first: tick, breaks: w.breaks, source: w.screen.withKey(f.Source)}
+			byFlash[f], all = s, append(all, s)
+		}
+		s.first, s.last = min(s.first, tick), max(s.last, tick)
+		return s
+	}
+	w.m.server.onPlay.add(func(p played) {
+		s := note(p.flash, w.m.server.app.Tick())
+		s.due = s.due || w.mustShow(p)
+	})
+	if w.isGuest() {
+		w.onPlay.add(func(p played) { note(p.flash, w.app.Tick()) })
+	}
+	w.flashes.OnPlay(func(f Flash) {
+		w.count()
+		s := byFlash[f]
+		if s == nil {
+			w.fail("an effect shows that nobody played", "%+v", f)
+			return
+		}
+		s.shown++
+		// A new session, level or entity starts afresh.
+		same := s.breaks == w.breaks && s.source == w.screen.withKey(f.Source)
+		if s.shown > 1 && same && int(s.last-s.first) <= w.m.ticks(effectShift) {
+			w.fail("an effect shows twice", "%+v, played from tick %d to %d", f, s.first, s.last)
+		}
+	})
+	w.m.unrest = append(w.m.unrest, func() *fault {
+		for _, s := range all {
+			source := w.m.truth.of(s.flash.Source)
+			if s.due && s.shown == 0 && s.breaks == w.breaks && (source == nil || !source.everHidden.has(w.id)) {
+				return w.fault("an effect never shows", "%+v, played at tick %d", s.flash, s.last)
+			}
+		}
+		return nil
+	})
+}
+
+// mustShow reports whether the player is in the match, and has the source of an effect that the server plays now.
+func (w watcher) mustShow(p played) bool {
+	client := w.m.truth.players[w.id].client
+	if client == nil || client.State() != aether.Connected || !client.Ready() || w.net.State() != aether.Connected || !w.net.Synced() {
+		return false
+	}
+	return p.by.IsZero() || w.screen.withKey(p.flash.Source) != nil && (client.IsHost() || client.Sees(p.by))
+}

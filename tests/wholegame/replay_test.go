@@ -1,0 +1,132 @@
+package wholegame
+
+import (
+	"slices"
+
+	"github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Rule 3: a replay starts from the world as it was at that tick, and leaves nothing behind.
+
+// ownState is what only an entity's own step writes on a client.
+func ownState(s state) state {
+	return state{Body: s.Body, Drift: s.Drift, Pilot: s.Pilot, Fuse: s.Fuse, Shield: s.Shield, Bag: s.Bag}
+}
+
+// watchReplayStart checks that each replayed tick finds an entity as the tick before left it, here or on the server.
+func watchReplayStart(w watcher) {
+	if !w.isGuest() {
+		return
+	}
+	type moment struct {
+		entity ecs.Entity
+		tick   aether.Tick
+	}
+	left, resyncs := map[moment]state{}, uint64(0)
+	w.afterStep.add(func(e ecs.Entity) {
+		left[moment{e, w.app.Tick()}] = ownState(w.read(e))
+		if odometer := w.odometer.Get(e); odometer != nil {
+			odometer.Tick = w.app.Tick()
+		} else {
+			aether.Set(w.net, e, Odometer{w.app.Tick()})
+		}
+	})
+	w.beforeStep.add(func(e ecs.Entity) {
+		s, tick := w.screen.of(e), w.app.Tick()
+		// There is no history from before a prediction began, or from before a jump of the clock.
+		if !w.app.Replaying() || s == nil || s.style != predicted || s.scribbled || w.net.Stats().Resyncs != resyncs {
+			return
+		}
+		own, simulated := left[moment{e, tick - 1}]
+		if !simulated {
+			return
+		}
+		w.count()
+		if was := valueOf(w.odometer.Get(e)).Tick; was >= tick {
+			w.fail("a replay finds rollback state from later", "%v at tick %d has that of tick %d", s, tick, was)
+		}
+		got := ownState(w.read(e))
+		if field := got.differs(own); field != "" {
+			r := w.m.truth.of(w.keyOf(e))
+			if r != nil && r.died != 0 && r.died < tick {
+				// A message that names a dead entity keeps it on the wire, in a state of an earlier tick.
+				return
+			}
+			if row := r.at(tick - 1); row == nil || got.differs(ownState(row.state)) != "" {
+				w.fail("a replay starts from a state that nobody had", "%v at tick %d\n\thas %+v\n\twas %+v\n\tserver %+v", s, tick, got, own, row)
+			}
+		}
+	})
+	w.afterFrame.add(func(struct{}) {
+		resyncs = w.net.Stats().Resyncs
+		for _, s := range w.screen.sprites {
+			if s.style != predicted && w.has(s.entity, w.odometer.ID()) {
+				w.remove(s.entity, w.odometer.ID())
+				for m := range left {
+					if m.entity == s.entity {
+						delete(left, m)
+					}
+				}
+			}
+		}
+	})
+}
+
+// done is a deed at a tick. It is replaced once a replay has run that tick without doing it again.
+type done struct {
+	deed
+	tick     aether.Tick
+	replaced bool
+}
+
+var deedNames = map[verb]string{fire: "a spawn", grab: "a despawn", poke: "a write to another entity", score: "a write to a resource"}
+
+// watchDeeds checks what predicted code did outside the entity that is replayed.
+func watchDeeds(w watcher) {
+	if !w.isGuest() {
+		return
+	}
+	var deeds []done
+	w.onDeed.add(func(d deed) {
+		deeds = slices.DeleteFunc(deeds, func(old done) bool { return old.verb == d.verb && old.target == d.target })
+		deeds = append(deeds, done{deed: d, tick: w.app.Tick()})
+	})
+	w.beforeStep.add(func(e ecs.Entity) {
+		for i := range deeds {
+			if d, tick := &deeds[i], w.app.Tick(); w.app.Replaying() && d.by == e && d.tick >= tick {
+				w.count()
+				if w.stands(*d) {
+					w.fail("a replay finds "+deedNames[d.verb]+" from later", "at tick %d, that of tick %d", tick, d.tick)
+				}
+				d.replaced = d.tick == tick
+			}
+		}
+	})
+	w.afterFrame.add(func(struct{}) {
+		deeds = slices.DeleteFunc(deeds, func(d done) bool {
+			if d.replaced && w.stands(d) {
+				w.fail("a replay leaves "+deedNames[d.verb]+" behind", "that of tick %d", d.tick)
+			}
+			return d.replaced || !w.has(d.by, w.predicted)
+		})
+	})
+}
+
+// stands reports whether a deed shows in the world, and cannot have come from the server.
+func (w watcher) stands(d done) bool {
+	ahead := d.tick > w.m.server.app.Tick()
+	switch d.verb {
+	case fire:
+		return w.alive(d.target) && w.net.ID(d.target) == 0 && !w.has(d.target, w.disabled)
+	case grab:
+		// A shot's own fuse disables it too.
+		r := w.m.truth.of(w.keyOf(d.target))
+		return w.has(d.target, w.disabled) && w.fuse.Get(d.target) == nil && r != nil && r.died == 0
+	case poke:
+		return ahead && aether.Tick(valueOf(w.wear.Get(d.target)).At) == d.tick
+	default:
+		return ahead && aether.Tick(valueOf(w.score.Get()).At) == d.tick
+	}
+}

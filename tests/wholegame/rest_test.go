@@ -1,0 +1,112 @@
+package wholegame
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Rule 1: at rest, a client's world equals the server's.
+
+// awaitRest keeps a match going until a guest agrees with the server. The other rules need that wait too.
+func awaitRest(w watcher) {
+	if !w.isGuest() {
+		return
+	}
+	w.rule = 1
+	w.m.unrest = append(w.m.unrest, func() *fault {
+		w.count()
+		return w.disagreement()
+	})
+}
+
+func (w watcher) disagreement() *fault {
+	client := w.m.truth.players[w.id].client
+	switch state := w.net.State(); {
+	case state == aether.Disconnected && len(w.screen.sprites) > 0:
+		return w.fault("entities outlast the session", "%v", w.screen.sprites[0])
+	case state == aether.Disconnected:
+		return nil
+	case w.m.stopped:
+		// One that was away when the server stopped goes on trying.
+		if state == aether.Connected {
+			return w.fault("a guest stays connected to a server that has stopped", "")
+		}
+		return nil
+	case client == nil || state != aether.Connected || !w.net.Synced() || !client.Ready():
+		return w.fault("a guest never syncs", "it is %v", state)
+	}
+	for _, s := range w.screen.sprites {
+		switch {
+		case s.record == nil || s.record.died != 0:
+			return w.fault(fmt.Sprintf("a ghost stays (%s)", s.style), "%v", s)
+		case s.record.last().hidden.has(w.id):
+			return w.fault("a hidden entity stays", "%v", s)
+		case s.disabled:
+			return w.fault(fmt.Sprintf("a living entity stays Disabled (%s)", s.style), "%v", s)
+		case w.screen.withKey(s.record.key) != s:
+			return w.fault("an entity has a twin", "%v", s)
+		}
+	}
+	for _, r := range w.m.truth.living {
+		s := w.screen.withKey(r.key)
+		switch {
+		case (s == nil || s.dormant) && (w.mustSee(r) || client.Sees(r.entity)):
+			return w.fault("an entity in view is missing", "entity %d: %+v", r.key, client.Explain(r.entity))
+		case s == nil || s.dormant:
+			continue
+		}
+		want := r.last().sentTo(w.id)
+		want.Target.Value, want.Parent.Value = w.held(want.Target.Value, s.Target.Value), w.held(want.Parent.Value, s.Parent.Value)
+		if field := s.differs(want); field != "" {
+			return w.fault(fmt.Sprintf("%s differs (%s)", field, s.style), "%v\n\thas  %+v\n\twant %+v", s, s.state, want)
+		}
+	}
+	want, got := w.m.server.score.Get(), valueOf(w.score.Get())
+	if got.Goals != want.Goals || got.At != want.At || got.Motto.Number != want.Motto.Number {
+		return w.fault("a resource differs", "has %+v, want %+v", got, *want)
+	}
+	if leader := w.follow(got.Leader); leader != w.held(w.m.server.follow(want.Leader), leader) {
+		return w.fault("a resource's reference differs", "it names %d", leader)
+	}
+	return nil
+}
+
+// held returns what a reference to an entity should read as here. One to a dormant entity may read either way.
+func (w watcher) held(want, got key) key {
+	if s := w.screen.withKey(want); s == nil || s.dormant && got == 0 {
+		return 0
+	}
+	return want
+}
+
+// mustSee reports whether the manual leaves no doubt that an entity is in the guest's view.
+func (w watcher) mustSee(r *record) bool {
+	now := r.last()
+	switch {
+	case (now.hidden | now.unsure).has(w.id):
+		return false
+	case !w.m.Interest || now.Owner == w.id || w.m.truth.players[w.id].shown[r.key]:
+		return true
+	}
+	pilot := w.m.pilotOf(w.id)
+	if pilot == nil || now.leader != 0 || pilot.last().leader != 0 || pilot.orphanedAt != 0 {
+		return false
+	}
+	from := pilot.last().Body
+	return math.Hypot(now.Body.X-from.X, now.Body.Y-from.Y) < sightline-1
+}
+
+// watchResources checks that a resource which the server never removes stays for the whole session.
+func watchResources(w watcher) {
+	had := false
+	w.net.OnState(func(state aether.State, _ aether.Reason) { had = had && state != aether.Disconnected })
+	w.afterFrame.add(func(struct{}) {
+		has, state := w.score.Get() != nil, w.net.State()
+		if had && !has && state == aether.Connected {
+			w.fail("a resource goes missing", "in %q", w.net.Level())
+		}
+		had = has && state == aether.Connected
+	})
+}

@@ -1,0 +1,113 @@
+package wholegame
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/aethernet-go/aether"
+)
+
+// Rule 7: SeenBy is what the player's screen showed, when the client had the states on both sides.
+
+const (
+	maxRewind = time.Second
+	// slowestPace is the most snapshots from one update of an entity in view to the next.
+	slowestPace = 8
+)
+
+// glimpse is an entity as a player saw it when making an input.
+type glimpse struct {
+	sprite
+	// current is in the world at the input's tick. It may be a state later than the last frame drew.
+	current Body
+	render  aether.Tick
+}
+
+func watchSeenBy(w watcher) {
+	if w.id == 0 {
+		return
+	}
+	glimpses := map[aether.Tick][]glimpse{}
+	// Only on an even link is it sure that each state came before it was needed.
+	even := func() bool {
+		return !w.isGuest() || w.m.Budget <= 0 && w.m.now-max(w.upsetAt, w.m.server.upsetAt) > maxRewind
+	}
+	w.beforeTick.add(func(struct{}) {
+		if !w.aiming() || !even() {
+			return
+		}
+		var seen []glimpse
+		for _, s := range w.screen.sprites {
+			// The delay of an entity that has just gone to a slower pace is too short for a while, so it waits at its newest state.
+			if s.style == interpolated && w.m.Interest && s.newest == s.stamp {
+				continue
+			}
+			if s.record != nil && w.alive(s.entity) && (s.style == served || s.remote() && s.settled() && !s.dormant) {
+				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0))})
+			}
+		}
+		glimpses[w.app.Tick()] = seen
+	})
+	server := w.m.server
+	server.beforeTick.add(func(struct{}) {
+		tick, client := server.app.Tick(), w.m.truth.players[w.id].client
+		if client == nil || len(glimpses[tick]) == 0 || server.pads.Of(client).Aim != uint16(tick) || !client.Ready() {
+			return
+		}
+		if pilot := w.m.pilotOf(w.id); pilot != nil {
+			for _, g := range glimpses[tick] {
+				w.judgeShot(client, pilot, g)
+			}
+		}
+	})
+}
+
+func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
+	server, r := w.m.server, g.record
+	now, gap := server.app.Tick(), w.m.interval()
+	if w.m.Interest {
+		gap *= slowestPace
+	}
+	if !server.alive(r.entity) {
+		return
+	}
+	if w.isGuest() {
+		drawn := before(g.render, gap)
+		if int(now-drawn) >= w.m.ticks(maxRewind) || !client.Sees(r.entity) || r.restyledAt > g.since || r.everHidden.has(w.id) {
+			return
+		}
+		if _, ok := server.cloak.SeenBy(pilot.entity, r.entity); ok && !g.Cloak.Has && !cloakedFor(w.id, r.during(0, now)) {
+			w.fail("SeenBy gives a component that was hidden", "%v", &g.sprite)
+		}
+		// A claimed time is rounded, and may fall on the other side of a jump.
+		for _, row := range r.during(before(g.stamp, 1), max(g.stamp, g.render)+aether.Tick(gap)+1) {
+			if laneOf(row.Body.Y) != laneOf(g.Body.Y) {
+				return
+			}
+		}
+	}
+	w.count()
+	// An interpolated entity is judged to a fraction of a tick, and one that moves by steps to a tick.
+	slack := r.fastest + 2*quantum
+	if g.style == interpolated {
+		slack, g.current = r.fastest/4+2*quantum, g.Body
+	}
+	got, ok := server.body.SeenBy(pilot.entity, r.entity)
+	near := func(b Body) bool { return math.Abs(got.X-b.X) <= slack && math.Abs(got.Y-b.Y) <= quantum }
+	switch {
+	case !ok:
+		w.fail(fmt.Sprintf("SeenBy misses an entity on screen (%s)", g.style), "%v", &g.sprite)
+	case !near(g.Body) && !near(g.current):
+		w.fail(fmt.Sprintf("SeenBy is not what was on screen (%s)", g.style), "%v was at %+v with render tick %d, and SeenBy gives %+v", &g.sprite, g.Body, g.render, got)
+	}
+}
+
+func cloakedFor(id aether.ClientID, rows []row) bool {
+	for i := range rows {
+		if rows[i].Cloak.Value.For.has(id) {
+			return true
+		}
+	}
+	return false
+}
