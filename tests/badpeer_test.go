@@ -146,7 +146,7 @@ func TestAcknowledgingWhatWasNeverSentChangesNothing(t *testing.T) {
 	acknowledged := player.Explain(e).Acknowledged
 	var w bitio.Writer
 	s.endure(time.Second, func() {
-		wire.WriteFeedback(&w, wire.Ack{Newest: 30000 + uint16(s.Server.App.Tick()), Earlier: 1<<64 - 1}, 0, nil, 900)
+		wire.WriteFeedback(&w, wire.Ack{Newest: 30000 + uint16(s.Server.App.Tick()), Earlier: [8]uint64{1<<64 - 1}}, 0, nil, 900)
 		require.NoError(t, s.rogue.Conn.Send(aether.Unreliable, w.Bytes()))
 		s.poll()
 	})

@@ -393,7 +393,7 @@ func (l valveListener) Accept(now time.Duration) transport.Conn {
 func (c valveConn) Stats() transport.Stats { return transport.Stats{Room: c.valve.room} }
 
 func (c valveConn) Send(mode transport.Mode, payload []byte) error {
-	if wire.Kind(payload[0]) == wire.KindState {
+	if wire.Kind(payload[0]) == wire.KindState || wire.Kind(payload[0]) == wire.KindStream {
 		c.valve.state += len(payload)
 	}
 	return c.Conn.Send(mode, payload)

@@ -1,7 +1,10 @@
 // Package buffer holds small containers that reuse their memory.
 package buffer
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Grow returns s with at least length elements, of which the new ones are zero.
 func Grow[T any](s []T, length int) []T {
@@ -25,6 +28,14 @@ func (b Bitmap) Set(n uint32) { b[n>>6] |= 1 << (n & 63) }
 
 // Clear removes a number.
 func (b Bitmap) Clear(n uint32) { b[n>>6] &^= 1 << (n & 63) }
+
+// AppendBits appends the numbers that one word of a bitmap holds.
+func AppendBits(list []uint32, word int, set uint64) []uint32 {
+	for ; set != 0; set &= set - 1 {
+		list = append(list, uint32(word<<6+bits.TrailingZeros64(set)))
+	}
+	return list
+}
 
 // Marks is a set of small numbers that is emptied at no cost.
 type Marks struct {

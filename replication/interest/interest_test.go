@@ -13,6 +13,7 @@ import (
 	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/link"
 	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/tests/slow"
 )
 
@@ -24,7 +25,8 @@ type stage struct {
 
 func newStage(ranges *Ranges) *stage {
 	rows := store.New(store.Config{Schema: store.NewSchema(nil), HistoryBytes: 1 << 20})
-	of := ledger.New(rows, link.New(link.Config{Step: time.Second / 60, Interval: 1, Budget: -1}))
+	over := link.New(link.Config{Step: time.Second / 60, Interval: 1, Budget: -1})
+	of := ledger.New(rows, over, stream.NewSender(over))
 	return &stage{View: NewView(1, NewScene(rows, ranges, false), of)}
 }
 

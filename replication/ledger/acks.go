@@ -34,10 +34,13 @@ func (p *packets) forget(oldest uint64) {
 
 // Packed notes what the packet that the link has just sent holds.
 func (l *Ledger) Packed(runs []Run) {
-	p := &l.packets
-	p.forget(l.link.Oldest())
+	l.packets.forget(l.link.Oldest())
+	l.packets.push(l.store.Tick(), runs)
+}
+
+func (p *packets) push(tick netid.Tick, runs []Run) {
 	first := p.dropped + p.runs.Len()
-	p.list.Push(packet{l.store.Tick(), first, first + len(runs)})
+	p.list.Push(packet{tick, first, first + len(runs)})
 	for _, r := range runs {
 		p.runs.Push(r)
 	}
@@ -46,13 +49,15 @@ func (l *Ledger) Packed(runs []Run) {
 // Settle applies the acknowledgements that the link has had. It waits for
 // the send, so that the work is parallel and brings the entries into the cache.
 func (l *Ledger) Settle() {
-	p := &l.packets
-	l.link.Settle(func(sequence uint64) {
-		packet := p.list.At(int(sequence - p.first))
-		for i := packet.first; i < packet.end; i++ {
-			l.acknowledge(*p.runs.At(i - p.dropped), packet.tick)
-		}
-	})
+	l.link.Settle(func(sequence uint64) { l.acknowledgeAll(&l.packets, int(sequence-l.packets.first)) })
+	l.settleChain()
+}
+
+func (l *Ledger) acknowledgeAll(p *packets, index int) {
+	packet := p.list.At(index)
+	for i := packet.first; i < packet.end; i++ {
+		l.acknowledge(*p.runs.At(i - p.dropped), packet.tick)
+	}
 }
 
 func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
@@ -66,7 +71,7 @@ func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
 			if e.flags&retold != 0 || tick-e.acked > shortGap {
 				l.noteArrival(handle, tick)
 			}
-			e.earlier = uint32(uint64(e.earlier)<<min(tick-e.acked, wire.BaselineSpan)) | 1
+			e.earlier = shifted(e.earlier, tick-e.acked) | 1
 			e.acked, e.unacked = tick, uint8(min(e.sent-tick, netid.Tick(e.unacked)))
 		} else if e.acked-tick < wire.BaselineSpan {
 			e.earlier |= 1 << (e.acked - tick)
@@ -123,14 +128,19 @@ func (l *Ledger) Release(r Run, tick netid.Tick, stored bool) {
 
 // Drawn returns the two ticks that the client blended to draw an entity at a render time, and the time between them that it drew.
 func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, at float64) {
+	l.catchUp(handle)
 	e, d := &l.entries[handle], &l.details[handle]
 	at = max(1, render-d.delay.At(render))
 	if e.flags&frozen != 0 {
 		at = min(at, float64(d.frozenAt))
 	}
-	for back := netid.Tick(0); back < wire.BaselineSpan && from == 0; back++ {
-		switch tick := e.acked - back; {
-		case e.earlier>>back&1 == 0:
+	// What was streamed has nearly always arrived, though a chain that ends is acknowledged no further.
+	for tick := max(e.acked, e.chained); tick+wire.BaselineSpan > e.acked && tick > 0 && from == 0; tick-- {
+		switch {
+		case e.earlier>>(e.acked-tick)&1|e.assumed>>(e.chained-tick)&1 == 0:
+			if tick > e.acked && tick+wire.BaselineSpan < e.chained {
+				tick = e.acked + 1
+			}
 		case float64(tick) <= at:
 			from = tick
 		default:
@@ -147,8 +157,17 @@ func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, at f
 	return from, to, at
 }
 
+// Baseline returns the newest baseline of the update that followed another, as far as that decides whether it told of a rest.
+func (l *Ledger) Baseline(handle uint32, from, to netid.Tick) netid.Tick {
+	if woke := l.details[handle].woke; woke[1] == to {
+		return woke[0]
+	}
+	return from
+}
+
 // Held returns the tick of the newest state that the client had of an entity, once it had heard of a tick.
 func (l *Ledger) Held(handle uint32, heard netid.Tick) netid.Tick {
+	l.catchUp(handle)
 	e := &l.entries[handle]
 	for back := e.acked - min(e.acked, heard); back < wire.BaselineSpan; back++ {
 		if e.earlier>>back&1 != 0 {

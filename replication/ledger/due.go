@@ -17,7 +17,15 @@ type Update struct {
 	Variant Variant
 	// Group is the slot of its group's root, or zero. Updates of one group lie together.
 	Group store.Slot
-	// urges says that a member of a group is due on its own account.
+	// Streamed says that it goes in the client's stream.
+	Streamed bool
+}
+
+// member is the update of an entity in a group, before the group is decided.
+type member struct {
+	Update
+	floor netid.Tick
+	// urges says that it is due on its own account.
 	urges bool
 }
 
@@ -36,12 +44,20 @@ const (
 // Due returns what Collect found.
 func (l *Ledger) Due() []Update { return l.due }
 
-// Collect lists the updates that are due at this send.
+// Collect finds what is due at this send: rosters, and single updates.
 func (l *Ledger) Collect(scratch *Scratch) {
+	l.followChain()
+	l.callRosters(scratch)
 	l.wake()
 	l.unshelve(l.shelf.wanted)
+	l.collected, l.started = l.store.Sends(), true
+	l.examineAwake(scratch)
+	l.closeRosters()
+}
+
+func (l *Ledger) examineAwake(scratch *Scratch) {
 	resend := l.link.ResendAfter()
-	l.due, l.members, l.collected, l.started = l.due[:0], l.members[:0], l.store.Sends(), true
+	l.due, l.members = l.due[:0], l.members[:0]
 	for word, set := range l.awake {
 		for ; set != 0; set &= set - 1 {
 			l.examine(scratch, uint32(word<<6+bits.TrailingZeros64(set)), resend)
@@ -56,33 +72,39 @@ func (l *Ledger) wake() {
 	skipped := l.collected != l.store.Sends()-1
 	if changes := l.store.Changes(); !skipped && 8*len(changes) < len(l.entries) {
 		for _, slot := range changes {
-			if handle := l.Find(l.store.ID(slot)); handle != None {
+			if handle := l.Find(l.store.ID(slot)); handle != None && !l.rosters.seated.Has(handle) {
 				l.awake.Set(handle)
 			}
 		}
 		return
 	}
-	for handle := range l.Handles() {
-		if slot := l.Slot(handle); slot != 0 && (skipped || l.store.Dirty(slot)) {
-			l.awake.Set(handle)
+	for word, awake := range l.awake {
+		for set := ^(awake | l.rosters.seated[word]); set != 0; set &= set - 1 {
+			if handle := word<<6 + bits.TrailingZeros64(set); handle < len(l.slots) && l.slots[handle] != 0 && (skipped || l.store.Dirty(l.slots[handle])) {
+				awake |= set & -set
+			}
 		}
+		l.awake[word] = awake
 	}
 }
 
 func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
-	e, u := &l.entries[handle], Update{Handle: handle}
-	overdue := e.sent == 0 || l.store.Tick()-e.sent >= resend
+	e, slot, u := &l.entries[handle], l.slots[handle], Update{Handle: handle}
+	// The stream delivers what it has taken.
+	assumed := l.assumes(e)
+	overdue := e.sent == 0 || !assumed && l.store.Tick()-e.sent >= resend
 	if e.flags&shelved != 0 {
 		l.awake.Clear(handle)
 		return
 	}
 	if e.flags&leaving != 0 {
-		if overdue {
+		// A despawn must not overtake a frame that needs the entity's states.
+		if u.Streamed = l.chain.since != 0 && e.chained > l.chain.settled; overdue {
 			l.due = append(l.due, u)
 		}
 		return
 	}
-	changed, floor, plain := l.store.Changed(e.slot), netid.Tick(0), e.flags&(private|frozen) == 0 && !l.store.Projected(e.slot)
+	changed, floor, plain := l.store.Changed(slot), netid.Tick(0), e.flags&(private|frozen) == 0 && !l.store.Projected(slot)
 	if !plain {
 		changed, floor, u.Variant = l.lastChange(scratch, handle)
 	}
@@ -94,21 +116,21 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 		}
 		return
 	}
-	phase := e.slot
+	phase := slot
 	if e.flags&grouped != 0 {
 		u.Group = l.details[handle].group
 		phase = u.Group
 	}
-	onPace := e.sent == 0 || l.store.OnPace(phase, e.pace)
-	u.urges = e.flags&inFlight == 0 && (e.flags&waiting != 0 || onPace && (e.sent <= changed || overdue))
-	if !u.urges && u.Group == 0 {
-		return
-	}
-	u.Basis = l.baselines(e, floor, &u.Variant).With(e.paceToTell(), e.strategy)
-	if u.Group == 0 {
-		l.due = append(l.due, u)
-	} else {
-		l.members = append(l.members, u)
+	onPace := e.sent == 0 || l.store.OnPace(phase, e.rate())
+	urges := e.flags&inFlight == 0 && (e.flags&waiting != 0 || onPace && (e.sent <= changed || overdue))
+	// What is shown as soon as it comes must not wait behind a loss.
+	u.Streamed = l.chain.since != 0 && e.strategy == wire.Interpolate
+	if u.Group != 0 {
+		l.members = append(l.members, member{u, floor, urges})
+	} else if urges {
+		if l.base(&u, floor); !plain || !u.Streamed || !l.seat(scratch, &u) {
+			l.due = append(l.due, u)
+		}
 	}
 }
 
@@ -116,13 +138,13 @@ func (e *entry) paceToTell() uint8 {
 	if e.flags&frozen != 0 {
 		return wire.FrozenPace
 	}
-	return max(e.pace, e.lag)
+	return e.rate()
 }
 
 // lastChange returns when the row that this client gets last changed, and the oldest tick that can be its baseline.
 func (l *Ledger) lastChange(scratch *Scratch, handle uint32) (changed, floor netid.Tick, variant Variant) {
 	e := &l.entries[handle]
-	changed = l.store.Changed(e.slot)
+	changed = l.store.Changed(l.slots[handle])
 	if e.flags&private != 0 {
 		variant, changed = Private, l.Current(handle).Since
 	}
@@ -135,7 +157,7 @@ func (l *Ledger) lastChange(scratch *Scratch, handle uint32) (changed, floor net
 	}
 	switch {
 	case e.flags&frozen != 0:
-		changed = l.details[handle].frozenAt - 1
+		changed, variant = l.details[handle].frozenAt-1, variant|StandAlone
 	case e.strategy == wire.Predict:
 		// Silence would not tell a client that predicts motion that there is none.
 		changed = l.store.Tick()
@@ -143,46 +165,22 @@ func (l *Ledger) lastChange(scratch *Scratch, handle uint32) (changed, floor net
 	return changed, floor, variant
 }
 
-// baselines picks among the acknowledged ticks from floor on. Baselines about as
-// far apart as they are old predict best: closer ones magnify their rounding.
-func (l *Ledger) baselines(e *entry, floor netid.Tick, variant *Variant) wire.Basis {
-	age, earlier := l.store.Tick()-e.acked, e.earlier
-	switch {
-	case e.acked == 0 || e.unacked >= wire.MaxUnacknowledged:
-		return 0
-	case e.acked < floor:
-		*variant |= StandAlone
-		earlier = 1
-	case age > wire.MaxTrendAge:
-		earlier = 1
-	case e.acked-floor < wire.BaselineSpan-1:
-		earlier &= 2<<(e.acked-floor) - 1
-	}
-	spacing := int(min(age/2+1, 12))
-	gap1 := nextBaseline(earlier, spacing)
-	return wire.NewBasis(age, gap1, nextBaseline(earlier>>gap1, spacing))
-}
-
-// nextBaseline returns the first set bit from spacing on, or else the last before it.
-func nextBaseline(earlier uint32, spacing int) int {
-	if far := earlier >> spacing; far != 0 {
-		return spacing + bits.TrailingZeros32(far)
-	}
-	return bits.Len32(earlier|1) - 1
-}
-
 // collectGroups adds the groups of which any member is due, each with every
 // member that is not yet acknowledged, so that a client never has half a change.
 func (l *Ledger) collectGroups() {
-	slices.SortFunc(l.members, func(a, b Update) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Handle, b.Handle)) })
+	slices.SortFunc(l.members, func(a, b member) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Handle, b.Handle)) })
 	for rest := l.members; len(rest) > 0; {
-		members := rest[:Together(rest)]
-		rest = rest[len(members):]
-		due := slices.ContainsFunc(members, func(u Update) bool { return u.urges })
-		busy := slices.ContainsFunc(members, func(u Update) bool { return l.entries[u.Handle].flags&inFlight != 0 })
-		if due && !busy {
-			l.due = append(l.due, members...)
+		n, due, streamed, all := 0, false, true, flags(0)
+		for ; n < len(rest) && rest[n].Group == rest[0].Group; n++ {
+			due, streamed, all = due || rest[n].urges, streamed && rest[n].Streamed, all|l.entries[rest[n].Handle].flags
 		}
+		for i := 0; i < n && due && all&inFlight == 0; i++ {
+			m := &rest[i]
+			m.Streamed = streamed || all&bulky != 0 && l.chain.since != 0
+			l.base(&m.Update, m.floor)
+			l.due = append(l.due, m.Update)
+		}
+		rest = rest[n:]
 	}
 }
 
@@ -211,24 +209,42 @@ func (l *Ledger) Waiting(handle uint32) netid.Tick {
 	return l.details[handle].dueSince
 }
 
-// Lag returns the pace that the budget has allowed an entity lately.
+// Lag returns the pace that the budget allows an entity.
 func (l *Ledger) Lag(handle uint32) uint8 { return l.entries[handle].lag }
 
-// SetLag changes that pace, and has an update tell it to the client.
-func (l *Ledger) SetLag(u *Update, lag uint8) {
-	e := &l.entries[u.Handle]
-	e.lag = lag
-	u.Basis = u.Basis.With(e.paceToTell(), e.strategy)
+// SetLag changes that pace.
+func (l *Ledger) SetLag(handle uint32, lag uint8) { l.setRate(handle, l.entries[handle].pace, lag) }
+
+// Retell has an update tell the client of a pace that has changed since it was collected.
+func (l *Ledger) Retell(u *Update) {
+	u.Basis = u.Basis.With(l.entries[u.Handle].paceToTell(), u.Basis.Strategy())
 }
 
 // MarkSent notes that an update has gone out.
 func (l *Ledger) MarkSent(u *Update) {
 	e, pace := &l.entries[u.Handle], u.Basis.Pace()
-	e.sent, e.unacked, e.flags = l.store.Tick(), min(e.unacked, 254)+1, e.flags&^waiting
+	slot := l.slots[u.Handle]
+	if e.flags&resting != 0 && l.store.Changed(slot) > e.sent {
+		l.details[u.Handle].woke = [2]netid.Tick{l.store.Tick() - u.Basis.Age(), l.store.Tick()}
+	}
+	e.flags = e.flags&^resting | resting.when(!l.store.Dirty(slot))
+	if l.markSent(e, l.store.Tick(), u.Streamed); u.Streamed && u.Basis.Age() != 0 {
+		e.kept = max(e.kept, u.Basis.Keeps(e.sent, l.chain.settled))
+	}
 	if e.told != pace+1 {
-		e.told, e.flags = pace+1, e.flags|retold
+		e.told, e.flags = pace+1, e.flags&^retold|retold.when(!u.Streamed)|met.when(u.Streamed)
 		l.details[u.Handle].delay.Set(e.sent, pace, l.link.Config().Interval)
 	}
+}
+
+func (l *Ledger) markSent(e *entry, tick netid.Tick, streamed bool) {
+	if streamed {
+		if !l.assumes(e) {
+			e.assumed = 0
+		}
+		e.assumed, e.chained = shifted(e.assumed, tick-e.chained)|1, tick
+	}
+	e.sent, e.unacked, e.flags = tick, min(e.unacked, 254)+1, e.flags&^waiting
 }
 
 // Skip gives up on an update that is too large to send, so that a joiner does not wait for it.

@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/link"
 	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
@@ -26,22 +27,29 @@ const (
 	owned
 	grouped
 	shelved
-	retold // no update with its present pace is acknowledged
-	met    // some update is
+	retold  // no update with its present pace is acknowledged
+	met     // some update is
+	bulky   // its group fits no datagram
+	resting // its last update repeated the row of the send before
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.
 type entry struct {
-	acked, sent netid.Tick
-	earlier     uint32 // a bit for acked and for each tick before it
-	slot        store.Slot
-	flags       flags
-	strategy    wire.Strategy
-	pace        uint8 // updates come every 2^pace sends
-	lag         uint8 // the pace that the budget has allowed lately
-	told        uint8 // one more than the pace last sent
-	unacked     uint8
+	// chained is the last update that was streamed, since when the client may have dropped its states before kept.
+	acked, sent, chained, kept netid.Tick
+	// earlier has a bit for acked and for each tick before it, and assumed the same for chained.
+	earlier, assumed uint32
+	flags            flags
+	strategy         wire.Strategy
+	pace             uint8 // updates come every 2^pace sends
+	lag              uint8 // the pace that the budget allows
+	told             uint8 // one more than the pace last sent
+	unacked          uint8
+	shift            store.Shift // its roster, or zero
 }
+
+// rate returns the pace at which it is sent.
+func (e *entry) rate() uint8 { return max(e.pace, e.lag) }
 
 // detail is the part of an entry that most ticks never read.
 type detail struct {
@@ -53,18 +61,20 @@ type detail struct {
 	// hidden and granted are the conditional components that the game last refused and allowed.
 	hidden, granted uint32
 	delay           wire.Delay
-	// gap is the last two acknowledged ticks that lay far apart.
-	gap        [2]netid.Tick
+	// gap is the last two acknowledged ticks that lay far apart. woke is the baseline and tick of the last update that ended a rest.
+	gap, woke  [2]netid.Tick
 	projection *Projection
 }
 
 // Ledger is one client's account of a store. Ledgers of one store work in parallel.
 type Ledger struct {
-	store *store.Store
-	link  *link.Link
+	store  *store.Store
+	link   *link.Link
+	stream *stream.Sender
 
 	entries []entry
 	details []detail
+	slots   []store.Slot
 	// awake has the handles that Collect looks at. The others need nothing until the store says that they have changed.
 	awake   buffer.Bitmap
 	shelf   shelf
@@ -75,18 +85,24 @@ type Ledger struct {
 	visible, awaited int
 	started          bool
 
-	due, members []Update
+	due     []Update
+	members []member
 	// collected is the last send at which the entries were looked through.
 	collected uint32
 	packets   packets
+	chain     chain
+	rosters   rosters
 }
 
 // New returns the ledger of a client that has nothing.
-func New(from *store.Store, over *link.Link) *Ledger { return &Ledger{store: from, link: over} }
+func New(from *store.Store, over *link.Link, through *stream.Sender) *Ledger {
+	return &Ledger{store: from, link: over, stream: through}
+}
 
 // Reset forgets what the client has, for one that starts from an empty world.
 func (l *Ledger) Reset() {
-	*l = Ledger{store: l.store, link: l.link, entries: l.entries[:0], details: l.details[:0]}
+	*l = Ledger{store: l.store, link: l.link, stream: l.stream, entries: l.entries[:0], details: l.details[:0]}
+	l.stream.Break()
 	l.link.Abandon()
 }
 
@@ -115,7 +131,7 @@ func (l *Ledger) Find(id netid.ID) uint32 {
 func (l *Ledger) Handles() uint32 { return uint32(len(l.entries)) }
 
 // Slot returns the entity that a handle names, or zero if it is vacant or leaving.
-func (l *Ledger) Slot(handle uint32) store.Slot { return l.entries[handle].slot }
+func (l *Ledger) Slot(handle uint32) store.Slot { return l.slots[handle] }
 
 // Terms returns how the client gets an entity.
 func (l *Ledger) Terms(handle uint32) Terms {
@@ -142,15 +158,16 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 		if handle == wire.MaxVisible {
 			return None
 		}
-		l.entries, l.details = append(l.entries, entry{}), append(l.details, detail{})
-		l.awake = buffer.Grow(l.awake, int(handle>>6)+1)
+		l.entries, l.details, l.slots = append(l.entries, entry{}), append(l.details, detail{}), append(l.slots, 0)
+		l.awake, l.rosters.seated = buffer.Grow(l.awake, int(handle>>6)+1), buffer.Grow(l.rosters.seated, int(handle>>6)+1)
 	}
 	if !l.started {
 		state |= initial
 		l.awaited++
 	}
 	l.handles.Put(id, handle)
-	l.entries[handle], l.details[handle] = entry{slot: slot, flags: state}, detail{id: id, epoch: tick, shown: tick}
+	l.entries[handle] = entry{flags: state, chained: l.entries[handle].chained}
+	l.details[handle], l.slots[handle] = detail{id: id, epoch: tick, shown: tick}, slot
 	l.version++
 	l.visible++
 	return handle
@@ -159,13 +176,17 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 // SetTerms changes how the client gets an entity.
 func (l *Ledger) SetTerms(handle uint32, t Terms) {
 	e, d, old := &l.entries[handle], &l.details[handle], l.Terms(handle)
+	if old == t && e.shift != 0 {
+		return
+	}
+	l.unseat(handle)
 	if old.Frozen && !t.Frozen || old.Owned != t.Owned || old.Private != t.Private || old.Strategy != t.Strategy {
 		l.restart(handle)
 	}
 	if e.flags&shelved != 0 && (old.Owned != t.Owned || old.Strategy != t.Strategy) || old.Group != t.Group && (e.flags&shelved != 0 || l.shelf.groups[t.Group]) {
 		l.unshelve(math.MaxInt)
 	}
-	e.flags = e.flags&^(owned|private|frozen|grouped) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
+	e.flags = e.flags&^(owned|private|frozen|grouped|bulky.when(t.Group != old.Group)) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
 	e.strategy, e.pace, d.group = t.Strategy, t.Pace, t.Group
 	l.awake.Set(handle)
 }
@@ -178,20 +199,30 @@ func (f flags) when(set bool) flags {
 }
 
 // SetPace changes an entity's pace alone.
-func (l *Ledger) SetPace(handle uint32, pace uint8) { l.entries[handle].pace = pace }
+func (l *Ledger) SetPace(handle uint32, pace uint8) { l.setRate(handle, pace, l.entries[handle].lag) }
+
+func (l *Ledger) setRate(handle uint32, pace, lag uint8) {
+	e := &l.entries[handle]
+	if max(pace, lag) != e.rate() {
+		l.unseat(handle)
+	}
+	e.pace, e.lag = pace, lag
+}
 
 // Remove stops sending an entity, and has the client despawn it.
 func (l *Ledger) Remove(handle uint32) {
 	e := &l.entries[handle]
+	l.unseat(handle)
 	l.stopAwaiting(e)
 	l.version++
 	l.visible--
+	l.slots[handle] = 0
 	if e.told == 0 && e.flags&revived == 0 {
 		// The client has never heard of it.
 		l.free(handle)
 		return
 	}
-	*e, l.details[handle].epoch = entry{flags: leaving}, l.store.Tick()
+	*e, l.details[handle].epoch = entry{flags: leaving, chained: e.chained}, l.store.Tick()
 	l.awake.Set(handle)
 }
 
@@ -212,6 +243,7 @@ func (l *Ledger) free(handle uint32) {
 // restart makes the next update stand alone, because earlier ones held something else.
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
+	l.unseat(handle)
 	e.acked, e.sent, e.earlier, l.details[handle].epoch = 0, 0, 0, l.store.Tick()
 	l.awake.Set(handle)
 }
@@ -237,7 +269,10 @@ func (l *Ledger) lacks(id netid.ID, flag flags) bool {
 }
 
 // Acked returns the newest tick of an entity that the client has acknowledged, or zero.
-func (l *Ledger) Acked(handle uint32) netid.Tick { return l.entries[handle].acked }
+func (l *Ledger) Acked(handle uint32) netid.Tick {
+	l.catchUp(handle)
+	return l.entries[handle].acked
+}
 
 // Spawning reports whether the client has yet to acknowledge an entity.
 func (l *Ledger) Spawning(handle uint32) bool { return l.entries[handle].flags&unknown != 0 }

@@ -30,11 +30,19 @@ func (p *Projection) Personal() bool { return p.To.HasRefs || p.still != nil }
 // AsOf returns the tick of a frozen entity's row.
 func (p *Projection) AsOf() netid.Tick { return p.checked }
 
-// Scratch is memory for one row, which one goroutine reuses.
+// Scratch is the memory that one goroutine reuses.
 type Scratch struct {
+	// Wanted has, for each pace, the slots that are due on the rosters that it has collected.
+	Wanted [store.Paces]buffer.Bitmap
+
+	row  RowScratch
+	refs []netid.ID
+}
+
+// RowScratch is memory for one row.
+type RowScratch struct {
 	row   store.Row
 	lanes []int64
-	refs  []netid.ID
 }
 
 // Conditions asks the game which conditional components the client may see.
@@ -65,7 +73,7 @@ func (l *Ledger) Conditions(visible func(store.Slot, *store.Component) bool) {
 
 // Current returns the store's row that the client's is made from.
 func (l *Ledger) Current(handle uint32) store.Past {
-	return l.store.Current(l.entries[handle].slot, l.entries[handle].flags&private != 0)
+	return l.store.Current(l.slots[handle], l.entries[handle].flags&private != 0)
 }
 
 // Shape returns the shape in which the client gets an entity, or nil if it does not.
@@ -105,7 +113,7 @@ func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
 		return p
 	}
 	p.checked, p.version = tick, l.version
-	seen := l.Row(scratch, p, &row)
+	seen := l.Row(&scratch.row, p, &row)
 	if freezing {
 		p.still, d.frozenAt = &store.Row{Shape: seen.Shape, Lanes: slices.Clone(seen.Lanes), Blobs: slices.Clone(seen.Blobs)}, tick
 	}
@@ -134,13 +142,9 @@ func (l *Ledger) narrow(handle uint32, shape *store.Shape) *store.Shape {
 	return l.store.Schema.Shape(key)
 }
 
-// Row returns one of the store's rows as the client may see it. The projection may be nil.
-func (l *Ledger) Row(scratch *Scratch, p *Projection, from *store.Past) *store.Row {
+// Row returns one of the store's rows as the client may see it.
+func (l *Ledger) Row(scratch *RowScratch, p *Projection, from *store.Past) *store.Row {
 	row := &scratch.row
-	if p == nil {
-		l.store.Fill(row, from.Shape, from.Lanes)
-		return row
-	}
 	if p.still != nil {
 		return p.still
 	}

@@ -1,6 +1,10 @@
 package link
 
-import "time"
+import (
+	"time"
+
+	"github.com/aethernet-go/aether/replication/wire"
+)
 
 const (
 	// tolerableQueue is the rise in round-trip time, beyond a tick and the jitter, that counts as congestion.
@@ -98,6 +102,12 @@ func (l *Link) judge(now time.Duration) {
 	l.queueing = p.least - l.base
 	limited := l.limited
 	l.limited = false
+	// A send leaves all at once, and a socket's buffer drops what it cannot hold.
+	if l.drops > tolerableLoss/2 {
+		l.burst = max(l.burst*3/4, leastBurst)
+	} else if limited {
+		l.burst = min(2*l.burst, wire.MaxPackets)
+	}
 	if l.config.Budget < 0 {
 		return
 	}

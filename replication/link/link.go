@@ -1,7 +1,6 @@
 package link
 
 import (
-	"math"
 	"time"
 
 	"github.com/aethernet-go/aether/netid"
@@ -12,6 +11,8 @@ const (
 	MinBudget = 2000
 	// silence is how long a client may acknowledge nothing before it gets heartbeats only.
 	silence = time.Second
+	// leastBurst is how many datagrams any path is trusted to take at once.
+	leastBurst = 32
 	// heartbeat is how often a client hears the tick when there is nothing else to say.
 	heartbeat = 100 * time.Millisecond
 )
@@ -24,6 +25,9 @@ type Config struct {
 	// Budget is in bytes a second. A negative one is no limit.
 	Budget int
 }
+
+// Period returns the time from one send to the next.
+func (c Config) Period() time.Duration { return time.Duration(c.Interval) * c.Step }
 
 // Link estimates one client's path, and keeps the bytes sent to it within its budget and what the path carries.
 type Link struct {
@@ -40,6 +44,9 @@ type Link struct {
 	rate, tokens float64
 	room         int
 	limited      bool
+	// burst is the most datagrams in one send.
+	burst   int
+	weather weather
 	congestion
 }
 
@@ -59,7 +66,7 @@ func New(config Config) *Link {
 
 // Restart forgets the path of a connection that has ended, and the packets that were on it.
 func (l *Link) Restart() {
-	*l = Link{config: l.config, flight: l.flight, window: l.window, written: l.written, rate: float64(l.config.Budget), lastSent: -heartbeat}
+	*l = Link{config: l.config, flight: l.flight, window: l.window, written: l.written, rate: float64(l.config.Budget), lastSent: -heartbeat, burst: leastBurst}
 	l.Abandon()
 }
 
@@ -102,7 +109,7 @@ func (l *Link) Silent(now time.Duration) bool {
 func (l *Link) HeartbeatDue(now time.Duration) bool { return now-l.lastSent >= heartbeat }
 
 // Allowance returns the bytes that may be sent in this tick.
-func (l *Link) Allowance(tick netid.Tick, now time.Duration) int {
+func (l *Link) Allowance(tick netid.Tick, now time.Duration, datagram int) int {
 	w := &l.window
 	// What the second had no room for is not saved up, or one burst and the stall after it would repeat every second.
 	l.tokens = min(l.tokens, float64(max(0, l.config.Budget-w.total)))
@@ -114,16 +121,29 @@ func (l *Link) Allowance(tick netid.Tick, now time.Duration) int {
 	}
 	w.filled, l.written = tick, now
 	l.judge(now)
-	most := math.MaxInt32
-	if l.room > 0 {
-		most = l.room
-	}
+	most := l.most(datagram)
 	if l.config.Budget < 0 {
 		return most
 	}
 	perTick := l.rate * l.config.Step.Seconds()
 	l.tokens = min(l.tokens+perTick*float64(elapsed), perTick*float64(l.config.Interval)+1300)
 	return max(0, min(int(l.tokens), l.config.Budget-w.total, most))
+}
+
+// Share returns the bytes that each send may have on average.
+func (l *Link) Share(datagram int) int {
+	if l.config.Budget < 0 {
+		return l.most(datagram)
+	}
+	return min(int(l.rate*l.config.Period().Seconds()), l.most(datagram))
+}
+
+// most returns the bytes that the path takes at once.
+func (l *Link) most(datagram int) int {
+	if l.room > 0 {
+		return min(l.burst*datagram, l.room)
+	}
+	return l.burst * datagram
 }
 
 // Spend takes bytes from this tick's allowance.
@@ -156,6 +176,6 @@ func (l *Link) measure(now, sentAt time.Duration) {
 	l.base = min(l.base, sample)
 	// An acknowledgement may have waited out a long frame. Taking that for a queue would cut
 	// every client's rate, and choosing what to leave out makes an overloaded server slower still.
-	late := max(0, now-l.written-time.Duration(l.config.Interval)*l.config.Step)
+	late := max(0, now-l.written-l.config.Period())
 	l.period.add(now, sentAt, max(sample-late, l.base))
 }

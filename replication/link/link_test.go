@@ -40,10 +40,10 @@ func (p *path) run(length time.Duration) float64 {
 		p.tick++
 		now := time.Duration(p.tick) * step
 		for ; len(p.flying) > 0 && p.flying[0].at <= now; p.flying = p.flying[1:] {
-			p.Acknowledge(wire.Ack{Newest: uint16(p.flying[0].sequence), Earlier: 1}, now)
+			p.Acknowledge(&wire.Ack{Newest: uint16(p.flying[0].sequence), Earlier: [8]uint64{1}}, now)
 		}
 		p.Settle(func(uint64) {})
-		for left := p.Allowance(p.tick, now); left >= p.Limit(); {
+		for left := p.Allowance(p.tick, now, 1200); left >= p.Limit(); {
 			size := min(left, 1200)
 			p.free = max(p.free, now) + time.Duration(size)*time.Second/time.Duration(p.capacity)
 			if (p.Next()+1)%uint64(p.lossEvery) != 0 {
@@ -91,8 +91,8 @@ func TestEachArrivalIsReportedOnceAndNoneThatWasNeverSent(t *testing.T) {
 		l.Sent(time.Second, 100)
 	}
 	var reported []uint64
-	for _, ack := range []wire.Ack{{Newest: 500, Earlier: 1<<64 - 1}, {Newest: 1, Earlier: 0b1001}, {Newest: 1, Earlier: 0b1101}} {
-		l.Acknowledge(ack, 2*time.Second)
+	for _, ack := range []wire.Ack{{Newest: 500, Earlier: [8]uint64{1<<64 - 1}}, {Newest: 1, Earlier: [8]uint64{0b1001}}, {Newest: 1, Earlier: [8]uint64{0b1101}}} {
+		l.Acknowledge(&ack, 2*time.Second)
 		l.Settle(func(sequence uint64) { reported = append(reported, sequence) })
 	}
 	assert.Equal(t, []uint64{1<<16 - 2, 1<<16 + 1, 1<<16 - 1}, reported)

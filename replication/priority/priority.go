@@ -2,7 +2,6 @@ package priority
 
 import (
 	"cmp"
-	"math/bits"
 	"time"
 
 	"github.com/aethernet-go/aether/internal/buffer"
@@ -35,8 +34,9 @@ type Accumulator struct {
 	gains  []gain
 	units  []unit
 	ranked bool
-	// threshold is the priority that an update has lately needed to be sent, and refused the highest that waits now.
-	threshold, refused float32
+	// refused says that this send has left waiting an entity that the client has.
+	refused bool
+	pacing  pacing
 }
 
 // gain is the priority that an entity has built up in the wait that began at since.
@@ -69,15 +69,13 @@ func (a *Accumulator) Priority(handle uint32) float32 {
 // Update follows the ledger's Collect. Where all fitted last time it
 // probably will again, so ranking is left until Choose finds otherwise.
 func (a *Accumulator) Update(short bool) {
-	a.threshold += (a.refused - a.threshold) / 16
-	if a.threshold < 1e-6 {
-		a.threshold = 0
-	}
-	a.ranked, a.refused = false, 0
-	if short {
+	if a.ranked = false; short {
 		a.rank()
 	}
 }
+
+// Invalidate follows a change to what is due.
+func (a *Accumulator) Invalidate() { a.ranked = false }
 
 // rank raises the priority of all that is due, and defers it until it is sent.
 func (a *Accumulator) rank() {
@@ -86,7 +84,7 @@ func (a *Accumulator) rank() {
 	for first := 0; first < len(due); {
 		u := unit{first: int32(first), length: int32(ledger.Together(due[first:]))}
 		for _, update := range due[first : first+int(u.length)] {
-			worth, urgent := a.worth(update.Handle)
+			worth, urgent := a.worth(a.ledger.Slot(update.Handle), a.ledger.Terms(update.Handle))
 			g := gain{priority: a.Priority(update.Handle) + worth}
 			g.since = a.ledger.Defer(update.Handle)
 			a.gains[update.Handle], u.urgent = g, u.urgent || urgent
@@ -97,31 +95,12 @@ func (a *Accumulator) rank() {
 }
 
 // worth returns what an entity gains at each send, and whether it is the client's own.
-func (a *Accumulator) worth(handle uint32) (float32, bool) {
-	base, distance := a.view.Weight(a.ledger.Slot(handle))
-	terms := a.ledger.Terms(handle)
+func (a *Accumulator) worth(slot store.Slot, terms ledger.Terms) (float32, bool) {
+	base, distance := a.view.Weight(slot)
 	urgent := terms.Owned || terms.Strategy == wire.Predict
 	base = cmp.Or(base, 1)
 	if urgent {
 		base *= ownedPriority
 	}
 	return base / float32(1+0.1*distance), urgent
-}
-
-// Foresee sets the pace that the budget will allow an entity, so that the client can draw it late enough from the start.
-func (a *Accumulator) Foresee(u *ledger.Update) {
-	lag := a.ledger.Lag(u.Handle)
-	if a.threshold == 0 && lag == 0 || u.Basis.Pace() == wire.FrozenPace {
-		return
-	}
-	worth, urgent := a.worth(u.Handle)
-	longest := float32(patience/a.config.Step) / float32(a.config.Interval)
-	wait := min(1.3*a.threshold/worth, 1.3*longest)
-	gap := wait + float32(int(1)<<a.ledger.Terms(u.Handle).Pace)
-	if needed := min(uint8(bits.Len(uint(gap))), wire.SlowestPace); urgent || wait < 1 {
-		lag = 0
-	} else if needed > lag || 3*gap < float32(int(1)<<lag) {
-		lag = needed
-	}
-	a.ledger.SetLag(u, lag)
 }

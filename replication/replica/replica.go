@@ -24,6 +24,14 @@ type State struct {
 	Guessed bool
 }
 
+// Touch reads each of the cache lines of a state with a short row.
+func (s *State) Touch() int64 {
+	if n := len(s.Lanes); n > 0 {
+		return int64(s.Tick) + s.Lanes[0] + s.Lanes[n-1]
+	}
+	return 0
+}
+
 // leadsTo reports whether the next state is routine.
 func (s *State) leadsTo(next *State) bool {
 	if s.Shape != next.Shape || s.Strategy != next.Strategy || s.Pace != next.Pace || next.RestUntil != 0 {

@@ -12,6 +12,9 @@ import (
 // MaxMemory bounds the bytes of state that a server can make a client hold.
 const MaxMemory = 1 << 30
 
+// graveTicks is how long a late snapshot or frame may still need a despawned entity's states.
+const graveTicks = 64
+
 // slot is what a handle names. last outlives the entity, so that no late packet brings it back.
 type slot struct {
 	replica *Replica
@@ -29,6 +32,8 @@ type Set struct {
 	replicas map[netid.ID]*Replica
 	changed  []*Replica
 	graves   []*Replica
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched int64
 }
 
 // NewSet returns an empty set, for a server that sends every interval ticks.
@@ -173,7 +178,7 @@ func (s *Set) Sweep(now netid.Tick, inUse func(netid.ID) bool) {
 			r.buried = false
 			return true
 		}
-		if r.Gone+wire.AckSpan > now || r.changed || inUse(r.ID) {
+		if r.Gone+graveTicks > now || r.changed || inUse(r.ID) {
 			return false
 		}
 		s.vacate(r)
@@ -184,3 +189,27 @@ func (s *Set) Sweep(now netid.Tick, inUse func(netid.ID) bool) {
 		return true
 	})
 }
+
+// Prefetch reads what the next updates of some handles will. With no branch between the reads, the processor waits for their cache misses together.
+func (s *Set) Prefetch(handles []uint32) {
+	var found [PrefetchBatch][]*State
+	n, sum := 0, int64(0)
+	for _, handle := range handles[:min(len(handles), PrefetchBatch)] {
+		if r := s.ByHandle(handle); r != nil && len(r.States) > 2 {
+			found[n], sum, n = r.States, sum+int64(r.handle), n+1
+		}
+	}
+	var states [PrefetchBatch][5]*State
+	for i, all := range found[:n] {
+		states[i] = [...]*State{all[0], all[1], all[len(all)-3], all[len(all)-2], all[len(all)-1]}
+	}
+	for i := range states[:n] {
+		for _, state := range &states[i] {
+			sum += state.Touch()
+		}
+	}
+	s.fetched += sum
+}
+
+// PrefetchBatch is how many handles Prefetch takes at a time.
+const PrefetchBatch = 16

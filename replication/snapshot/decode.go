@@ -18,8 +18,8 @@ type rowDecoder struct {
 	guessed batches
 	server  uint16
 	values  schema.Decoder
-	// made counts the bytes of blobs that the packet has made, which a delta can do cheaply.
-	made int
+	// allowed is the bytes of blobs that the packet may still make, which a delta can do cheaply.
+	allowed int64
 }
 
 func (d *rowDecoder) form() form {
@@ -81,8 +81,8 @@ func (d *rowDecoder) whole(row, kept *store.Row) bool {
 func (d *rowDecoder) blob(row *store.Row, l *store.Lane, data []byte) {
 	blob := &store.Blob{Payload: schema.Payload{Data: data, Refs: wire.ReadIDs(&d.in, nil, d.server)}}
 	row.Blobs[l.Blob] = blob
-	d.made += len(data)
-	if d.in.Failed() || d.made > wire.MaxLarge || l.Field.Element == nil && len(data) > l.Field.MaxLen {
+	d.allowed -= int64(len(data))
+	if d.in.Failed() || d.allowed < 0 || l.Field.Element == nil && len(data) > l.Field.MaxLen {
 		d.in.Fail()
 	} else if _, err := d.values.Blob(l.Field, blob.Payload); err != nil {
 		d.in.Fail()

@@ -43,8 +43,10 @@ func (w *Writer) queueLarge(k *Worker, unit []ledger.Update) {
 		}
 		return
 	}
-	k.packer.open(wire.Header{Sequence: q.serial + 1, Tick: k.store.Tick()})
-	if k.add(unit, wire.MaxLarge*8-1) == 0 {
+	for i := range unit {
+		unit[i].Streamed = false
+	}
+	if k.large.open(); k.add(&k.large, unit, (wire.MaxLarge-wire.HeaderBytes)*8-1) == 0 {
 		w.stats.Oversized++
 		for i := range unit {
 			w.ledger.Skip(&unit[i])
@@ -55,9 +57,9 @@ func (w *Writer) queueLarge(k *Worker, unit []ledger.Update) {
 	for _, u := range unit {
 		w.ledger.Hold(u.Handle)
 	}
-	data := slices.Clone(k.packer.close())
+	data := wire.Header{Sequence: q.serial + 1, Tick: k.store.Tick()}.Append(nil, k.large.close(), nil)
 	q.serial, q.unsent = q.serial+1, q.unsent+len(data)
-	q.snapshots.Push(largeSnapshot{q.serial, k.store.Tick(), data, slices.Clone(k.packer.runs)})
+	q.snapshots.Push(largeSnapshot{q.serial, k.store.Tick(), data, slices.Clone(k.large.runs)})
 }
 
 func (w *Writer) sendPieces(allowance int) {
@@ -65,7 +67,7 @@ func (w *Writer) sendPieces(allowance int) {
 		snapshot := q.snapshots.At(q.sent)
 		size := min(len(snapshot.unsent), allowance-pieceOverhead, maxPiece)
 		last := size == len(snapshot.unsent)
-		if !w.frame.Outlet.Piece(snapshot.unsent[:size], last) {
+		if !w.send.Outlet.Piece(snapshot.unsent[:size], last) {
 			return
 		}
 		snapshot.unsent = snapshot.unsent[size:]

@@ -14,11 +14,10 @@ import (
 // oneRun returns a snapshot of one run, whose updates are those that e has written.
 func oneRun(basis wire.Basis, length uint64, e *rowEncoder) []byte {
 	var k packer
-	k.open(wire.Header{Tick: 1})
 	k.startRun(0, basis)
 	k.out.Small(length - 1)
 	k.out.Append(e.out.Bytes(), e.out.Len())
-	return k.close()
+	return wire.Header{Tick: 1}.Append(nil, k.close(), nil)
 }
 
 func newReader() *Reader { return NewReader(replica.NewSet(1), store.NewSchema(nil), 0, 1) }

@@ -16,13 +16,26 @@ type parser struct {
 	shapes   map[store.ShapeKey]*store.Shape
 	staged   []replica.Update
 	bases    []wire.Basis
+	// framed says that a frame is being read, and settled is the newest that the server knew to have been decoded.
+	framed  bool
+	settled netid.Tick
+	// members are the rosters, by shift.
+	members [store.Shifts][]uint32
+	merged  []uint32
 }
 
 // parse reads into scratch, and commits only if all of it is sound.
-func (p *parser) parse(tick netid.Tick) error {
-	p.staged, p.bases, p.decoder.made = p.staged[:0], p.bases[:0], 0
-	err := p.runs(tick)
-	if err == nil && !p.decoder.in.Done() {
+func (p *parser) parse(tick netid.Tick) (err error) {
+	in := &p.decoder.in
+	p.staged, p.bases, p.decoder.allowed = p.staged[:0], p.bases[:0], wire.MaxLarge
+	if p.framed {
+		p.decoder.allowed = min(wire.MaxLarge*int64(1+in.Left()/8/datagramBytes), replica.MaxMemory)
+		err = p.rosters(tick)
+	}
+	if err == nil {
+		err = p.runs(tick)
+	}
+	if err == nil && !in.Done() {
 		err = wire.ErrMalformed
 	}
 	for _, u := range p.staged {
@@ -34,6 +47,9 @@ func (p *parser) parse(tick netid.Tick) error {
 	}
 	return err
 }
+
+// A frame may make as much as the datagrams that it stands for.
+const datagramBytes = 512
 
 func (p *parser) runs(tick netid.Tick) error {
 	in := &p.decoder.in
@@ -84,7 +100,10 @@ func (p *parser) update(handle uint32, b wire.Basis, tick netid.Tick) (err error
 	}
 	r, f, newest := p.replicas.ByHandle(handle), whole, tick-b.Age()
 	if b.Age() != 0 {
-		f, u.Keep = p.decoder.form(), newest-min(newest, wire.BaselineSpan)
+		f, u.Keep = p.decoder.form(), max(newest, wire.BaselineSpan+1)-wire.BaselineSpan
+		if p.framed {
+			u.Keep = b.Keeps(tick, p.settled)
+		}
 	}
 	var rested uint64
 	if f >= flat && b.Age() != 0 {

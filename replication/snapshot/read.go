@@ -7,13 +7,14 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/replica"
 	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
 // MaxShapes bounds the sets of components in the states that a client holds. They are counted when it has seen twice as many.
 const MaxShapes = 1 << 14
 
-// Errors of Reader.Read, besides wire.ErrMalformed. After any of them nothing has changed.
+// Errors of Reader.Read, besides wire.ErrMalformed. The snapshot or frame that has one changes nothing.
 var (
 	// ErrStale is a snapshot that came twice, or so late that its baselines are gone.
 	ErrStale   = errors.New("stale snapshot")
@@ -22,16 +23,20 @@ var (
 
 // Reader takes a client's snapshots as they arrive, and says which to acknowledge.
 type Reader struct {
-	parser      parser
-	tick, floor netid.Tick
-	ack         wire.Ack
-	// Received and Missed count snapshots.
-	Received, Missed uint64
+	wire.Arrivals
+	parser parser
+	floor  netid.Tick
+
+	stream stream.Receiver
+	// streaming says that the newest snapshot was sent during a chain. framed is the tick of the last frame, and failure its error.
+	streaming bool
+	framed    netid.Tick
+	failure   error
 }
 
 // NewReader returns a reader of snapshots into a set, from a server that is at tick.
 func NewReader(into *replica.Set, of *store.Schema, server uint16, tick netid.Tick) *Reader {
-	r := &Reader{tick: tick, parser: parser{replicas: into, schema: of, shapes: map[store.ShapeKey]*store.Shape{}}}
+	r := &Reader{Arrivals: wire.Arrivals{Tick: tick}, parser: parser{replicas: into, schema: of, shapes: map[store.ShapeKey]*store.Shape{}}}
 	r.parser.decoder.server, r.parser.decoder.values.Env = server, schema.NoEntities()
 	return r
 }
@@ -43,48 +48,71 @@ func (r *Reader) Reset(floor netid.Tick) {
 }
 
 // Resume carries on over a new connection to a server that is now at tick.
-func (r *Reader) Resume(tick netid.Tick) { r.tick, r.ack = tick, wire.Ack{} }
+func (r *Reader) Resume(tick netid.Tick) {
+	r.Tick, r.Ack, r.stream = tick, wire.Ack{}, stream.Receiver{}
+}
 
-// Tick returns the tick of the newest snapshot.
-func (r *Reader) Tick() netid.Tick { return r.tick }
+// Complete returns the newest tick up to which no frame is known to be missing.
+func (r *Reader) Complete() netid.Tick {
+	if r.streaming && r.stream.Stalled() {
+		return r.framed
+	}
+	return r.Tick
+}
 
-// Ack returns the acknowledgement of what has been stored.
-func (r *Reader) Ack() wire.Ack { return r.ack }
-
-// Read stores a snapshot that came as a datagram.
+// Read stores a snapshot that came as a datagram, and the frames that its segment completes.
 func (r *Reader) Read(payload []byte) (wire.Header, error) {
-	header := wire.ReadHeader(&r.parser.decoder.in, payload, r.tick)
-	behind := int(r.ack.Newest - header.Sequence)
-	if r.ack.Earlier == 0 || header.Tick > r.tick || header.Tick == r.tick && int16(behind) < 0 {
-		behind = -int(header.Sequence - r.ack.Newest)
-	} else if behind >= wire.AckSpan || r.ack.Earlier>>behind&1 != 0 {
+	header, runs, segment, ok := wire.SplitSnapshot(payload, r.Tick)
+	switch {
+	case !ok:
+		return header, wire.ErrMalformed
+	case r.Stale(header):
 		return header, ErrStale
 	}
-	if err := r.body(header.Tick); err != nil {
-		return header, err
+	if len(runs) > 0 || !header.Streaming {
+		if err := r.body(header.Tick, runs); err != nil {
+			return header, err
+		}
 	}
-	r.Received++
-	if behind > 0 {
-		r.ack.Earlier |= 1 << behind
-		r.Missed -= min(r.Missed, 1)
+	if r.Add(header); header.Tick == r.Tick {
+		if r.streaming = header.Streaming; !r.streaming {
+			r.framed = r.Tick
+		}
+	}
+	if len(segment) == 0 {
 		return header, nil
 	}
-	if r.ack.Earlier != 0 && behind < 0 {
-		r.Missed += uint64(-behind - 1)
+	r.failure = nil
+	err := r.stream.Add(segment, r.frame)
+	if r.Stream = r.stream.Ack(); err == nil && !errors.Is(r.failure, ErrStale) {
+		err = r.failure
 	}
-	r.tick, r.ack = header.Tick, wire.Ack{Newest: header.Sequence, Earlier: r.ack.Earlier<<-behind | 1}
-	return header, nil
+	return header, err
+}
+
+func (r *Reader) frame(frame []byte) bool {
+	tick := r.parser.frameHeader(frame, r.Tick)
+	if r.failure = ErrStale; tick > r.floor || r.parser.decoder.in.Failed() {
+		r.failure = r.parser.parse(tick)
+	}
+	r.framed = max(r.framed, tick)
+	return r.failure == nil
 }
 
 // ReadLarge stores a snapshot that came in pieces. Its Sequence is the serial to answer with.
 func (r *Reader) ReadLarge(payload []byte) (wire.Header, error) {
-	header := wire.ReadHeader(&r.parser.decoder.in, payload, r.tick)
-	return header, r.body(header.Tick)
+	header, runs, _, ok := wire.SplitSnapshot(payload, r.Tick)
+	if !ok {
+		return header, wire.ErrMalformed
+	}
+	return header, r.body(header.Tick, runs)
 }
 
-func (r *Reader) body(tick netid.Tick) error {
-	if tick <= r.floor && !r.parser.decoder.in.Failed() {
+func (r *Reader) body(tick netid.Tick, runs []byte) error {
+	if tick <= r.floor {
 		return ErrStale
 	}
+	r.parser.decoder.in.Reset(runs)
+	r.parser.framed = false
 	return r.parser.parse(tick)
 }

@@ -27,29 +27,31 @@ type packer struct {
 	next  uint32 // the handle after the last run
 }
 
-func (k *packer) open(header wire.Header) {
-	header.Write(&k.out)
-	k.bases, k.runs, k.next = k.bases[:0], k.runs[:0], 0
+func (k *packer) reset() { k.bases, k.runs, k.next = k.bases[:0], k.runs[:0], 0 }
+
+func (k *packer) open() {
+	k.out.Reset()
+	k.reset()
 }
 
-// close returns the snapshot, which is valid until the next is opened.
+// close returns what was written, which is valid until the next is opened.
 func (k *packer) close() []byte {
 	k.out.Bool(false)
 	return k.out.Bytes()
 }
 
 // add writes the first run or group of updates, as far as it stays within limit bits, and returns how many that was.
-func (w *Worker) add(updates []ledger.Update, limit int) int {
-	before, whole := w.packer, ledger.Together(updates)
+func (w *Worker) add(k *packer, updates []ledger.Update, limit int) int {
+	before, whole := *k, ledger.Together(updates)
 	if updates[0].Group != 0 {
 		updates = updates[:whole]
 	}
 	added := 0
 	for added < whole {
-		n := w.run(updates[added:], limit)
+		n := w.run(k, updates[added:], limit)
 		added += n
 		if n == 0 {
-			w.packer = before
+			*k = before
 			return 0
 		}
 	}
@@ -78,8 +80,8 @@ func (k *packer) startRun(handle uint32, b wire.Basis) {
 	}
 }
 
-func (w *Worker) run(updates []ledger.Update, limit int) int {
-	k, first := &w.packer, &updates[0]
+func (w *Worker) run(k *packer, updates []ledger.Update, limit int) int {
+	first := &updates[0]
 	k.startRun(first.Handle, first.Basis)
 	if first.Basis == wire.Despawn {
 		updates = updates[:min(len(updates), maxDespawns)]
@@ -87,7 +89,7 @@ func (w *Worker) run(updates []ledger.Update, limit int) int {
 	blocks, n, size, room := w.blocks[first.Handle:], 0, 0, limit-k.out.Len()
 	for ; n < len(updates); n++ {
 		u := &updates[n]
-		if u.Handle != first.Handle+uint32(n) || u.Basis != first.Basis || u.Group != first.Group ||
+		if u.Handle != first.Handle+uint32(n) || u.Basis != first.Basis || u.Group != first.Group || blocks[n].size > w.largest && k != &w.large ||
 			size+int(blocks[n].size)+bitio.SmallLen(uint64(n)) > room {
 			break
 		}

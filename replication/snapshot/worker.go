@@ -16,8 +16,6 @@ type block struct {
 	size uint32
 }
 
-const wordBits = 63
-
 type cached struct {
 	block
 	key     wire.Basis
@@ -32,23 +30,34 @@ const maxShared = 8
 // Worker is the scratch memory of one goroutine that writes snapshots, and its cache of this tick's encodings.
 // An update depends only on the entity and its baselines, so clients share its bits.
 type Worker struct {
-	store    *store.Store
-	send     uint32
-	cache    []cached // by slot
-	overflow []cached
-	arena    []byte
-	encoder  rowEncoder
-	rows     [4]ledger.Scratch
-	// blocks are those of the client that is being written, by handle.
-	blocks   []block
-	encoded  buffer.Marks
-	packer   packer
-	priority priority.Scratch
-}
+	// Ledger is for the ledgers that the same goroutine collects.
+	Ledger ledger.Scratch
 
-// NewWorker returns a worker for the clients of one store.
-func NewWorker(of *store.Store) *Worker {
-	return &Worker{store: of, encoder: rowEncoder{server: of.Server}}
+	shared *Shared
+	index  uint64
+	// long holds the shared updates that fit no one entry.
+	long []uint64
+
+	store     *store.Store
+	send      uint32
+	cache     []cached // by slot
+	overflow  []cached
+	arena     []byte
+	encoder   rowEncoder
+	rows      [4]store.Row
+	projected [4]ledger.RowScratch
+	// blocks are those of the client that is being written, by handle.
+	blocks                 []block
+	encoded                buffer.Marks
+	datagram, frame, large packer
+	entries                []uint64
+	changes, slots         []uint32
+	fetched                int64
+	plain, streamed        []ledger.Update
+	payload                []byte
+	// largest is the bits of the largest update that does not go in pieces.
+	largest  uint32
+	priority priority.Scratch
 }
 
 // begin starts on a client.
@@ -63,6 +72,19 @@ func (w *Worker) begin(l *ledger.Ledger) {
 	}
 	w.send, w.overflow, w.arena = w.store.Sends(), w.overflow[:0], w.arena[:0]
 	w.cache = buffer.Grow(w.cache, int(w.store.Slots()))
+}
+
+// prefetch warms the cache for some updates, but for those that another client has just needed.
+func (w *Worker) prefetch(l *ledger.Ledger, updates []ledger.Update) {
+	tick := w.store.Tick()
+	oldest := tick
+	w.slots = w.slots[:0]
+	for _, u := range updates {
+		if slot := l.Slot(u.Handle); u.Basis.Gap1() != 0 && (w.cache[slot].send != w.send || w.cache[slot].key.Oldest(tick) > u.Basis.Oldest(tick)) {
+			w.slots, oldest = append(w.slots, slot), min(oldest, u.Basis.Oldest(tick))
+		}
+	}
+	w.fetched += w.store.Prefetch(w.slots, oldest)
 }
 
 // block returns an update's bits, which are encoded only if no other client has needed the same.
@@ -95,26 +117,32 @@ func (w *Worker) block(l *ledger.Ledger, u *ledger.Update) block {
 }
 
 func (w *Worker) encode(l *ledger.Ledger, u *ledger.Update) block {
-	var from baselines
 	now := l.Current(u.Handle)
-	from.find(w.store, &now, u)
-	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
-		if bits, size := w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
-			return block{bits, uint32(size)}
-		}
+	if bits, size := w.encodeRow(l, u, l.Slot(u.Handle), &now); size != 0 {
+		return block{bits, uint32(size)}
 	}
-	w.write(l, u, &now, &from)
-	out := &w.encoder.out
-	if out.Len() <= wordBits {
-		return block{out.Word(), uint32(out.Len())}
-	}
-	at := len(w.arena)
+	out, at := &w.encoder.out, len(w.arena)
 	w.arena = append(w.arena, out.Bytes()...)
 	return block{uint64(at), uint32(out.Len())}
 }
 
+// encodeRow returns an update that fits an entry, and leaves a longer one in the encoder. Only one that is Narrowed needs a ledger.
+func (w *Worker) encodeRow(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now *store.Past) (bits uint64, size uint) {
+	var from baselines
+	from.find(w.store, now, u)
+	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
+		if bits, size = w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
+			return bits, size
+		}
+	}
+	if w.write(l, u, slot, now, &from); w.encoder.out.Len() > bitio.EntryBits {
+		return 0, 0
+	}
+	return w.encoder.out.Word(), uint(w.encoder.out.Len())
+}
+
 func (w *Worker) put(out *bitio.Writer, made block) {
-	if made.size <= wordBits {
+	if made.size <= bitio.EntryBits {
 		out.Write(made.bits, uint(made.size))
 	} else {
 		out.Append(w.arena[made.bits:], int(made.size))
@@ -127,7 +155,7 @@ func (w *Worker) count(l *ledger.Ledger, u *ledger.Update, tally []uint64) {
 	now := l.Current(u.Handle)
 	from.find(w.store, &now, u)
 	w.encoder.tally = tally
-	w.write(l, u, &now, &from)
+	w.write(l, u, l.Slot(u.Handle), &now, &from)
 	w.encoder.tally = nil
 }
 
@@ -145,9 +173,7 @@ func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
 	if u.Basis.Age() == 0 || !s.Rewind(&old, tick) {
 		return
 	}
-	if old.Until > tick+1 && (old.Since < tick || u.Basis.Gap1() == 0) {
-		b.rested = max(s.LastSent(&old), tick) - tick
-	}
+	b.rested = s.Rested(&old, tick)
 	if u.Variant&ledger.StandAlone != 0 || old.Shape != now.Shape {
 		return
 	}
@@ -166,12 +192,19 @@ func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
 }
 
 // write is the plain way to encode an update.
-func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, now *store.Past, from *baselines) {
+func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now *store.Past, from *baselines) {
 	var projection *ledger.Projection
 	if u.Variant&ledger.Narrowed != 0 {
 		projection = l.Projection(u.Handle)
 	}
-	e, row := &w.encoder, l.Row(&w.rows[0], projection, now)
+	see := func(i int, row *store.Past) *store.Row {
+		if projection != nil {
+			return l.Row(&w.projected[i], projection, row)
+		}
+		w.store.Fill(&w.rows[i], row.Shape, row.Lanes)
+		return &w.rows[i]
+	}
+	e, row := &w.encoder, see(0, now)
 	e.out.Reset()
 	if from.form == whole {
 		var kept netid.Tick
@@ -180,19 +213,19 @@ func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, now *store.Past, from
 			e.out.Sized(uint64(from.rested))
 			kept = w.store.Tick() - u.Basis.Age()
 		}
-		e.whole(w.store.ID(l.Slot(u.Handle)), row, kept)
+		e.whole(w.store.ID(slot), row, kept)
 		if u.Basis.Pace() == wire.FrozenPace {
 			e.out.Sized(uint64(w.store.Tick() - projection.AsOf()))
 		}
 		return
 	}
-	b0 := l.Row(&w.rows[1], projection, &from.rows[0])
+	b0 := see(1, &from.rows[0])
 	for i := 0; projection != nil && i < len(row.Shape.Refs); i++ {
 		b0.Lanes[row.Shape.Refs[i]] = row.Lanes[row.Shape.Refs[i]]
 	}
 	if from.form == flat {
 		e.delta(row, b0, nil, nil, u.Basis, from.rested)
 	} else {
-		e.delta(row, b0, l.Row(&w.rows[2], projection, &from.rows[1]).Lanes, l.Row(&w.rows[3], projection, &from.rows[2]).Lanes, u.Basis, 0)
+		e.delta(row, b0, see(2, &from.rows[1]).Lanes, see(3, &from.rows[2]).Lanes, u.Basis, 0)
 	}
 }

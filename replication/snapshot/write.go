@@ -6,11 +6,10 @@ import (
 	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/link"
 	"github.com/aethernet-go/aether/replication/priority"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 )
-
-// MaxPackets bounds the datagrams of state that one client gets in one send.
-const MaxPackets = 32
 
 // Outlet is where a client's bytes go.
 type Outlet interface {
@@ -20,8 +19,8 @@ type Outlet interface {
 	Piece(data []byte, last bool) bool
 }
 
-// Frame is what a writer needs to know to write one tick.
-type Frame struct {
+// Send is what a writer needs to know to write one tick.
+type Send struct {
 	Now         time.Duration
 	MaxDatagram int
 	// InputLead is how far ahead of this tick the client's newest input is.
@@ -31,7 +30,7 @@ type Frame struct {
 
 // Stats is what a writer has counted.
 type Stats struct {
-	// Deferred counts the updates that were due at the last send and did not fit.
+	// Deferred counts the updates that were due at the last send and did not fit, or the entities that the budget has slowed if those are more.
 	Deferred int
 	// CountedBytes is the part of Bytes that was sent while fields were counted.
 	Bytes, CountedBytes uint64
@@ -45,27 +44,46 @@ type Stats struct {
 type Writer struct {
 	ledger   *ledger.Ledger
 	link     *link.Link
+	stream   *stream.Sender
 	priority *priority.Accumulator
 
-	frame Frame
+	send   Send
+	worker *Worker
+	// emit is sendSegment, which would allocate as a method value.
+	emit stream.Emit
 	// allowance is the bytes that are left in this send.
 	allowance int
 	// overhead is the bits of run headers per update, when the budget was last short.
 	overhead int
+	tally    tally
 	large    largeQueue
 	stats    Stats
 }
 
 // NewWriter returns the writer for a client.
-func NewWriter(of *ledger.Ledger, over *link.Link, by *priority.Accumulator) *Writer {
-	return &Writer{ledger: of, link: over, priority: by, overhead: 12}
+func NewWriter(of *ledger.Ledger, over *link.Link, through *stream.Sender, by *priority.Accumulator) *Writer {
+	w := &Writer{ledger: of, link: over, stream: through, priority: by, overhead: 12}
+	w.emit = w.sendSegment
+	return w
 }
 
 // Reset drops what is on its way, for a client that starts from an empty world.
 func (w *Writer) Reset() { w.large = largeQueue{serial: w.large.serial} }
 
 // Stats returns the current figures.
-func (w *Writer) Stats() Stats { return w.stats }
+func (w *Writer) Stats() Stats {
+	stats := w.stats
+	stats.Deferred = max(stats.Deferred, w.priority.Slowed())
+	return stats
+}
+
+// Short reports whether the last send left out anything that was due.
+func (w *Writer) Short() bool { return w.stats.Deferred > 0 }
+
+// Capped reports whether it did so with as many datagrams as a send may have.
+func (w *Writer) Capped() bool {
+	return w.Short() && w.send.MaxDatagram > 0 && w.link.Share(w.send.MaxDatagram) == wire.MaxPackets*w.send.MaxDatagram
+}
 
 // CountFields starts to count the bits of so many fields, which costs a second encoding of each update. Zero stops it.
 func (w *Writer) CountFields(fields int) {
@@ -77,17 +95,21 @@ func (w *Writer) CountFields(fields int) {
 }
 
 // Write sends what is due and fits the client's budget.
-func (w *Writer) Write(k *Worker, frame Frame) {
+func (w *Writer) Write(k *Worker, send Send) {
 	k.begin(w.ledger)
-	w.frame, w.allowance = frame, min(w.link.Allowance(k.store.Tick(), frame.Now), MaxPackets*frame.MaxDatagram)
-	if !w.link.Silent(frame.Now) {
+	k.datagram.open()
+	w.send, w.worker, w.allowance = send, k, w.link.Allowance(k.store.Tick(), send.Now, send.MaxDatagram)
+	k.largest = uint32(w.capacity())
+	if before := w.allowance; !w.link.Silent(send.Now) {
+		w.stream.Repair(send.Now, w.emit)
 		w.sendPieces(w.allowance / 2)
 		w.sendUpdates(k)
+		w.stream.Protect(send.Now, w.emit)
 		w.sendPieces(w.allowance)
+		w.priority.Spent(before-w.allowance, w.link.Share(send.MaxDatagram))
 	}
-	if w.link.HeartbeatDue(frame.Now) && w.allowance > wire.HeaderBytes {
-		w.open(k)
-		w.flush(k)
+	if w.link.HeartbeatDue(send.Now) && w.allowance > wire.StreamHeaderBytes {
+		w.flush(nil)
 	}
 }
 
@@ -100,34 +122,102 @@ func (w *Writer) spend(bytes int) {
 	}
 }
 
-func (w *Writer) sendUpdates(k *Worker) {
-	due, before := w.ledger.Due(), w.allowance
-	room := (w.allowance - (w.allowance/w.frame.MaxDatagram+1)*(wire.HeaderBytes+4)) * 8
-	total := 0
+// room returns the bits of updates that some bytes hold, in as many datagrams as they take.
+func (w *Writer) room(bytes int) int {
+	header := wire.HeaderBytes + 4
+	if w.streaming() {
+		header = segmentOverhead
+	}
+	return 8 * (bytes - (bytes/w.segment()+1)*header)
+}
+
+const segmentOverhead = wire.StreamHeaderBytes + stream.Overhead
+
+// segment returns the most of a frame that a datagram holds.
+func (w *Writer) segment() int { return w.send.MaxDatagram - segmentOverhead }
+
+// capacity returns the bits of runs that a datagram holds.
+func (w *Writer) capacity() int { return (w.send.MaxDatagram-wire.StreamHeaderBytes)*8 - 1 }
+
+func (w *Writer) streaming() bool { return w.stream.Since() != 0 }
+
+// openFrame returns the bits that the rosters take, which are more than room if they do not fit.
+func (w *Writer) openFrame(k *Worker, room int) int {
+	switch {
+	case !w.streaming():
+		return 0
+	case k.openFrame(w.ledger.Rosters(), w.stream.Settled(), w.capacity()):
+		return k.frame.out.Len() + 8
+	}
+	return max(room, 0) + 1
+}
+
+// fits reports whether all the single updates that are due fit in room bits.
+func (w *Writer) fits(k *Worker, room int) bool {
+	due, total := w.ledger.Due(), 0
 	for i := 0; i < len(due) && total <= room; i++ {
+		if i%store.PrefetchBatch == 0 {
+			k.prefetch(w.ledger, due[i:min(i+store.PrefetchBatch, len(due))])
+		}
 		total += w.size(k, due[i:i+1])
 	}
+	return len(due) == 0 && room >= 0 || total+min(len(due)*w.overhead, total/2+maxRunHeader) <= room
+}
+
+func (w *Writer) sendUpdates(k *Worker) {
+	before, room := w.allowance, w.room(w.allowance)
+	framed := w.openFrame(k, room)
+	fits := w.fits(k, room-framed)
+	if !fits && len(w.ledger.Rosters()) > 0 {
+		w.ledger.Spill(&k.Ledger)
+		w.priority.Invalidate()
+		k.encoded.Reset(len(k.blocks))
+		framed = w.openFrame(k, room)
+	}
+	due := w.ledger.Due()
 	chosen := due
-	if len(due) > 0 && total+min(len(due)*w.overhead, total/2+maxRunHeader) > room {
-		// On a slow link, fewer and fuller packets lose less to headers.
-		if w.allowance < w.link.Limit() {
-			room = 0
+	if !fits && len(due) > 0 {
+		chosen = w.choose(k, room-framed)
+	}
+	k.plain, k.streamed = k.plain[:0], k.streamed[:0]
+	for _, u := range chosen {
+		if u.Streamed {
+			k.streamed = append(k.streamed, u)
+		} else {
+			k.plain = append(k.plain, u)
 		}
-		chosen = w.priority.Choose(&k.priority, room, func(unit []ledger.Update) int {
-			if size := w.size(k, unit) + len(unit)*w.overhead; size <= w.capacity() {
-				return size
-			}
-			return 0 // it travels in pieces, which are paid for as they go
-		})
 	}
-	sent, bits := w.pack(k, chosen)
-	for _, u := range chosen[sent:] {
-		w.ledger.Defer(u.Handle)
+	w.tally = tally{}
+	reserved := 0
+	if len(w.ledger.Rosters()) > 0 {
+		reserved = framed/8 + (framed/8/w.segment()+1)*segmentOverhead
 	}
-	w.stats.Deferred = len(due) - sent
-	if w.stats.Deferred > 0 && sent > 0 {
-		w.overhead = (w.overhead + min((8*(before-w.allowance)-bits)/sent, 64) + 2) / 2
+	w.packDatagrams(k, k.plain, reserved)
+	if w.streaming() {
+		w.packFrame(k, k.streamed)
 	}
+	if len(k.datagram.runs) > 0 {
+		w.flush(nil)
+	}
+	w.stream.Observe(w.tally.streamable/8, w.tally.bulky, w.send.Now)
+	if w.stats.Deferred = len(due) - w.tally.sent; w.stats.Deferred > 0 && w.tally.sent > 0 {
+		w.overhead = (w.overhead + min((8*(before-w.allowance)-w.tally.bits)/w.tally.sent, 64) + 2) / 2
+	}
+}
+
+func (w *Writer) choose(k *Worker, room int) []ledger.Update {
+	// On a slow link, fewer and fuller packets lose less to headers.
+	if w.allowance < w.link.Limit() {
+		room = 0
+	}
+	most := max(w.capacity(), w.room(w.link.Share(w.send.MaxDatagram))/2)
+	return w.priority.Choose(&k.priority, max(room, 0), func(unit []ledger.Update) int {
+		size := w.size(k, unit) + len(unit)*w.overhead
+		if size <= w.capacity() || size <= most && unit[0].Streamed && len(unit) > 1 {
+			return size
+		}
+		return 0 // it travels in pieces, which are paid for as they go
+	})
 }
 
 // size encodes the updates that are not yet, and returns the bits of all.
@@ -143,58 +233,4 @@ func (w *Writer) size(k *Worker, updates []ledger.Update) (bits int) {
 		bits += int(k.blocks[u.Handle].size)
 	}
 	return bits
-}
-
-// capacity returns the bits that a datagram holds after its header.
-func (w *Writer) capacity() int { return (w.frame.MaxDatagram-wire.HeaderBytes)*8 - 1 }
-
-// pack sends updates in datagrams that each decode alone. It returns how many
-// fitted in the allowance, and their bits.
-func (w *Writer) pack(k *Worker, updates []ledger.Update) (sent, bits int) {
-	for w.open(k); sent < len(updates); {
-		rest := updates[sent:]
-		n := k.add(rest, min(w.frame.MaxDatagram, w.allowance)*8-1)
-		switch {
-		case n > 0:
-			bits += w.markSent(k, rest[:n])
-		case len(k.packer.runs) > 0:
-			w.flush(k)
-			w.open(k)
-		case w.allowance < w.frame.MaxDatagram && w.size(k, rest[:ledger.Together(rest)]) <= w.capacity():
-			return sent, bits
-		default:
-			n = ledger.Together(rest)
-			w.queueLarge(k, rest[:n])
-			w.open(k)
-		}
-		sent += n
-	}
-	if len(k.packer.runs) > 0 {
-		w.flush(k)
-	}
-	return sent, bits
-}
-
-func (w *Writer) markSent(k *Worker, updates []ledger.Update) (bits int) {
-	for i := range updates {
-		u := &updates[i]
-		w.ledger.MarkSent(u)
-		bits += int(k.blocks[u.Handle].size)
-		if w.stats.FieldBits != nil && u.Basis != wire.Despawn {
-			k.count(w.ledger, u, w.stats.FieldBits)
-		}
-	}
-	return bits
-}
-
-func (w *Writer) open(k *Worker) {
-	k.packer.open(wire.Header{Sequence: uint16(w.link.Next()), Tick: k.store.Tick(), InputLead: w.frame.InputLead})
-}
-
-func (w *Writer) flush(k *Worker) {
-	payload := k.packer.close()
-	w.frame.Outlet.Datagram(payload)
-	w.link.Sent(w.frame.Now, len(payload))
-	w.ledger.Packed(k.packer.runs)
-	w.spend(len(payload))
 }

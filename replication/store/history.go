@@ -119,9 +119,6 @@ type Past struct {
 	previous     uint64
 }
 
-// First reports whether no client had an earlier row of the entity.
-func (p *Past) First() bool { return p.previous == 0 }
-
 // Rewind moves p back to the row that held at tick, and reports whether that is still known.
 func (s *Store) Rewind(p *Past, tick netid.Tick) bool {
 	h := &s.history
@@ -160,8 +157,42 @@ func (s *Store) SendsAround(tick netid.Tick) (before, after netid.Tick) {
 	return tick, tick + 1
 }
 
-// LastSent returns the last send that had a row which has since been replaced. If the entity rested, it moved from then on.
-func (s *Store) LastSent(p *Past) netid.Tick {
+// Rested returns for how long after a baseline the entity stayed as it was, if it had come to rest by then. p is the baseline's row.
+func (s *Store) Rested(p *Past, baseline netid.Tick) netid.Tick {
+	if p.Until <= baseline+1 || p.Since == baseline && p.previous != 0 {
+		return 0
+	}
 	last, _ := s.SendsAround(p.Until - 1)
-	return last
+	return max(last, baseline) - baseline
+}
+
+// PrefetchBatch is how many entities Prefetch takes at a time.
+const PrefetchBatch = 32
+
+// Prefetch reads the public rows that rewinding some entities to a tick will. It takes one step for all before the next, so the
+// processor waits for their cache misses together. The result is only for keeping the compiler from dropping that.
+func (s *Store) Prefetch(slots []Slot, tick netid.Tick) (sum int64) {
+	var at [PrefetchBatch]uint64
+	h, n := &s.history, 0
+	for _, slot := range slots {
+		r := &s.entities[slot].public
+		if at[n] = r.previous; r.since > tick && r.previous > h.tail {
+			n++
+		}
+		if len(r.lanes) > 0 {
+			sum += r.lanes[0]
+		}
+	}
+	for mask := uint64(len(h.ring) - 1); n > 0; {
+		left := 0
+		for _, position := range at[:n] {
+			since, previous := h.ring[(position-1)&mask], uint64(h.ring[position&mask])
+			sum += h.ring[(position+7)&mask]
+			if at[left] = previous; netid.Tick(since) > tick && previous > h.tail {
+				left++
+			}
+		}
+		n = left
+	}
+	return sum
 }

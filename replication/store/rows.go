@@ -46,7 +46,9 @@ func (s *Store) Put(slot Slot, private bool, shape *Shape, lanes []int64) bool {
 		r.shape, r.lanes = shape, s.lanes.get(shape.Lanes)
 		s.touch(slot)
 		if !private {
-			s.summaries[slot].projected = shape.HasRefs || shape.Conditional != 0
+			if s.projected.Clear(slot); shape.HasRefs || shape.Conditional != 0 {
+				s.projected.Set(slot)
+			}
 		}
 	}
 	copy(r.lanes, lanes)

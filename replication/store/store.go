@@ -20,9 +20,8 @@ type entity struct {
 
 // summary is the little that each client reads of an entity on each tick.
 type summary struct {
-	changed netid.Tick // zero if it never has
-	// projected says that its public row differs from client to client.
-	dead, touched, projected bool
+	changed       netid.Tick // zero if it never has
+	dead, touched bool
 }
 
 // Config sets up a Store.
@@ -42,8 +41,7 @@ type Store struct {
 	Config
 	tick, sent netid.Tick
 	sends      uint32
-	// beat is the intervals that had passed at the last send, and beats how many that send stood for.
-	beat, beats uint64
+	schedule   schedule
 
 	entities  []entity
 	summaries []summary
@@ -53,6 +51,8 @@ type Store struct {
 	// dirty has a bit, and changed an entry, for each entity that is not as it was at the last send.
 	dirty   buffer.Bitmap
 	changed []Slot
+	// projected has those whose public rows differ from client to client.
+	projected buffer.Bitmap
 	// committed is how much of two of those lists the clients see. A game's system can add to them before Finish.
 	committed struct{ graves, touched int }
 
@@ -63,7 +63,8 @@ type Store struct {
 
 // New returns an empty store.
 func New(config Config) *Store {
-	s := &Store{Config: config, tick: 1, entities: make([]entity, 1), summaries: []summary{{dead: true}}, dirty: make(buffer.Bitmap, 1)}
+	s := &Store{Config: config, tick: 1, entities: make([]entity, 1), summaries: []summary{{dead: true}},
+		dirty: make(buffer.Bitmap, 1), projected: make(buffer.Bitmap, 1)}
 	s.history.limit, s.blobs.byHandle = config.HistoryBytes/8, []*Blob{{}}
 	return s
 }
@@ -73,12 +74,6 @@ func (s *Store) Tick() netid.Tick { return s.sent }
 
 // Sends counts the commits. It wraps, and is never zero after the first.
 func (s *Store) Sends() uint32 { return s.sends }
-
-// OnPace reports whether this send is the turn of an entity that is sent once in 2^pace intervals.
-// Turns go by ticks, so that a server with long frames keeps the gaps that clients draw for.
-func (s *Store) OnPace(slot Slot, pace uint8) bool {
-	return (s.beat+uint64(slot))&(1<<pace-1) < s.beats
-}
 
 // Slots returns one more than the highest slot in use.
 func (s *Store) Slots() Slot { return Slot(len(s.entities)) }
@@ -104,7 +99,7 @@ func (s *Store) Dirty(slot Slot) bool { return s.dirty.Has(slot) }
 func (s *Store) Changed(slot Slot) netid.Tick { return s.summaries[slot].changed }
 
 // Projected reports whether an entity's public row names entities or has conditional components.
-func (s *Store) Projected(slot Slot) bool { return s.summaries[slot].projected }
+func (s *Store) Projected(slot Slot) bool { return s.projected.Has(slot) }
 
 // Touched lists the entities that have spawned, died or changed their shape since the last send.
 func (s *Store) Touched() []Slot { return s.touched }
@@ -140,8 +135,10 @@ func (s *Store) Add() netid.ID {
 		}
 		s.entities = append(s.entities, entity{id: netid.New(s.Server, 0, slot)})
 		s.summaries, s.dirty = append(s.summaries, summary{}), buffer.Grow(s.dirty, int(slot>>6)+1)
+		s.projected = buffer.Grow(s.projected, len(s.dirty))
 	}
 	s.summaries[slot] = summary{}
+	s.projected.Clear(slot)
 	s.touch(slot)
 	return s.entities[slot].id
 }
@@ -169,8 +166,8 @@ func (s *Store) markDirty(slot Slot) {
 
 // Commit ends the capture, and lets clients read the store.
 func (s *Store) Commit() {
-	beat := uint64(s.tick) / uint64(max(s.Interval, 1))
-	s.sent, s.sends, s.beat, s.beats = s.tick, max(s.sends+1, 1), beat, beat-s.beat
+	s.sent, s.sends = s.tick, max(s.sends+1, 1)
+	s.schedule.advance(s.tick, s.Interval)
 	s.committed.graves, s.committed.touched = len(s.graves), len(s.touched)
 }
 

@@ -60,6 +60,17 @@ func (b Basis) Gap1() netid.Tick { return netid.Tick(b >> 16 & 0xff) }
 // Gap2 is the ticks from the second baseline back to the third.
 func (b Basis) Gap2() netid.Tick { return netid.Tick(b >> 8 & 0xff) }
 
+// Oldest returns the tick of the oldest baseline of an update.
+func (b Basis) Oldest(tick netid.Tick) netid.Tick { return tick - b.Age() - b.Gap1() - b.Gap2() }
+
+// spareTicks is how far before the last frame that it acknowledged a client keeps its states, for a chain that breaks.
+const spareTicks = 4
+
+// Keeps returns the oldest tick of an entity that a client must keep after a streamed update. The next may need two of its baselines.
+func (b Basis) Keeps(tick, settled netid.Tick) netid.Tick {
+	return max(min(max(settled, spareTicks)-spareTicks, tick-min(tick, b.Age()+b.Gap1())), 1)
+}
+
 // Pace says that updates come every 2^pace sends.
 func (b Basis) Pace() uint8 { return uint8(b >> 2 & 7) }
 

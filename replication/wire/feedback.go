@@ -44,10 +44,7 @@ func (f *InputFrame) Set(from *InputFrame) {
 func WriteFeedback(w *bitio.Writer, ack Ack, epoch uint8, frames []*InputFrame, limit int) {
 	w.Reset()
 	w.Write(uint64(KindFeedback), 8)
-	w.Write(uint64(ack.Newest), sequenceBits)
-	if !w.Bool(ack.Earlier == math.MaxUint64) {
-		w.Write(ack.Earlier, AckSpan)
-	}
+	ack.write(w)
 	w.Write(uint64(epoch%Epochs), epochBits)
 	var later InputFrame
 	for i, frame := range frames {
@@ -91,11 +88,8 @@ func (f *Feedback) Parse(payload []byte, tick netid.Tick) error {
 	in := &f.in
 	in.Reset(payload)
 	in.Read(8)
-	f.Ack, f.Frames = Ack{uint16(in.Read(sequenceBits)), math.MaxUint64}, f.Frames[:0]
-	if !in.Bool() {
-		f.Ack.Earlier = in.Read(AckSpan)
-	}
-	f.Epoch = uint8(in.Read(epochBits))
+	f.Ack.read(in)
+	f.Epoch, f.Frames = uint8(in.Read(epochBits)), f.Frames[:0]
 	var later []byte
 	for behind, direct := int64(0), int64(0); in.Bool(); tick-- {
 		if len(f.Frames) == 0 {

@@ -1,7 +1,8 @@
 package wire
 
 import (
-	"github.com/aethernet-go/aether/internal/bitio"
+	"encoding/binary"
+
 	"github.com/aethernet-go/aether/netid"
 )
 
@@ -10,8 +11,8 @@ const (
 	sequenceBits = 16
 	// HeaderBytes is the size of a snapshot's kind, sequence number, tick and input lead.
 	HeaderBytes = 7
-	// AckSpan is how many snapshots one acknowledgement covers.
-	AckSpan = 64
+	// StreamHeaderBytes bounds that and the length of the runs.
+	StreamHeaderBytes = HeaderBytes + 2
 	// NoInput is the lead of a client whose inputs have not arrived for a long time.
 	NoInput = -128
 	// MaxVisible bounds the entities that one client holds, and so their handles.
@@ -26,26 +27,38 @@ type Header struct {
 	Tick     netid.Tick
 	// InputLead is how far ahead of the tick the client's newest input is.
 	InputLead int8
+	// Streaming says that the client has a stream, of which a segment may follow the runs.
+	Streaming bool
 }
 
-// Write starts a snapshot in w.
-func (h Header) Write(w *bitio.Writer) {
-	w.Reset()
-	w.Write(uint64(KindState), 8)
-	w.Write(uint64(h.Sequence), sequenceBits)
-	w.Write(uint64(h.Tick)&(1<<tickBits-1), tickBits)
-	w.Write(uint64(uint8(h.InputLead)), 8)
-}
-
-// ReadHeader starts to read a snapshot whose tick is near the given one.
-func ReadHeader(in *bitio.Reader, payload []byte, near netid.Tick) Header {
-	in.Reset(payload)
-	in.Read(8)
-	return Header{
-		Sequence:  uint16(in.Read(sequenceBits)),
-		Tick:      netid.Tick(unwrap(in.Read(tickBits), uint64(near), tickBits)),
-		InputLead: int8(in.Read(8)),
+// Append returns a snapshot of some runs, and of a segment if the client has a stream.
+func (h Header) Append(payload, runs, segment []byte) []byte {
+	kind := KindState
+	if h.Streaming {
+		kind = KindStream
 	}
+	payload = append(payload, byte(kind), byte(h.Sequence), byte(h.Sequence>>8), byte(h.Tick), byte(h.Tick>>8), byte(h.Tick>>16), byte(h.InputLead))
+	if h.Streaming {
+		payload = binary.AppendUvarint(payload, uint64(len(runs)))
+	}
+	return append(append(payload, runs...), segment...)
+}
+
+// SplitSnapshot undoes Append, for a snapshot whose tick is near the given one.
+func SplitSnapshot(payload []byte, near netid.Tick) (h Header, runs, segment []byte, ok bool) {
+	if len(payload) < HeaderBytes {
+		return h, nil, nil, false
+	}
+	low := uint64(binary.LittleEndian.Uint32(payload[2:]) >> 8)
+	h = Header{binary.LittleEndian.Uint16(payload[1:]), netid.Tick(unwrap(low, uint64(near), tickBits)), int8(payload[6]), Kind(payload[0]) == KindStream}
+	if runs = payload[HeaderBytes:]; !h.Streaming {
+		return h, runs, nil, true
+	}
+	length, n := binary.Uvarint(runs)
+	if n <= 0 || length > uint64(len(runs)-n) {
+		return h, nil, nil, false
+	}
+	return h, runs[n:][:length], runs[n:][length:], true
 }
 
 // unwrap returns the number nearest to near whose low bits are low.
@@ -56,10 +69,4 @@ func unwrap(low, near uint64, width int) uint64 {
 		return low
 	}
 	return near + uint64(offset)
-}
-
-// Ack names the snapshots that a client has stored: the newest, and a bit for it and each before it.
-type Ack struct {
-	Newest  uint16
-	Earlier uint64
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Revision rises with any change to what the bits mean, the predictor included.
-const Revision = 3
+const Revision = 4
 
 // Kind is the first byte of every payload.
 type Kind uint8
@@ -24,6 +24,7 @@ const (
 	KindHello
 	KindWelcome
 	KindHeartbeat // server to a client that gets no snapshots yet
+	KindStream    // a snapshot to a client that has a stream
 )
 
 // The first number of a message's body says what it is.

@@ -41,10 +41,9 @@ func TestHandshakeReadsBackWholeAndIsRefusedInPart(t *testing.T) {
 
 func TestHeadersTickSurvivesTheWrapOfItsBits(t *testing.T) {
 	for _, near := range []netid.Tick{3<<tickBits - 100, 3<<tickBits + 100} {
-		var w bitio.Writer
-		header := Header{Sequence: 65535, Tick: 3<<tickBits + 1, InputLead: -3}
-		header.Write(&w)
-		assert.Equal(t, header, ReadHeader(new(bitio.Reader), w.Bytes(), near))
+		header := Header{Sequence: 65535, Tick: 3<<tickBits + 1, InputLead: -3, Streaming: true}
+		got, runs, segment, ok := SplitSnapshot(header.Append(nil, []byte("runs"), []byte("segment")), near)
+		assert.Equal(t, []any{header, "runs", "segment", true}, []any{got, string(runs), string(segment), ok})
 	}
 }
 
@@ -53,13 +52,14 @@ func TestFeedbackKeepsTheNewestInputsThatFit(t *testing.T) {
 	for i := range 40 {
 		frames = append(frames, &InputFrame{netid.Tick(1000 - i), Sight{6.25 + float64(i%3), int64(i / 8)}, []byte{1, byte(i / 2), 3}})
 	}
+	ack := Ack{Newest: 7, Earlier: [8]uint64{0b101, 1<<64 - 1}, More: 1, Stream: 40000, Slack: 5}
 	for limit, all := range map[int]bool{1200: true, 60: false} {
 		var w bitio.Writer
 		var f Feedback
-		WriteFeedback(&w, Ack{7, 0b101}, 3, frames, limit)
+		WriteFeedback(&w, ack, 3, frames, limit)
 		require.NoError(t, f.Parse(w.Bytes(), 990))
 		assert.LessOrEqual(t, len(w.Bytes()), limit)
-		assert.Equal(t, Ack{7, 0b101}, f.Ack)
+		assert.Equal(t, ack, f.Ack)
 		assert.EqualValues(t, 3, f.Epoch)
 		assert.Equal(t, all, len(f.Frames) == len(frames))
 		require.NotEmpty(t, f.Frames)
@@ -110,4 +110,20 @@ func TestDelayMovesToANewPaceWithoutAJump(t *testing.T) {
 		assert.InDelta(t, steepestSlope/2, d.At(tick+1)-d.At(tick), steepestSlope/2)
 	}
 	assert.Equal(t, 14.0, d.At(300))
+}
+
+func TestArrivalsTellOfEverySnapshotOfALargeSend(t *testing.T) {
+	var a Arrivals
+	lost := func(i int) bool { return i%7 == 3 }
+	for i := range 3 * MaxPackets {
+		if h := (Header{Sequence: uint16(65000 + i), Tick: netid.Tick(1 + i/MaxPackets)}); !lost(i) {
+			require.False(t, a.Stale(h))
+			a.Add(h)
+			require.True(t, a.Stale(h))
+		}
+	}
+	require.Equal(t, AckSpan, a.Span())
+	for behind := range AckSpan {
+		require.Equal(t, !lost(3*MaxPackets-1-behind), a.Has(behind), behind)
+	}
 }

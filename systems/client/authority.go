@@ -69,7 +69,11 @@ func (s *Screen) overrule(id netid.ID, index uint64) {
 // ease smooths the change that is about to be made to an entity, unless that may take back a teleport of the client's own.
 func (s *Screen) ease(m *apply.Mirror) {
 	s.Smoothing.Hold(m.Entity)
-	if m.Jumped != 0 && m.Jumped+input.History > s.world.App.Tick() {
+	if s.mayUndoJump(m) {
 		s.Smoothing.Snap(m.Entity)
 	}
+}
+
+func (s *Screen) mayUndoJump(m *apply.Mirror) bool {
+	return m.Jumped != 0 && (m.Jumped+input.History > s.world.App.Tick() || m.Jumped > m.Shown)
 }

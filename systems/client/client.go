@@ -124,7 +124,7 @@ func (c *Client) Record() {
 // Interpolate draws the remote entities at render time.
 func (c *Client) Interpolate() {
 	if c.Playing() {
-		c.Connection.Malformed += c.Screen.draw(c.clock.render, c.reader.Tick())
+		c.Connection.Malformed += c.Screen.draw(c.clock.render, c.reader.Tick)
 	}
 }
 
@@ -134,7 +134,8 @@ func (c *Client) Send() {
 	if !conn.welcomed {
 		return
 	}
-	if payload := c.feedback.write(c.reader.Ack(), c.world.App.Tick(), c.world.App.Now(), conn.Conn.MaxDatagram()); payload != nil {
+	c.reader.Slack = c.clock.slack()
+	if payload := c.feedback.write(c.reader.Ack, c.world.App.Tick(), c.world.App.Now(), conn.Conn.MaxDatagram()); payload != nil {
 		conn.Write(transport.Unreliable, payload)
 	}
 	conn.Flush()

@@ -110,13 +110,19 @@ func (c *clock) tickTarget(burst float64) float64 {
 // arrival is the offset of the snapshots that came soonest.
 func (c *clock) arrival() float64 { return min(c.down.high(windowBuckets/2), c.down.high(2)+2) }
 
-func (c *clock) renderTarget() float64 {
-	w := c.world
-	delay := max(w.Ticks(c.config.InterpolationDelay), 2*c.interval)
+// delay returns how many ticks render time is behind the snapshots that come soonest.
+func (c *clock) delay() float64 {
 	if c.config.AdaptiveDelay {
-		delay = min(2*c.interval+1+c.arrival()-c.down.low(windowBuckets/2), 2*c.interval+w.Ticks(resyncAfter))
+		return min(2*c.interval+1+c.arrival()-c.down.low(windowBuckets/2), 2*c.interval+c.world.Ticks(resyncAfter))
 	}
-	return w.Ticks(w.App.Now()) + c.arrival() - delay
+	return max(c.world.Ticks(c.config.InterpolationDelay), 2*c.interval)
+}
+
+// slack returns how many ticks later a snapshot may come, and not be missed on screen.
+func (c *clock) slack() uint8 { return uint8(min(c.delay()-c.interval+0.5, wire.MaxSlack)) }
+
+func (c *clock) renderTarget() float64 {
+	return c.world.Ticks(c.world.App.Now()) + c.arrival() - c.delay()
 }
 
 // steer moves both times on, and returns by how many ticks the tick jumped, if it did.

@@ -94,7 +94,7 @@ func (c *Client) sort(payload []byte) {
 		if conn.accept(payload) {
 			c.start()
 		}
-	case wire.KindState:
+	case wire.KindState, wire.KindStream:
 		if conn.welcomed {
 			c.receiveState(payload)
 		}
@@ -141,6 +141,7 @@ func (c *Client) receiveState(payload []byte) {
 	if !c.sound(err) {
 		return
 	}
+	time.Complete = c.reader.Complete()
 	if c.reader.Missed > missed {
 		time.Missed = header.Tick
 	}

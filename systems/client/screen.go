@@ -125,6 +125,10 @@ func (s *Screen) follow(m *apply.Mirror) {
 		s.Mirrors.Touch(m)
 	}
 	if authority && !m.Authority {
+		if s.mayUndoJump(m) {
+			// It starts from a state that may be from before a jump that the server then took.
+			m.Jumped = s.world.App.Tick()
+		}
 		s.writing = append(slices.DeleteFunc(s.writing, func(other *apply.Mirror) bool { return other == m }), m)
 	}
 	// The values that authority starts from, and ends with, are the server's.
@@ -189,7 +193,7 @@ func (s *Screen) complete() {
 
 // expire takes back the client's own changes that the server has had time to make, and has not.
 func (s *Screen) expire(rtt float64) {
-	heard := s.Interpolator.Heard
+	heard := s.Interpolator.Complete
 	s.Predictor.Expire(heard, func(m *apply.Mirror) float64 {
 		if m.Strategy == wire.Interpolate {
 			return min(float64(heard)-rtt, s.Interpolator.DrawTime(m))

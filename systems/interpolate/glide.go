@@ -22,8 +22,9 @@ type mover struct {
 	// to is the state that it glides towards, or nil. Its draw time is from start to before end.
 	to         *replica.State
 	start, end float64
-	// delay is negative while it changes.
-	delay float64
+	// behind is its delay, and negative while that changes.
+	behind float64
+	delay  wire.Delay
 	// ends holds the blended components of both states. Those of the later one begin at later.
 	ends  []uint64
 	later int
@@ -46,7 +47,11 @@ type blended struct {
 // maxPlans bounds what shapes that have come and gone leave behind.
 const maxPlans = 1024
 
-type glides struct{ plans map[*store.Shape]*plan }
+type glides struct {
+	plans map[*store.Shape]*plan
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched uint64
+}
 
 func (g *glides) plan(types *registry.Registry, shape *store.Shape) *plan {
 	if p := g.plans[shape]; p != nil {
@@ -101,9 +106,7 @@ func (in *Interpolator) launch(v *mover) {
 	if len(v.plan.parts) == 0 {
 		return
 	}
-	if v.delay = -1; r.Delay.Settled(in.Render) {
-		v.delay = r.Delay.At(in.Render)
-	}
+	v.delay, v.behind = r.Delay, -1
 	in.aim(v, from)
 	in.aim(v, from.Next)
 }
@@ -122,9 +125,11 @@ func (in *Interpolator) glide(v *mover) bool {
 	if v.to == nil || m.Woken || m.Gone || m.Written != 0 || m.Strategy != wire.Interpolate {
 		return false
 	}
-	at := in.Render - v.delay
-	if v.delay < 0 {
-		at = in.DrawTime(m)
+	at := in.Render - v.behind
+	if v.behind < 0 {
+		if at = in.Render - v.delay.At(in.Render); v.delay.Settled(in.Render) {
+			v.behind = v.delay.At(in.Render)
+		}
 	}
 	for at >= v.end {
 		if !v.plan.onward || v.to.Next == nil {
@@ -145,4 +150,28 @@ func (in *Interpolator) glide(v *mover) bool {
 		c.Blend(value, unsafe.Pointer(&v.ends[earlier+c.word]), unsafe.Pointer(&v.ends[v.later+c.word]), fraction)
 	}
 	return true
+}
+
+const prefetchBatch = 24
+
+// prefetch reads what some glides will. With few branches between the reads, the processor waits for their cache misses together.
+func (in *Interpolator) prefetch(movers []mover) {
+	var next [prefetchBatch]*replica.State
+	n, sum := 0, uint64(0)
+	for i := range movers {
+		v := &movers[i]
+		if v.to == nil {
+			continue
+		}
+		sum += uint64(v.mirror.Entity.ID()) + uint64(v.mirror.Written) + v.ends[0] + v.ends[len(v.ends)/2] + v.ends[len(v.ends)-1]
+		if in.Render-v.behind >= v.end {
+			next[n], n = v.to.Next, n+1
+		}
+	}
+	for _, state := range next[:n] {
+		if state != nil {
+			sum += uint64(state.Touch())
+		}
+	}
+	in.glides.fetched += sum
 }

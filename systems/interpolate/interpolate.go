@@ -23,6 +23,8 @@ type Time struct {
 	Render float64
 	// Heard is the tick of the newest snapshot, and Missed that of the last which showed others lost.
 	Heard, Missed netid.Tick
+	// Complete is before Heard while the stream waits for a repair.
+	Complete netid.Tick
 }
 
 // Interpolator draws the entities whose strategy is to be interpolated.
@@ -52,6 +54,9 @@ func (in *Interpolator) Wake(m *apply.Mirror) {
 func (in *Interpolator) Update() {
 	stopped := false
 	for i := 0; i < len(in.moving); i++ {
+		if i%prefetchBatch == 0 {
+			in.prefetch(in.moving[i:min(i+prefetchBatch, len(in.moving))])
+		}
 		if in.glide(&in.moving[i]) {
 			continue
 		}
@@ -137,10 +142,10 @@ func (in *Interpolator) overshoot(r *replica.Replica, at float64) float64 {
 	switch {
 	case r.Gone != 0 || newest.Pace == wire.FrozenPace || newest.Guessed:
 		return 0
-	case newest.Pace > 0 && in.Missed <= newest.Tick:
+	case newest.Pace > 0 && in.Missed <= newest.Tick && in.Complete == in.Heard:
 		// A slow bucket's stop has no second state to show it, but nothing was lost.
 		return 0
-	case at > float64(in.Heard):
+	case at > float64(in.Complete):
 		return min(past, limit)
 	}
 	// The server has spoken since, and not of this entity, so it returns to where it was last.
@@ -188,7 +193,7 @@ func (in *Interpolator) Ahead(dst unsafe.Pointer, c *registry.Component, r *repl
 	for _, state := range r.States[r.Before(a.Tick):] {
 		start = max(start, state.RestUntil)
 	}
-	if len(r.States) < 2 || start >= b.Tick || b.Guessed || b.Pace == wire.FrozenPace || in.Heard > b.Tick+silence ||
+	if len(r.States) < 2 || start >= b.Tick || b.Guessed || b.Pace == wire.FrozenPace || in.Complete > b.Tick+silence ||
 		slices.Equal(c.In(&r.States[len(r.States)-2].Row), c.In(&b.Row)) {
 		return in.rows.Decode(dst, c, &b.Row)
 	}

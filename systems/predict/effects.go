@@ -110,7 +110,7 @@ func (pr *Predictor) ConfirmEffect(m *registry.Message, by netid.ID, tick netid.
 		return value
 	}
 	show := twin.standIn
-	twin.confirmed, twin.standIn = true, nil
+	twin.confirmed, twin.standIn, twin.tick = true, nil, tick
 	if twin.exact != told.exact {
 		twin.standIn = m.Type.New()
 		m.Type.Clone(twin.standIn, value)
@@ -128,9 +128,9 @@ func (es *Effects) revoke(predictions map[*apply.Mirror]*prediction, from netid.
 }
 
 // overwrite does the same when a confirmed state takes the place of what the replay has made so far.
-func (es *Effects) overwrite(p *prediction) {
+func (es *Effects) overwrite(p *prediction, tick netid.Tick) {
 	for _, e := range es.shown {
-		if e.by == p.Mirror && !e.confirmed && e.tick > p.agreed {
+		if e.by == p.Mirror && (!e.confirmed && e.tick > p.agreed || e.tick > tick) {
 			e.claimed = false
 		}
 	}

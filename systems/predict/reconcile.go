@@ -155,7 +155,7 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	if state != nil && (adopt || state.Shape.Fine) {
 		pr.mirrors.Show(p.Mirror, state, apply.Predicted|apply.Verify)
 		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
-		pr.Effects.overwrite(p)
+		pr.Effects.overwrite(p, tick)
 	}
 	pr.record(p, tick)
 }

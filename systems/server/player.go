@@ -12,6 +12,7 @@ import (
 	"github.com/aethernet-go/aether/replication/priority"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/snapshot"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/message"
@@ -45,6 +46,7 @@ type Player struct {
 	ready, synced           bool
 
 	link     *link.Link
+	stream   *stream.Sender
 	ledger   *ledger.Ledger
 	priority *priority.Accumulator
 	writer   *snapshot.Writer
@@ -63,10 +65,11 @@ func newPlayer(e *env, info transport.Info) *Player {
 	app := e.world.App
 	p := &Player{ID: info.Client, Info: info, env: e, inputs: input.Remote{Client: info.Client}, limiter: session.NewLimiter(e.config.MessageRate, app.Now())}
 	p.link = link.New(link.Config{Step: app.Step(), Interval: e.interval(), Budget: e.config.Budget})
-	p.ledger = ledger.New(e.store, p.link)
+	p.stream = stream.NewSender(p.link)
+	p.ledger = ledger.New(e.store, p.link, p.stream)
 	p.View = interest.NewView(p.ID, e.scene, p.ledger)
 	p.priority = priority.New(p.ledger, p.View, e.store, p.link.Config())
-	p.writer = snapshot.NewWriter(p.ledger, p.link, p.priority)
+	p.writer = snapshot.NewWriter(p.ledger, p.link, p.stream, p.priority)
 	return p
 }
 

@@ -88,7 +88,8 @@ func (p *Player) receiveFeedback(payload []byte, feedback *wire.Feedback) {
 		p.session.Malformed++
 		return
 	}
-	p.link.Acknowledge(feedback.Ack, app.Now())
+	p.link.Acknowledge(&feedback.Ack, app.Now())
+	p.stream.Acknowledge(&feedback.Ack)
 	if !p.inputs.Buffer.Follow(feedback.Epoch) {
 		return
 	}

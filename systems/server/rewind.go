@@ -73,8 +73,8 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 	}
 	// The client was told when a rest ended, and moved the entity from then on.
 	held := r.store.Current(id.Index(), terms.Owned && r.store.HasPrivate(id.Index()))
-	if r.store.Rewind(&held, from) && (held.Since < from || held.First()) && held.Until > from && held.Until <= to {
-		from = max(from, r.store.LastSent(&held))
+	if baseline := p.ledger.Baseline(handle, from, to); r.store.Rewind(&held, baseline) && held.Until <= to {
+		from = max(from, baseline+r.store.Rested(&held, baseline))
 	}
 	return r.rows.DecodeBetween(dst, c, &r.from, &r.to, max(at-float64(from), 0)/float64(to-from))
 }

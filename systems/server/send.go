@@ -6,7 +6,6 @@ import (
 
 	"github.com/aethernet-go/aether/internal/workers"
 	"github.com/aethernet-go/aether/replication/interest"
-	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/snapshot"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/message"
@@ -17,12 +16,17 @@ import (
 // parallelFrom is the number of visible entities, over all clients, that repays waking another core.
 const parallelFrom = 8192
 
+// encodePerWorker is the number of shared updates that does.
+const encodePerWorker = 768
+
 // sender takes the players through the steps from a captured tick to their snapshots, on all cores.
 type sender struct {
 	*env
-	pool        *workers.Pool
-	scratch     []scratch // by worker
-	conditional bool
+	pool                *workers.Pool
+	scratch             []scratch // by worker
+	conditional, warned bool
+	shared              *snapshot.Shared
+	encode              func(worker int)
 
 	// The job in hand: to do step for each of players.
 	players []*Player
@@ -35,15 +39,16 @@ type sender struct {
 // scratch is the memory that one worker reuses.
 type scratch struct {
 	interest interest.Scratch
-	ledger   ledger.Scratch
 	snapshot *snapshot.Worker
 }
 
 func newSender(e *env, pool *workers.Pool) *sender {
 	s := &sender{env: e, pool: pool, scratch: make([]scratch, pool.Size())}
+	shared, writers := snapshot.NewShared(e.store, pool.Size())
 	for i := range s.scratch {
-		s.scratch[i].snapshot = snapshot.NewWorker(e.store)
+		s.scratch[i].snapshot = writers[i]
 	}
+	s.shared, s.encode = shared, func(worker int) { writers[worker].Encode() }
 	s.job, s.conditional = s.work, slices.ContainsFunc(e.world.Types.Replicated, func(c *registry.Component) bool { return c.Conditional })
 	return s
 }
@@ -61,8 +66,15 @@ func (s *sender) interest(players []*Player) {
 func (s *sender) priority(players []*Player) { s.each(players, (*Player).rank) }
 
 func (s *sender) send(players []*Player) {
+	if count := s.shared.Prepare(); count > 0 {
+		s.pool.Run(1+count/encodePerWorker, s.encode)
+	}
 	s.pool.ExpectMore(false)
 	s.each(players, (*Player).write)
+	if !s.warned && slices.ContainsFunc(players, func(p *Player) bool { return p.synced && p.writer.Capped() }) {
+		s.warned = true
+		s.world.Log.Warn("aether: more state is due for one client than a send holds, so some of it waits; use Locate, or a lower SendRate", "datagrams", wire.MaxPackets)
+	}
 }
 
 func (s *sender) each(players []*Player, step func(*Player, *scratch)) {
@@ -105,15 +117,17 @@ func (p *Player) streaming() bool { return p.ready && p.session.Conn != nil }
 
 func (p *Player) rank(s *scratch) {
 	if p.streaming() {
-		p.ledger.Collect(&s.ledger)
-		p.priority.Update(p.writer.Stats().Deferred > 0)
+		p.stream.Plan(p.env.store.Tick(), p.env.world.App.Now())
+		p.priority.Review()
+		p.ledger.Collect(&s.snapshot.Ledger)
+		p.priority.Update(p.writer.Short())
 	}
 }
 
 func (p *Player) write(s *scratch) {
 	if p.streaming() {
 		p.link.SetRoom(p.session.Conn.Stats().Room)
-		p.writer.Write(s.snapshot, snapshot.Frame{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
+		p.writer.Write(s.snapshot, snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
 			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}})
 	}
 }

@@ -75,7 +75,7 @@ func TestWorkersTakeEachPlayerOnceAndShareNoScratch(t *testing.T) {
 	s.job = s.work
 	players, busy := make([]*Player, 501), map[*scratch]*atomic.Bool{}
 	for i := range players {
-		players[i], busy[&s.scratch[i%4]] = &Player{ledger: ledger.New(nil, nil)}, new(atomic.Bool)
+		players[i], busy[&s.scratch[i%4]] = &Player{ledger: ledger.New(nil, nil, nil)}, new(atomic.Bool)
 	}
 	for range 100 {
 		s.each(players, func(p *Player, mine *scratch) {

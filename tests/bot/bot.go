@@ -9,6 +9,7 @@ import (
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/session"
+	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -29,12 +30,14 @@ type Bot struct {
 	// Snapshots counts those that arrived, and Ticks the ticks that they were of.
 	Snapshots, Ticks uint64
 
-	greeted   bool
-	channel   session.Channel
-	ack, told wire.Ack
-	serial    []byte
-	frame     wire.InputFrame
-	out       bitio.Writer
+	greeted  bool
+	channel  session.Channel
+	arrivals wire.Arrivals
+	told     wire.Ack
+	stream   stream.Receiver
+	serial   []byte
+	frame    wire.InputFrame
+	out      bitio.Writer
 }
 
 // New returns a bot that will join over conn with a schema's hash.
@@ -69,14 +72,14 @@ func (b *Bot) send(_ wire.Kind, payload []byte) bool {
 const inputLead = 4
 
 func (b *Bot) acknowledge() {
-	if b.ack == b.told || b.Mute {
+	if b.arrivals.Ack == b.told || b.Mute {
 		return
 	}
 	var frames []*wire.InputFrame
-	if b.told, b.frame = b.ack, (wire.InputFrame{Tick: b.Tick + inputLead, Data: b.Input}); b.Input != nil {
+	if b.told, b.frame = b.arrivals.Ack, (wire.InputFrame{Tick: b.Tick + inputLead, Data: b.Input}); b.Input != nil {
 		frames = append(frames, &b.frame)
 	}
-	wire.WriteFeedback(&b.out, b.ack, 0, frames, transport.MinDatagram)
+	wire.WriteFeedback(&b.out, b.told, 0, frames, transport.MinDatagram)
 	_ = b.Conn.Send(transport.Unreliable, b.out.Bytes()) // the next one repeats it
 }
 
@@ -84,17 +87,11 @@ func (b *Bot) receive(payload []byte) {
 	switch wire.Kind(payload[0]) {
 	case wire.KindWelcome:
 		b.Welcomed = b.Welcome.Parse(payload) && b.Welcome.Manifest == nil
-		b.Tick = b.Welcome.Tick
-	case wire.KindState:
-		header := wire.ReadHeader(new(bitio.Reader), payload, b.Tick)
-		if b.Snapshots++; header.Tick > b.Tick {
-			b.Tick, b.Ticks = header.Tick, b.Ticks+1
-		}
-		if ahead := int16(header.Sequence - b.ack.Newest); ahead > 0 || b.ack.Earlier == 0 {
-			b.ack = wire.Ack{Newest: header.Sequence, Earlier: b.ack.Earlier<<uint16(ahead) | 1}
-		} else {
-			b.ack.Earlier |= 1 << uint16(-ahead)
-		}
+		b.Tick, b.arrivals.Tick = b.Welcome.Tick, b.Welcome.Tick
+		// That of a client with the default delay.
+		b.arrivals.Slack = uint8(max((b.Welcome.TickRate+5)/10-b.Welcome.Interval, b.Welcome.Interval))
+	case wire.KindState, wire.KindStream:
+		b.receiveState(payload)
 	case wire.KindReceipt:
 		_ = b.channel.Receipt(payload, nil)
 	case wire.KindOrdered, wire.KindUnordered:
@@ -102,6 +99,19 @@ func (b *Bot) receive(payload []byte) {
 			code, rest, _ := wire.SplitBody(body)
 			b.obey(code, rest)
 		}
+	}
+}
+
+func (b *Bot) receiveState(payload []byte) {
+	header, _, segment, ok := wire.SplitSnapshot(payload, b.Tick)
+	if b.Snapshots++; !ok || b.arrivals.Stale(header) {
+		return
+	}
+	if b.arrivals.Add(header); header.Tick > b.Tick {
+		b.Tick, b.Ticks = header.Tick, b.Ticks+1
+	}
+	if len(segment) > 0 && b.stream.Add(segment, func([]byte) bool { return true }) == nil {
+		b.arrivals.Stream = b.stream.Ack()
 	}
 }
 
@@ -114,7 +124,7 @@ func (b *Bot) obey(code uint64, rest []byte) {
 		b.Synced = true
 	case wire.CodePiece, wire.CodeLastPiece:
 		if b.serial = append(b.serial, rest[:min(len(rest), 3)]...); code == wire.CodeLastPiece {
-			b.Post(wire.CodePieceAck, wire.WriteControl("", uint64(wire.ReadHeader(new(bitio.Reader), b.serial, b.Tick).Sequence), 1))
+			b.Post(wire.CodePieceAck, wire.WriteControl("", uint64(binary.LittleEndian.Uint16(b.serial[1:])), 1))
 			b.serial = nil
 		}
 	}

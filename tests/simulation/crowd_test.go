@@ -114,7 +114,7 @@ func (c *counter) Dial(config transport.DialConfig) (transport.Conn, error) {
 
 func (c countedConn) Receive() ([]byte, transport.Mode, bool) {
 	payload, mode, ok := c.Conn.Receive()
-	if ok && wire.Kind(payload[0]) == wire.KindState {
+	if ok && (wire.Kind(payload[0]) == wire.KindState || wire.Kind(payload[0]) == wire.KindStream) {
 		c.snapshots++
 	}
 	return payload, mode, ok

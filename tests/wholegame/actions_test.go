@@ -96,6 +96,9 @@ func (m *match) resolve(a action, do func(*move) string) {
 		mv.what = pilot
 	}
 	mv.client, mv.e = m.truth.players[mv.who.id].client, mv.what.entity
+	if slices.Contains([]string{"owner", "parent", "room", "enter", "hide"}, a.Kind.name) {
+		m.ruledAt = m.server.app.Tick()
+	}
 	if did := do(mv); did != "" {
 		m.story = append(m.story, fmt.Sprintf("tick %d, %v: %s", m.server.app.Tick(), a, did))
 	}

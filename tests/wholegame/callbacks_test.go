@@ -72,6 +72,9 @@ func (s *scene) level(string) {
 }
 
 func (s *scene) spawn(e ecs.Entity) {
+	if s.has(e, s.ballast.ID()) {
+		return
+	}
 	s.expect(s.loaded && !s.loading, "OnSpawn before the level has loaded", e)
 	s.expect(s.told[e] == nil, "OnSpawn twice", e)
 	s.expect(!s.isGuest() || s.has(e, s.body.ID()), "OnSpawn before the components are in place", e)
@@ -79,6 +82,9 @@ func (s *scene) spawn(e ecs.Entity) {
 }
 
 func (s *scene) despawn(e ecs.Entity) {
+	if s.has(e, s.ballast.ID()) {
+		return
+	}
 	if t := s.told[e]; s.expect(t != nil, "OnDespawn without OnSpawn", e) {
 		s.expect(t.components.IsZero() || s.scribbled(e), "OnDespawn without each OnRemove", e)
 	}

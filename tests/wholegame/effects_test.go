@@ -78,5 +78,5 @@ func (w watcher) mustShow(p played) bool {
 	if client == nil || client.State() != aether.Connected || !client.Ready() || w.net.State() != aether.Connected || !w.net.Synced() {
 		return false
 	}
-	return p.by.IsZero() || w.screen.withKey(p.flash.Source) != nil && (client.IsHost() || client.Sees(p.by))
+	return p.by.IsZero() || w.m.ruledAt != w.m.server.app.Tick() && w.screen.withKey(p.flash.Source) != nil && (client.IsHost() || client.Sees(p.by))
 }

@@ -54,8 +54,12 @@ type (
 	Label  struct{ Text Text }
 	Secret struct{ Text Text }
 	// Cloak is sent to the players in For.
-	Cloak   struct{ For seats }
-	Badge   struct{}
+	Cloak struct{ For seats }
+	Badge struct{}
+	// Ballast stands for a crowd. It makes snapshots large enough to be streamed, and no rule looks at it.
+	Ballast struct {
+		Waves [96]float64 `net:"step=0.001"`
+	}
 	Target  struct{ Entity ecs.Entity }
 	ChildOf struct{ ecs.Relation }
 	// Odometer is never sent. It holds the last tick that was simulated.
@@ -117,6 +121,7 @@ type game struct {
 	secret   *aether.Component[Secret]
 	cloak    *aether.Component[Cloak]
 	badge    *aether.Component[Badge]
+	ballast  *aether.Component[Ballast]
 	target   *aether.Component[Target]
 	childOf  *aether.Component[ChildOf]
 	odometer *aether.Component[Odometer]
@@ -185,6 +190,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.badge = replicate[Badge](g, "Badge", aether.NoPredict())
 	g.target = replicate[Target](g, "Target")
 	g.childOf = replicate[ChildOf](g, "ChildOf")
+	g.ballast = aether.Replicate[Ballast](net)
 	g.odometer = aether.Rollback[Odometer](net)
 	g.score = aether.ReplicateResource[Score](net)
 	g.pads = aether.Input[Pad](net)

@@ -3,6 +3,7 @@ package wholegame
 import (
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
@@ -68,6 +70,8 @@ type match struct {
 	// serial numbers orders, texts and effects.
 	serial  uint16
 	stopped bool
+	// ruledAt is the last tick in which an action may have hidden something.
+	ruledAt aether.Tick
 	// unrest holds functions that say what keeps the match from being at rest, if anything does.
 	unrest []func() *fault
 	result
@@ -82,6 +86,8 @@ type result struct {
 	// checked counts the comparisons made for each rule, and marks the texts that were seen on the wire.
 	checked [ruleCount + 1]int
 	marks   int
+	// streamed says that some guest had a stream.
+	streamed bool
 	// digest sums up the traffic.
 	digest uint64
 }
@@ -135,7 +141,10 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 	n.nextFrame = m.now + n.period
 	var network transport.Transport = m.network
 	if role == aether.RoleClient {
-		n.link = sim.Wrap(tap{m.network, func(payload []byte) { n.onPayload.call(payload) }}, sim.Link{})
+		n.link = sim.Wrap(tap{m.network, func(payload []byte) {
+			m.streamed = m.streamed || wire.Kind(payload[0]) == wire.KindStream
+			n.onPayload.call(payload)
+		}}, sim.Link{})
 		network = n.link
 	}
 	world := ecs.NewWorld(8)
@@ -181,6 +190,14 @@ func (m *match) serve() {
 	s := m.server
 	s.score.Set(Score{Motto: m.texts.make(m.next())})
 	m.populate()
+	if m.Ballast {
+		e, noise := s.net.Spawn(s.ballast.ID()), rand.New(rand.NewPCG(m.seed, 1))
+		s.beforeTick.add(func(struct{}) {
+			for i := range s.ballast.Get(e).Waves {
+				s.ballast.Get(e).Waves[i] = 1000 * noise.Float64()
+			}
+		})
+	}
 	s.app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 		m.truth.record(m.interval())
 		s.afterTick.call(struct{}{})

@@ -26,7 +26,7 @@ func watchPaths(w watcher) {
 			w.fail(fmt.Sprintf("a teleport is swept (%s%s)", s.style, by), "%v is drawn at %+v, and is at %+v", s, s.visual, s.Body)
 			return
 		}
-		if s.record == nil || !s.remote() && s.style != served {
+		if s.record == nil || s.parting() || !s.remote() && s.style != served {
 			return
 		}
 		low, high := w.reach(s)

@@ -125,7 +125,8 @@ func (w watcher) stands(d done) bool {
 		r := w.m.truth.of(w.keyOf(d.target))
 		return w.has(d.target, w.disabled) && w.fuse.Get(d.target) == nil && r != nil && r.died == 0
 	case poke:
-		return ahead && aether.Tick(valueOf(w.wear.Get(d.target)).At) == d.tick
+		// One that is predicted too is rewound only in the same group.
+		return ahead && !w.has(d.target, w.predicted) && aether.Tick(valueOf(w.wear.Get(d.target)).At) == d.tick
 	default:
 		return ahead && aether.Tick(valueOf(w.score.Get()).At) == d.tick
 	}

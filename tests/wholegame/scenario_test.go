@@ -21,8 +21,8 @@ const (
 
 // settings are what a seed draws once.
 type settings struct {
-	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady bool
-	TickRate, SendRate, Budget                              int
+	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast bool
+	TickRate, SendRate, Budget                                       int
 	// Guests join at the start. Others may join later.
 	Guests int
 	// FrameRates and Links are by client ID. The server's frame rate is that of hostID.
@@ -85,6 +85,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 			at += pick(random, 0, 1, 2, 4, 8)
 		}
 	}
+	s.Ballast = oneIn(2) && s.Budget <= 0
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i

@@ -50,6 +50,9 @@ type sprite struct {
 // forward, and an entity whose style has just changed, take their motion from an earlier time.
 func (s *sprite) settled() bool { return s.stamp > s.since }
 
+// parting reports whether this is the last state of a dead entity. A message or an effect may have read that in the middle of a tick.
+func (s *sprite) parting() bool { return s.record != nil && s.record.died != 0 && s.stamp == s.newest }
+
 // remote reports whether all of the entity is as the server sent it.
 func (s *sprite) remote() bool {
 	return (s.style == interpolated || s.style == direct) && s.record != nil && !s.scribbled
@@ -109,7 +112,7 @@ func (sc *screen) draw(g *game, t *truth) {
 	if g.net.State() == aether.Disconnected {
 		decay = 1 // the last frame of a session is a still
 	}
-	filter := ecs.All(g.networked)
+	filter := ecs.All(g.networked).Without(g.ballast.ID())
 	for query := g.world.Query(&filter); query.Next(); {
 		e := query.Entity()
 		s := sc.of(e)

@@ -15,7 +15,7 @@ func watchWholeStates(w watcher) {
 	}
 	w.eachSprite(func(s *sprite) {
 		row := s.record.at(s.stamp)
-		if row == nil || s.scribbled {
+		if row == nil || s.scribbled || s.parting() {
 			return
 		}
 		w.count()

@@ -149,14 +149,18 @@ func TestASeedPlaysTheSameGameAgain(t *testing.T) {
 }
 
 func TestEveryRuleAndActionComesIntoPlay(t *testing.T) {
-	var total result
+	total, streams := result{}, 0
 	for seed := range uint64(40) {
 		r := play(newScenario(seed, kinds), chosenRules(t, ""))
 		total.marks, total.story = total.marks+r.marks, append(total.story, r.story...)
+		if r.streamed {
+			streams++
+		}
 		for rule, n := range r.checked {
 			total.checked[rule] += n
 		}
 	}
+	assert.Greater(t, streams, 10)
 	assert.NotContains(t, total.checked[1:], 0)
 	assert.Positive(t, total.marks, "texts no longer show on the wire; teach eachMark the format")
 	story := strings.Join(total.story, "\n")

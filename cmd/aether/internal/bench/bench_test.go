@@ -52,10 +52,10 @@ func TestWorkloadsTakeTheirKnownBytes(t *testing.T) {
 		entities     int
 	}{
 		{name: "room", bytes: 1881, entities: 1000},
-		{name: "room", rtt: 100, bytes: 3331, entities: 1000},
+		{name: "room", rtt: 100, bytes: 2126, entities: 1000},
 		{name: "siege", bytes: 1703, entities: 318},
-		{name: "bob", bytes: 262, maxKB: 8, entities: 500},
-		{name: "wander", rtt: 100, bytes: 2497, maxKB: 56, entities: 500},
+		{name: "bob", bytes: 226, maxKB: 8, entities: 500},
+		{name: "wander", rtt: 100, bytes: 1266, maxKB: 36, entities: 500},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.name != "room" {

@@ -1,0 +1,107 @@
+package tests
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/mlange-42/arche/ecs"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/tests/slow"
+	"github.com/aethernet-go/aether/transport/sim"
+)
+
+type (
+	orbit struct {
+		X, Y float64 `net:"step=0.001"`
+	}
+	orbitOf struct{ ecs.Relation }
+	orbits  struct {
+		*aether.Component[orbit]
+		parent ecs.ID
+	}
+)
+
+func orbitAt(e ecs.Entity, tick aether.Tick) orbit {
+	y, x := math.Sincos(float64(tick)/20 + float64(e.ID()))
+	return orbit{2 * x, 2 * y}
+}
+
+// newOrbits returns a match in which so many entities go round circles, each a child of the first if they are a family.
+func newOrbits(t *testing.T, count int, family bool, link sim.Link) (*aethertest.Match[orbits], []ecs.Entity) {
+	options := aethertest.Options{Clients: 1, Link: link, Config: aether.Config{Budget: aether.Unlimited}}
+	m := aethertest.New(t, options, func(_ *aether.App, net *aether.Plugin) orbits {
+		return orbits{aether.Replicate[orbit](net), aether.Replicate[orbitOf](net).ID()}
+	})
+	g, all := m.Server.Game, []ecs.Entity{}
+	for i := range count {
+		if all = append(all, m.Spawn(g.ID())); family && i > 0 {
+			m.Server.World.Add(all[i], g.parent)
+			m.Server.World.Relations().Set(all[i], g.parent, all[0])
+		}
+	}
+	m.Server.App.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		g.Each(func(e ecs.Entity, o *orbit) { *o = orbitAt(e, m.Server.App.Tick()) })
+	})
+	return m, all
+}
+
+// follow returns the ticks of which the client got the last entity, and the bytes of each tick.
+func follow(t *testing.T, m *aethertest.Match[orbits], all []ecs.Entity, ticks int) (updates int, bytes float64) {
+	client, e, last := m.Clients[0], all[len(all)-1], aether.Tick(0)
+	before := m.Player(client).Stats().BytesSent
+	for range ticks {
+		m.Step(1)
+		got, tick := client.Game.ConfirmedByID(m.Server.Net.ID(e))
+		require.InDelta(t, orbitAt(e, tick).X, got.X, 0.00051)
+		if tick != last {
+			updates, last = updates+1, tick
+		}
+	}
+	return updates, float64(m.Player(client).Stats().BytesSent-before) / float64(ticks)
+}
+
+func TestBytesHardlyDependOnTheRoundTrip(t *testing.T) {
+	var bytes []float64
+	for _, latency := range []time.Duration{0, 90 * time.Millisecond} {
+		m, all := newOrbits(t, 1000, false, sim.Link{Latency: latency})
+		m.Run(8 * time.Second)
+		_, each := follow(t, m, all, 60)
+		bytes = append(bytes, each)
+	}
+	assert.InEpsilon(t, bytes[0], bytes[1], 0.02)
+}
+
+func TestGroupThatFitsNoDatagramIsSentOnEachTick(t *testing.T) {
+	for _, loss := range []float64{0, 0.03} {
+		m, all := newOrbits(t, 1500, true, sim.Link{Latency: 75 * time.Millisecond, Loss: loss, Seed: 1})
+		m.Run(3 * time.Second)
+		updates, _ := follow(t, m, all, 120)
+		assert.Greater(t, updates, 95, loss)
+	}
+}
+
+func TestUnlimitedSendsMoreThan32DatagramsATick(t *testing.T) {
+	slow.Test(t)
+	m, all := newOrbits(t, 70_000, false, sim.Link{Latency: 20 * time.Millisecond})
+	m.Run(time.Second)
+	updates, bytes := follow(t, m, all, 10)
+	assert.Equal(t, 10, updates)
+	assert.Greater(t, bytes, 32*1200.0)
+}
+
+func TestStreamFollowsAServerWhoseFramesAreUneven(t *testing.T) {
+	m, all := newOrbits(t, 500, false, sim.Link{Latency: 40 * time.Millisecond, Loss: 0.02, Seed: 2})
+	m.Run(time.Second)
+	for i := range 200 {
+		m.Frame(m.Server.App.Step() * time.Duration(1+i*i%7))
+		follow(t, m, all, 1)
+	}
+	updates, _ := follow(t, m, all, 60)
+	assert.Greater(t, updates, 40)
+	assert.Zero(t, m.Clients[0].Net.Stats().Malformed)
+}
