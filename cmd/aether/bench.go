@@ -26,6 +26,8 @@ type benchFlags struct {
 	net, track, cpuProfile string
 }
 
+const linksUsage = "lan for perfect links, or internet for a link of its own for each client: 20 to 180 ms, and 0.2% to 5% loss"
+
 func benchCommand() *cobra.Command {
 	var f benchFlags
 	command := &cobra.Command{
@@ -38,6 +40,7 @@ func benchCommand() *cobra.Command {
 	flags.BoolVar(&f.json, "json", false, "print one line of JSON")
 	flags.DurationVar(&f.RTT, "rtt", 0, "round-trip time, such as 100ms")
 	flags.Float64Var(&f.Loss, "loss", 0, "chance that a packet is lost, such as 0.05")
+	flags.StringVar((*string)(&f.Links), "links", "lan", linksUsage)
 	flags.StringVar(&f.net, "net", "sim", "sim for the link simulator on a virtual clock, or quic for real sockets in real time")
 	flags.StringVar(&f.track, "track", "", "a CSV `file`, plain or gzipped, of time,entity,x,y,z and optionally qx,qy,qz,qw")
 	flags.IntVar(&f.Workers, "workers", 0, "goroutines that encode; 0 is one for each core")
@@ -53,6 +56,10 @@ func (f *benchFlags) scene(args []string) (workload.Scene, error) {
 		return nil, fmt.Errorf("--rtt is %v; use 0 to 2s", f.RTT)
 	case !(f.Loss >= 0 && f.Loss <= 0.5):
 		return nil, fmt.Errorf("--loss is %v; use a fraction from 0 to 0.5", f.Loss)
+	case f.Links.Check() != nil:
+		return nil, f.Links.Check()
+	case f.Links == "internet" && (f.RTT != 0 || f.Loss != 0):
+		return nil, errors.New("--links internet sets each client's round trip and loss; drop it, or --rtt and --loss")
 	case f.track == "" && len(args) == 1:
 		return workload.New(args[0])
 	case f.track == "" || len(args) > 0:

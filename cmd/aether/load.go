@@ -43,6 +43,7 @@ func loadCommand() *cobra.Command {
 	flags.IntVar(&f.Entities, "entities", 10_000, "moving entities besides the players; a player sees a tenth of them")
 	flags.DurationVar(&f.Duration, "duration", 20*time.Second, "how long to measure, once all have joined")
 	flags.IntVar(&f.Churn, "churn", 0, "players who leave, and who join, in each second")
+	flags.StringVar((*string)(&f.Links), "links", "lan", linksUsage)
 	flags.BoolVar(&f.json, "json", false, "print one line of JSON")
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write the server's CPU profile to this `file`")
 	flags.BoolVar(&f.serve, "serve", false, "be the server's process")
@@ -79,6 +80,7 @@ func (f *loadFlags) drive(command *cobra.Command) error {
 		{"tick, median", fmt.Sprintf("%.1f ms", result.TickP50)},
 		{"tick, 99th percentile", fmt.Sprintf("%.1f ms of %.1f", result.TickP99, result.Period)},
 		{"ticks that a client heard", fmt.Sprintf("%.1f%%", 100*result.Heard)},
+		{"states decoded and checked", fmt.Sprint(result.Checked)},
 		{"server's cores in use", fmt.Sprintf("%.2f", (server.ProcessState.UserTime()+server.ProcessState.SystemTime()).Seconds()/time.Since(start).Seconds())},
 		{"heap: start, middle, end", fmt.Sprintf("%.0f MB", result.HeapMB)},
 		{"goroutines: before, after", fmt.Sprint(result.Goroutines)},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/stream"
@@ -66,6 +67,16 @@ func (b *Bot) Update(now time.Duration) transport.State {
 
 func (b *Bot) send(_ wire.Kind, payload []byte) bool {
 	return b.Conn.Send(transport.ReliableOrdered, payload) == nil
+}
+
+// SetInput makes Input an encoded value of the game's one type of input, as a client would send it.
+func (b *Bot) SetInput(value []byte) {
+	b.out.Reset()
+	b.out.Bool(true)
+	wire.WriteID(&b.out, 0, 0)
+	wire.WritePayload(&b.out, schema.Payload{Data: value}, 0)
+	b.out.Bool(false)
+	b.Input = append(b.Input[:0], b.out.Bytes()...)
 }
 
 // inputLead is how many ticks ahead a bot stamps its input.

@@ -97,6 +97,11 @@ func (a *audit) age(fraction float64) int {
 
 // drain steps the resting scene until client 0 has just what the scene says that it sees, and returns how many entities that is.
 func (a *audit) drain() (int, error) {
+	if a.spec.Played {
+		if err := a.Server.Net.SetPaused(true); err != nil {
+			return 0, err
+		}
+	}
 	err := errors.New("no step was run")
 	for step := 0; err != nil && step < 10*a.spec.StepsPerSecond; step++ {
 		if err := a.Idle(); err != nil {
@@ -111,7 +116,7 @@ func (a *audit) drain() (int, error) {
 	}
 	bodies, visible := a.Server.Scene.Bodies(), 0
 	for slot, e := range a.Server.Entities {
-		if e.IsZero() || !a.spec.Sees(bodies, 0, slot) {
+		if e.IsZero() || !a.spec.Sees(bodies, 0, slot) || a.spec.Played && a.Client.Net.Entity(a.Server.Net.ID(e)).IsZero() {
 			continue
 		}
 		got := a.Client.Transform.Get(a.Client.Net.Entity(a.Server.Net.ID(e)))
@@ -122,14 +127,20 @@ func (a *audit) drain() (int, error) {
 	}
 	query := a.Client.World.Query(ecs.All(a.Client.Transform.ID()))
 	defer query.Close()
-	if query.Count() != visible && !a.options.Buckets {
+	if query.Count() != visible && !a.options.Buckets && !a.spec.Played {
 		return 0, fmt.Errorf("client 0 has %d entities at the end and should see %d", query.Count(), visible)
 	}
 	return query.Count(), nil
 }
 
-// updates counts the changed entities in view in the last step, over all clients.
+// updates counts the changed entities in view in the last step, over all clients. Among players it counts all in view.
 func (r *Rig) updates() (count int) {
+	if r.spec.Played {
+		for client := range r.Server.Net.Clients() {
+			count += client.Stats().Visible
+		}
+		return count
+	}
 	if r.spec.ViewRadius == 0 {
 		return len(r.Server.Changed) * r.spec.Clients
 	}

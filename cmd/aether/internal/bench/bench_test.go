@@ -276,3 +276,10 @@ func BenchmarkStep(b *testing.B) {
 		})
 	}
 }
+
+func TestMatchPlaysOnTheInternetsLinks(t *testing.T) {
+	result, err := Run(scene(t, "match"), Options{Links: "internet", Clients: slow.Pick(12, 100)}, func() {})
+	require.NoError(t, err)
+	assert.Greater(t, result.Entities, 20)
+	assert.InDelta(t, 0.00045, result.MaxError, 0.0000501)
+}

@@ -28,6 +28,10 @@ func NewSide(role aether.Role, config aether.Config, spec workload.Spec, buckets
 	s.App = aether.NewApp(&s.World)
 	s.App.AddPlugin(s.Net)
 	s.Transform, s.Health = aether.Replicate[components.Transform](s.Net), aether.Replicate[Health](s.Net)
+	if spec.Played {
+		s.addMatch()
+		spec.ViewRadius = matchSight
+	}
 	if spec.ViewRadius > 0 {
 		interest := aether.Interest{Critical: spec.ViewRadius, Low: spec.ViewRadius, Hysteresis: -1}
 		if buckets {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/cmd/aether/internal/workload"
-	"github.com/aethernet-go/aether/internal/udprelay"
 	"github.com/aethernet-go/aether/tests/bot"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
@@ -23,6 +22,8 @@ type Options struct {
 	QUIC bool
 	RTT  time.Duration
 	Loss float64
+	// Links gives each client a link of its own, unless RTT or Loss is set.
+	Links workload.Links
 	// Budget is in bytes a second for each client, and zero for none.
 	Budget int
 	// Buckets uses the default distance buckets.
@@ -45,7 +46,7 @@ type Rig struct {
 	options Options
 	spec    workload.Spec
 	bots    []*bot.Bot
-	relay   *udprelay.Relay
+	paths   Paths
 	// In real time, next is when the next step is due, and polled when the clients last ran.
 	next, polled time.Time
 }
@@ -99,20 +100,21 @@ func (r *Rig) startSide(side *Side) error {
 	return side.App.Start()
 }
 
-func (r *Rig) join(config aether.Config, network transport.Transport) (err error) {
-	link := sim.Link{Latency: r.options.RTT / 2, Loss: r.options.Loss}
-	if config.ServerAddr = r.Server.Net.Addr(); r.options.QUIC {
-		if r.relay, err = udprelay.New(config.ServerAddr, udprelay.Config{Latency: link.Latency, Loss: link.Loss, Seed: 1}); err != nil {
+func (o *Options) link(client int) sim.Link {
+	if o.RTT == 0 && o.Loss == 0 {
+		return o.Links.Of(client)
+	}
+	return sim.Link{Latency: o.RTT / 2, Loss: o.Loss, Seed: uint64(client + 1)}
+}
+
+func (r *Rig) join(config aether.Config, network transport.Transport) error {
+	r.paths = Paths{Network: network, Addr: r.Server.Net.Addr(), QUIC: r.options.QUIC}
+	for i := range r.spec.Clients {
+		via, addr, err := r.paths.Open(r.options.link(i))
+		if err != nil {
 			return err
 		}
-		config.ServerAddr = r.relay.Addr()
-	}
-	for i := range r.spec.Clients {
-		via := network
-		if link.Seed = uint64(i + 1); !r.options.QUIC {
-			via = sim.Wrap(network, link)
-		}
-		if config.Transports = []transport.Transport{via}; i == 0 {
+		if config.Transports, config.ServerAddr = []transport.Transport{via}, addr; i == 0 {
 			r.Link, _ = via.(*sim.Transport)
 			r.Client = NewSide(aether.RoleClient, config, r.spec, r.options.Buckets)
 			if err := r.startSide(r.Client); err != nil {
@@ -120,7 +122,7 @@ func (r *Rig) join(config aether.Config, network transport.Transport) (err error
 			}
 			continue
 		}
-		conn, err := via.Dial(transport.DialConfig{Addr: config.ServerAddr, Client: aether.ClientID(i + 1)})
+		conn, err := via.Dial(transport.DialConfig{Addr: addr, Client: aether.ClientID(i + 1)})
 		if err != nil {
 			return err
 		}
@@ -138,9 +140,7 @@ func (r *Rig) Close() {
 		r.Client.App.Close()
 	}
 	r.Server.App.Close()
-	if r.relay != nil {
-		_ = r.relay.Close() // nothing is left to send
-	}
+	r.paths.Close()
 }
 
 // Cost is the server's network work in one step.
@@ -181,7 +181,7 @@ func (r *Rig) runClients() error {
 	step := r.Server.App.Step()
 	if !r.options.QUIC {
 		frames := time.Duration(1)
-		if r.options.RTT > 0 {
+		if r.options.link(0).Latency > 0 {
 			frames = 4
 		}
 		for i := range frames {
@@ -213,6 +213,9 @@ func (r *Rig) clientFrame(dt time.Duration) error {
 		return fmt.Errorf("client 0 was disconnected: %w", r.Client.Net.Reason())
 	}
 	for i, b := range r.bots {
+		if r.spec.Played {
+			b.SetInput(controlsAt(aether.ClientID(i+2), b.Tick).payload())
+		}
 		if b.Update(r.Client.App.Now()) == transport.Disconnected {
 			return fmt.Errorf("client %d was disconnected: %w", i+1, b.Conn.Reason())
 		}

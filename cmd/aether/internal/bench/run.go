@@ -85,17 +85,18 @@ func (r *Rig) traffic() (t traffic) {
 	for client := range r.Server.Net.Clients() {
 		t.payload += client.Stats().BytesSent
 	}
-	if r.relay != nil {
-		count := r.relay.Total().ToClient
-		t.wire = count.Bytes + udpAndIPv4*count.Packets
+	for _, relay := range r.paths.relays {
+		count := relay.Total().ToClient
+		t.wire += count.Bytes + udpAndIPv4*count.Packets
+	}
+	if r.options.QUIC {
 		return t
 	}
-	stats := r.Client.Net.Stats()
-	packets := stats.Snapshots
-	for _, b := range r.bots {
-		packets += b.Snapshots
+	packets := float64(r.Client.Net.Stats().Snapshots) / (1 - r.options.link(0).Loss)
+	for i, b := range r.bots {
+		packets += float64(b.Snapshots) / (1 - r.options.link(i+1).Loss)
 	}
-	t.wire = t.payload + uint64(float64(packets)/(1-r.options.Loss))*(udpAndIPv4+quicOverhead)
+	t.wire = t.payload + uint64(packets)*(udpAndIPv4+quicOverhead)
 	return t
 }
 

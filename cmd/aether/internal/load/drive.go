@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aethernet-go/aether/internal/bitio"
-	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/cmd/aether/internal/bench"
+	"github.com/aethernet-go/aether/cmd/aether/internal/workload"
 	"github.com/aethernet-go/aether/netid"
-	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/bot"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
@@ -36,6 +36,7 @@ type Options struct {
 	Duration time.Duration
 	// Churn is how many players leave, and how many join, in each second.
 	Churn int
+	Links workload.Links
 	// Progress, if set, is called each second.
 	Progress func()
 }
@@ -52,7 +53,7 @@ func (o Options) Check() error {
 	case o.Churn < 0 || o.Churn > o.Clients:
 		return fmt.Errorf("--churn is %d; use 0 to the number of clients", o.Churn)
 	}
-	return nil
+	return o.Links.Check()
 }
 
 // Result is one run's figures.
@@ -67,6 +68,8 @@ type Result struct {
 	SystemMillis map[string]float64 `json:"system_ms_per_tick"`
 	// Heard is the fraction of the ticks from which a client got a snapshot.
 	Heard float64 `json:"ticks_heard"`
+	// Checked counts the states that whole clients decoded and found right.
+	Checked int `json:"states_checked"`
 	// HeapMB is the server's live heap at the start, the middle and the end of the timed part.
 	HeapMB [3]float64 `json:"heap_mb"`
 	// Goroutines are the server's before any client joined, and after all had left.
@@ -77,23 +80,27 @@ type driver struct {
 	requests io.Writer
 	replies  *json.Decoder
 	server   Status
-	network  transport.Transport
+	paths    bench.Paths
+	links    workload.Links
 	start    time.Time
 	frames   *time.Ticker
 
-	bots, leaving []*bot.Bot
-	joins         int
-	heard         uint64
+	bots, leaving  []*bot.Bot
+	checkers       []*checker
+	joins, checked int
+	heard          uint64
 }
 
 // Drive runs clients against a Serve at the other end of requests and replies.
 func Drive(ctx context.Context, requests io.Writer, replies io.Reader, options Options) (Result, error) {
-	d := &driver{requests: requests, replies: json.NewDecoder(replies), network: quic.New(quic.Config{}), start: time.Now(), frames: time.NewTicker(time.Second / (2 * tickRate))}
+	d := &driver{requests: requests, replies: json.NewDecoder(replies), links: options.Links, start: time.Now(), frames: time.NewTicker(time.Second / (2 * tickRate))}
 	defer d.frames.Stop()
-	defer func() { d.leave(len(d.bots)) }()
+	defer d.paths.Close()
+	defer d.leaveAll()
 	if err := d.replies.Decode(&d.server); err != nil {
 		return Result{}, fmt.Errorf("the server did not start: %w", err)
 	}
+	d.paths = bench.Paths{Network: quic.New(quic.Config{}), Addr: d.server.Addr, QUIC: true}
 	result := Result{Clients: options.Clients, Period: 1000.0 / tickRate, SystemMillis: map[string]float64{}, Goroutines: [2]int{d.server.Goroutines}}
 	if err := d.fill(ctx, options.Clients); err != nil {
 		return result, err
@@ -101,7 +108,7 @@ func Drive(ctx context.Context, requests io.Writer, replies io.Reader, options O
 	if err := d.measure(ctx, options, &result); err != nil {
 		return result, err
 	}
-	d.leave(len(d.bots))
+	d.leaveAll()
 	status, err := d.ask(ctx, 's')
 	// Connections take a moment to close, so wait for as long as the count keeps falling.
 	for least, fell := status.Goroutines, time.Now(); err == nil && least > result.Goroutines[0] && time.Since(fell) < 3*time.Second; {
@@ -109,12 +116,22 @@ func Drive(ctx context.Context, requests io.Writer, replies io.Reader, options O
 			least, fell = status.Goroutines, time.Now()
 		}
 	}
-	result.Goroutines[1], result.Joins = status.Goroutines, d.joins
+	result.Goroutines[1], result.Joins, result.Checked = status.Goroutines, d.joins, d.checked
 	return result, err
 }
 
 // fill joins a few clients on each frame, as players would come.
 func (d *driver) fill(ctx context.Context, clients int) error {
+	for range min((clients+checkerShare-1)/checkerShare, clients-1) {
+		addr, err := d.route()
+		if err != nil {
+			return err
+		}
+		c, err := newChecker(aether.Config{ServerAddr: addr, ClientID: aether.ClientID(d.joins), ConnectTimeout: patience}, time.Since(d.start))
+		if d.checkers, clients = append(d.checkers, c), clients-1; err != nil {
+			return err
+		}
+	}
 	for len(d.bots) < clients || slices.ContainsFunc(d.bots, func(b *bot.Bot) bool { return !b.Synced || b.Tick < warmUpTicks }) {
 		if time.Since(d.start) > patience {
 			return errors.New("the clients had not all joined after two minutes; try fewer")
@@ -138,15 +155,16 @@ func (d *driver) measure(ctx context.Context, options Options, result *Result) e
 			}
 			if result.HeapMB[at] = status.HeapMB; err != nil || second == seconds {
 				result.HeapMB[2] = status.HeapMB
-				summarize(result, ticks, heard)
+				summarize(result, ticks, float64(heard)/float64(len(d.bots)))
 				return err
 			}
 		}
 		d.heard = 0
 		for start, churned := time.Now(), 0; time.Since(start) < time.Second; {
 			due := int(time.Since(start).Seconds()*float64(options.Churn)+0.5) - churned
-			d.leave(due)
 			churned += due
+			due = min(due, len(d.bots))
+			d.leave(due)
 			if err := errors.Join(d.join(due), d.frame(ctx)); err != nil {
 				return err
 			}
@@ -166,13 +184,13 @@ func (d *driver) measure(ctx context.Context, options Options, result *Result) e
 	return nil
 }
 
-func summarize(result *Result, ticks []float64, heard uint64) {
+func summarize(result *Result, ticks []float64, heard float64) {
 	if len(ticks) == 0 {
 		return
 	}
 	slices.Sort(ticks)
 	result.TickP50, result.TickP99 = ticks[len(ticks)/2], ticks[len(ticks)*99/100]
-	result.Heard = float64(heard) / float64(len(ticks)*result.Clients)
+	result.Heard = heard / float64(len(ticks))
 	for name := range result.SystemMillis {
 		result.SystemMillis[name] /= float64(len(ticks))
 	}
@@ -203,10 +221,30 @@ func (d *driver) ask(ctx context.Context, request byte) (status Status, err erro
 	return status, err
 }
 
+// route counts a join, and returns the address that it goes by.
+func (d *driver) route() (addr string, err error) {
+	if addr = d.server.Addr; d.links == "internet" {
+		_, addr, err = d.paths.Open(d.links.Of(d.joins))
+	}
+	d.joins++
+	return addr, err
+}
+
+func (d *driver) leaveAll() {
+	d.leave(len(d.bots))
+	for _, c := range d.checkers {
+		c.App.Close()
+	}
+	d.checkers = nil
+}
+
 func (d *driver) join(count int) error {
 	for range count {
-		d.joins++
-		conn, err := d.network.Dial(transport.DialConfig{Addr: d.server.Addr, Client: netid.ClientID(d.joins), ConnectTimeout: patience})
+		addr, err := d.route()
+		if err != nil {
+			return err
+		}
+		conn, err := d.paths.Network.Dial(transport.DialConfig{Addr: addr, Client: netid.ClientID(d.joins), ConnectTimeout: patience})
 		if err != nil {
 			return err
 		}
@@ -230,16 +268,15 @@ func (d *driver) frame(ctx context.Context) error {
 	}
 	now := time.Since(d.start)
 	d.leaving = slices.DeleteFunc(d.leaving, func(b *bot.Bot) bool { return b.Update(now) == transport.Disconnected })
-	var w bitio.Writer
+	for _, c := range d.checkers {
+		checked, err := c.update(now)
+		if d.checked += checked; err != nil {
+			return err
+		}
+	}
 	for _, b := range d.bots {
-		// Each walks a circle, as a game's client would encode it.
-		w.Reset()
-		w.Bool(true)
-		wire.WriteID(&w, 0, 0)
-		wire.WritePayload(&w, schema.Payload{Data: []byte{byte(b.Tick/2) + byte(b.Conn.Info().Client)}}, 0)
-		w.Bool(false)
 		before := b.Ticks
-		if b.Input = append(b.Input[:0], w.Bytes()...); b.Update(now) == transport.Disconnected {
+		if b.SetInput([]byte{heading(b.Conn.Info().Client, b.Tick)}); b.Update(now) == transport.Disconnected {
 			return fmt.Errorf("a client was disconnected: %w", b.Conn.Reason())
 		}
 		d.heard += b.Ticks - before

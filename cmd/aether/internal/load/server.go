@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -19,6 +18,9 @@ import (
 
 // Stick is a player's heading, in 256ths of a turn.
 type Stick struct{ Heading uint8 }
+
+// heading has a player walk a circle.
+func heading(id aether.ClientID, tick aether.Tick) uint8 { return uint8(tick/2) + uint8(id) }
 
 // side is that of the siege scene, in metres.
 const side = 560
@@ -81,16 +83,14 @@ func Serve(ctx context.Context, entities int, in io.Reader, out io.Writer) error
 
 func addPlayers(s *bench.Side) {
 	stick := aether.Input[Stick](s.Net)
+	stick.Sample(func(to *Stick) { to.Heading = heading(s.Net.ClientID(), s.App.Tick()) })
 	players := s.Net.Filter(s.Transform.ID(), ecs.ComponentID[components.NetworkOwner](&s.World))
 	s.Net.OnJoin(func(player *aether.Client) {
-		n := float64(player.ID())
-		s.Transform.Get(player.Spawn(s.Transform.ID())).Position = components.Vec3{X: math.Mod(n*0.7548777, 1) * side, Z: math.Mod(n*0.5698403, 1) * side}
+		s.Transform.Get(player.Spawn(s.Transform.ID())).Position = bench.Start(player.ID(), side)
 	})
 	s.Net.AddPredictedFunc(func(w *ecs.World) {
 		for query := w.Query(players); query.Next(); {
-			t := s.Transform.Get(query.Entity())
-			t.Rotation = components.AxisAngle(components.Vec3{Y: 1}, float64(stick.For(query.Entity()).Heading)*math.Pi/128)
-			t.Position = t.Position.Add(t.Rotation.Rotate(components.Vec3{Z: 5 * s.App.Step().Seconds()}))
+			bench.Advance(s.Transform.Get(query.Entity()), stick.For(query.Entity()).Heading, 5*s.App.Step().Seconds())
 		}
 	}, aether.Named("players"))
 }

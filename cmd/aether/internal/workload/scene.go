@@ -29,6 +29,8 @@ type Spec struct {
 	ViewRadius  float64
 	HasHealth   bool
 	HasRotation bool
+	// Played says that each client is a player, who looks from an entity of its own.
+	Played bool
 }
 
 // Body is the entity in one slot.
@@ -60,7 +62,7 @@ func (s Spec) Sees(bodies []Body, client, slot int) bool {
 
 // Names returns the names that New knows.
 func Names() []string {
-	return []string{"room", "siege", "world", "world-resting", "bob", "sway", "wander"}
+	return []string{"room", "siege", "world", "world-resting", "match", "bob", "sway", "wander"}
 }
 
 // New returns the named scene before its first step. "world-resting" is "world"
@@ -77,6 +79,10 @@ func New(name string) (Scene, error) {
 	case "world-resting":
 		world.outOfView = 800_000
 		return newSwarm(name, world), nil
+	case "match":
+		s := newSwarm(name, swarmPlan{entities: 1000, clients: 100, movingPercent: 30, side: 560, churn: 1})
+		s.spec.Played, s.spec.WarmUpSteps = true, 90
+		return s, nil
 	case "bob":
 		return newBob(), nil
 	case "sway":

@@ -106,10 +106,13 @@ func (s *swarm) drive(slot int) {
 }
 
 func onGround(x, z float64) components.Vec3 {
-	return components.Vec3{X: x, Y: 2*math.Sin(x/20) + 2*math.Cos(z/20), Z: z}
+	return components.Vec3{X: x, Y: Height(x, z), Z: z}
 }
 
 func (d driver) rotation() components.Quat {
 	yaw := components.AxisAngle(components.Vec3{Y: 1}, d.heading)
 	return yaw.Mul(components.AxisAngle(components.Vec3{X: 1}, bankPerTurnRate*d.turnRate))
 }
+
+// Height returns that of a swarm's ground.
+func Height(x, z float64) float64 { return 2*math.Sin(x/20) + 2*math.Cos(z/20) }

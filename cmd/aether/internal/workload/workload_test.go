@@ -124,5 +124,5 @@ func TestStepAllocatesNothing(t *testing.T) {
 
 func TestUnknownNameListsTheKnownOnes(t *testing.T) {
 	_, err := New("rom")
-	assert.EqualError(t, err, `unknown workload "rom"; choose one of room, siege, world, world-resting, bob, sway, wander`)
+	assert.EqualError(t, err, `unknown workload "rom"; choose one of room, siege, world, world-resting, match, bob, sway, wander`)
 }
