@@ -25,8 +25,8 @@ type Component[T any] struct {
 func Replicate[T any](p *Plugin, given ...Option) *Component[T] {
 	t, o := compile[T](p, given, true)
 	return &Component[T]{plugin: p, registered: p.types.Register(&registry.Component{
-		Component: store.Component{Type: t, OwnerOnly: o.ownerOnly},
-		NoPredict: o.noPredict, NoInterpolate: o.noInterpolate, Independent: o.independent,
+		Component: store.Component{Type: t, OwnerOnly: o.ownerOnly, Coarse: o.coarse},
+		NoPredict: o.noPredict, NoInterpolate: o.noInterpolate, Independent: o.independent, Curved: o.curved,
 	})}
 }
 

@@ -13,7 +13,7 @@ type Option struct{ apply func(*options) }
 
 type options struct {
 	schema.Options
-	noPredict, noInterpolate, ownerOnly, independent bool
+	noPredict, noInterpolate, ownerOnly, independent, curved, coarse bool
 }
 
 // Codec is a type that turns itself into bytes, for what tags cannot describe.
@@ -47,6 +47,14 @@ func NoPredict() Option { return Option{func(o *options) { o.noPredict = true }}
 // NoInterpolate steps a component from state to state on an interpolated entity.
 func NoInterpolate() Option { return Option{func(o *options) { o.noInterpolate = true }} }
 
+// Curved interpolates a component along a curve through its last three states, and not a straight line.
+// That keeps an entity whose updates are rare nearer to its path.
+func Curved() Option { return Option{func(o *options) { o.curved = true }} }
+
+// CoarseWhenFar sends a component's quantized floats and rotations with 2, 4 or 8 times their step,
+// while the entity moves and is sent on every 2nd, 4th or 8th snapshot.
+func CoarseWhenFar() Option { return Option{func(o *options) { o.coarse = true }} }
+
 // OwnerOnly sends a component to the entity's owner and to nobody else.
 func OwnerOnly() Option { return Option{func(o *options) { o.ownerOnly = true }} }
 
@@ -63,7 +71,7 @@ func compile[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, 
 	}
 	t := p.types.Compile(reflect.TypeFor[T](), o.Options)
 	switch {
-	case !isComponent && (o.noPredict || o.noInterpolate || o.ownerOnly || o.independent || t.HasOwnerFields || t.Relation):
+	case !isComponent && (o.noPredict || o.noInterpolate || o.curved || o.coarse || o.ownerOnly || o.independent || t.HasOwnerFields || t.Relation):
 		p.types.Refuse(fmt.Errorf("aether: %s is not a component, and so has no owner, relation, prediction or interpolation; remove that option or tag", t.Name))
 	case o.independent && !t.Relation:
 		p.types.Refuse(fmt.Errorf("aether: %s is not a relation; remove Independent", t.Name))

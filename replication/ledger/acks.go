@@ -79,21 +79,6 @@ func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
 	}
 }
 
-// shortGap is the longest from one acknowledged tick to the next whose start stays among the earlier ones while it is drawn.
-const shortGap = 8
-
-// noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
-func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
-	e, d := &l.entries[handle], &l.details[handle]
-	if tick-e.acked > shortGap {
-		d.gap = [2]netid.Tick{e.acked, tick}
-	}
-	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
-		e.flags &^= retold
-	}
-	e.flags |= met
-}
-
 // current settles a spawn or a despawn, and reports whether a tick's update can serve as a baseline.
 func (l *Ledger) current(handle uint32, tick netid.Tick) bool {
 	e, d := &l.entries[handle], &l.details[handle]
@@ -124,55 +109,4 @@ func (l *Ledger) Release(r Run, tick netid.Tick, stored bool) {
 	if stored {
 		l.acknowledge(r, tick)
 	}
-}
-
-// Drawn returns the two ticks that the client blended to draw an entity at a render time, and the time between them that it drew.
-func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, at float64) {
-	l.catchUp(handle)
-	e, d := &l.entries[handle], &l.details[handle]
-	at = max(1, render-d.delay.At(render))
-	if e.flags&frozen != 0 {
-		at = min(at, float64(d.frozenAt))
-	}
-	// What was streamed has nearly always arrived, though a chain that ends is acknowledged no further.
-	for tick := max(e.acked, e.chained); tick+wire.BaselineSpan > e.acked && tick > 0 && from == 0; tick-- {
-		switch {
-		case e.earlier>>(e.acked-tick)&1|e.assumed>>(e.chained-tick)&1 == 0:
-			if tick > e.acked && tick+wire.BaselineSpan < e.chained {
-				tick = e.acked + 1
-			}
-		case float64(tick) <= at:
-			from = tick
-		default:
-			to = tick
-		}
-	}
-	if d.gap[0] != 0 && float64(d.gap[0]) <= at && at < float64(d.gap[1]) && from < d.gap[0] {
-		from, to = d.gap[0], d.gap[1]
-	}
-	if from == 0 || to == 0 {
-		// At rest, or outside what is remembered of acknowledgements.
-		from, to = l.store.SendsAround(netid.Tick(at))
-	}
-	return from, to, at
-}
-
-// Baseline returns the newest baseline of the update that followed another, as far as that decides whether it told of a rest.
-func (l *Ledger) Baseline(handle uint32, from, to netid.Tick) netid.Tick {
-	if woke := l.details[handle].woke; woke[1] == to {
-		return woke[0]
-	}
-	return from
-}
-
-// Held returns the tick of the newest state that the client had of an entity, once it had heard of a tick.
-func (l *Ledger) Held(handle uint32, heard netid.Tick) netid.Tick {
-	l.catchUp(handle)
-	e := &l.entries[handle]
-	for back := e.acked - min(e.acked, heard); back < wire.BaselineSpan; back++ {
-		if e.earlier>>back&1 != 0 {
-			return e.acked - back
-		}
-	}
-	return heard
 }

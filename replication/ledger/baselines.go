@@ -11,6 +11,21 @@ import (
 func (l *Ledger) base(u *Update, floor netid.Tick) {
 	e := &l.entries[u.Handle]
 	u.Basis = l.baselines(e, floor, u).With(e.paceToTell(), e.strategy)
+	if !l.store.Schema.Coarse || u.Basis.Age() == 0 || u.Variant&Private != 0 {
+		return
+	}
+	// A single change goes exact, or else it would have to go again.
+	if moving := l.store.Changed(l.slots[u.Handle]) > e.sent && l.store.Tick()-e.sent <= netid.Tick(l.link.Config().Interval)<<(e.rate()+1); moving {
+		u.Basis = u.Basis.Coarsened(e.rate())
+	} else {
+		u.Basis = u.Basis.Coarsened(e.coarse)
+	}
+}
+
+func (l *Ledger) noteCoarseness(u *Update) {
+	if e := &l.entries[u.Handle]; u.Basis.Coarseness() > 0 {
+		e.coarse, e.flags = u.Basis.Coarseness(), e.flags|coarsened.when(len(l.Current(u.Handle).Shape.Coarse) > 0)
+	}
 }
 
 func (l *Ledger) baselines(e *entry, floor netid.Tick, u *Update) wire.Basis {

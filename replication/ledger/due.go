@@ -109,6 +109,11 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 		changed, floor, u.Variant = l.lastChange(scratch, handle)
 	}
 	// An entity stays due until a state from after its last change is acknowledged.
+	if e.acked > changed && e.flags&coarsened != 0 {
+		// At rest it must be exact.
+		l.restart(handle)
+		overdue = true
+	}
 	if e.acked > changed {
 		e.flags &^= waiting
 		if plain {
@@ -223,6 +228,7 @@ func (l *Ledger) Retell(u *Update) {
 // MarkSent notes that an update has gone out.
 func (l *Ledger) MarkSent(u *Update) {
 	e, pace := &l.entries[u.Handle], u.Basis.Pace()
+	l.noteCoarseness(u)
 	slot := l.slots[u.Handle]
 	if e.flags&resting != 0 && l.store.Changed(slot) > e.sent {
 		l.details[u.Handle].woke = [2]netid.Tick{l.store.Tick() - u.Basis.Age(), l.store.Tick()}

@@ -12,7 +12,7 @@ import (
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
-type flags uint16
+type flags uint32
 
 const (
 	vacant  flags = 1 << iota
@@ -27,10 +27,11 @@ const (
 	owned
 	grouped
 	shelved
-	retold  // no update with its present pace is acknowledged
-	met     // some update is
-	bulky   // its group fits no datagram
-	resting // its last update repeated the row of the send before
+	retold    // no update with its present pace is acknowledged
+	met       // some update is
+	bulky     // its group fits no datagram
+	resting   // its last update repeated the row of the send before
+	coarsened // it has had an update that lacked some bits
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.
@@ -44,6 +45,7 @@ type entry struct {
 	pace             uint8 // updates come every 2^pace sends
 	lag              uint8 // the pace that the budget allows
 	told             uint8 // one more than the pace last sent
+	coarse           uint8 // the coarseness of its last update
 	unacked          uint8
 	shift            store.Shift // its roster, or zero
 }
@@ -61,8 +63,9 @@ type detail struct {
 	// hidden and granted are the conditional components that the game last refused and allowed.
 	hidden, granted uint32
 	delay           wire.Delay
-	// gap is the last two acknowledged ticks that lay far apart. woke is the baseline and tick of the last update that ended a rest.
-	gap, woke  [2]netid.Tick
+	sparse          sparse
+	// woke is the baseline and tick of the last update that ended a rest.
+	woke       [2]netid.Tick
 	projection *Projection
 }
 
@@ -188,6 +191,9 @@ func (l *Ledger) SetTerms(handle uint32, t Terms) {
 	}
 	e.flags = e.flags&^(owned|private|frozen|grouped|bulky.when(t.Group != old.Group)) | owned.when(t.Owned) | private.when(t.Private) | frozen.when(t.Frozen) | grouped.when(t.Group != 0)
 	e.strategy, e.pace, d.group = t.Strategy, t.Pace, t.Group
+	if l.sharpen(handle, e.rate()); t.Frozen {
+		l.sharpen(handle, 0)
+	}
 	l.awake.Set(handle)
 }
 
@@ -207,6 +213,7 @@ func (l *Ledger) setRate(handle uint32, pace, lag uint8) {
 		l.unseat(handle)
 	}
 	e.pace, e.lag = pace, lag
+	l.sharpen(handle, e.rate())
 }
 
 // Remove stops sending an entity, and has the client despawn it.
@@ -244,8 +251,16 @@ func (l *Ledger) free(handle uint32) {
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
 	l.unseat(handle)
-	e.acked, e.sent, e.earlier, l.details[handle].epoch = 0, 0, 0, l.store.Tick()
+	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
+	e.flags &^= coarsened
 	l.awake.Set(handle)
+}
+
+// sharpen starts an entity afresh if the client's baselines lack bits that a pace calls for.
+func (l *Ledger) sharpen(handle uint32, pace uint8) {
+	if e := &l.entries[handle]; e.coarse > pace && e.flags&coarsened != 0 {
+		l.restart(handle)
+	}
 }
 
 // Visible returns how many entities the client is being sent.

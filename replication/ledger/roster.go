@@ -43,7 +43,11 @@ type rosters struct {
 
 // RosterBasis returns the basis of the rosters of a shift whose turn it is.
 func RosterBasis(s *store.Store, shift store.Shift) wire.Basis {
-	return turnBasis(s.Turns(shift), 0).With(shift.Pace(), wire.Interpolate)
+	b := turnBasis(s.Turns(shift), 0).With(shift.Pace(), wire.Interpolate)
+	if s.Schema.Coarse {
+		return b.Coarsened(shift.Pace())
+	}
+	return b
 }
 
 // turnBasis returns the three turns before one that is so many back.
@@ -198,6 +202,7 @@ func (l *Ledger) seat(scratch *Scratch, u *Update) bool {
 	l.awake.Clear(u.Handle)
 	scratch.wantedAt(e.rate(), l.store).Set(slot)
 	e.shift = shift
+	l.noteCoarseness(u)
 	return true
 }
 
@@ -238,7 +243,7 @@ func (l *Ledger) catchUp(handle uint32) {
 			l.chain.late = append(l.chain.late, lateAck{handle, tick})
 		}
 		if forgotten {
-			l.details[handle].gap, forgotten = [2]netid.Tick{}, false
+			l.details[handle].sparse, forgotten = sparse{}, false
 		}
 	}
 }

@@ -114,10 +114,10 @@ func (r *Replica) insert(pool *statePool, state *State) bool {
 	return before.Next != nil
 }
 
-// trim drops the states before keep but for the last of them. It reports whether it had to drop more, for lack of room.
+// trim drops the states before keep but for the last two, through which a curve may run. It reports whether it had to drop more, for lack of room.
 func (r *Replica) trim(pool *statePool, keep netid.Tick) bool {
 	full := len(r.States) > wire.MaxStates
-	for len(r.States) > wire.MaxStates || len(r.States) > 2 && r.States[1].Tick < keep {
+	for len(r.States) > wire.MaxStates || len(r.States) > 2 && r.States[2].Tick < keep {
 		pool.put(r.States[0])
 		r.States = r.States[1:]
 	}

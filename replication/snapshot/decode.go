@@ -16,6 +16,7 @@ type rowDecoder struct {
 	trend   trend
 	guesses []guess
 	guessed batches
+	coarse  []int64
 	server  uint16
 	values  schema.Decoder
 	// allowed is the bytes of blobs that the packet may still make, which a delta can do cheaply.
@@ -98,9 +99,27 @@ func (d *rowDecoder) check(row *store.Row) {
 }
 
 func (d *rowDecoder) delta(row, b0 *store.Row, b1, b2 []int64, b wire.Basis, f form) {
-	if f == expected && d.quick(row, b0, b1, b2, b) {
-		return
+	shape, bits, coarse := row.Shape, b.Coarseness(), *b0
+	if bits != 0 {
+		d.coarse = shape.Coarsen(shape.Coarsen(shape.Coarsen(d.coarse[:0], b0.Lanes, bits), b1, bits), b2, bits)
+		coarse.Lanes, b1, b2 = d.coarse[:shape.Lanes], d.coarse[shape.Lanes:2*shape.Lanes], d.coarse[2*shape.Lanes:]
 	}
+	quick, sound := false, false
+	if f == expected {
+		quick, sound = d.quick(row, &coarse, b1, b2, b)
+	}
+	if !quick {
+		d.plain(row, &coarse, b1, b2, b, f)
+	}
+	if bits != 0 {
+		shape.Refine(row.Lanes, bits)
+	}
+	if !sound {
+		d.check(row)
+	}
+}
+
+func (d *rowDecoder) plain(row, b0 *store.Row, b1, b2 []int64, b wire.Basis, f form) {
 	layout := row.Shape.Wire
 	d.guesses = slices.Grow(d.guesses[:0], len(layout))[:len(layout)]
 	guesses := d.guesses
@@ -126,7 +145,6 @@ func (d *rowDecoder) delta(row, b0 *store.Row, b1, b2 []int64, b wire.Basis, f f
 		raised = surprise(miss, uint(g.rice))
 		row.Lanes[layout[i].Index] = g.value + bitio.Unzigzag(miss)
 	}
-	d.check(row)
 }
 
 func (d *rowDecoder) changes(layout []store.Lane, guesses []guess, row *store.Row) {

@@ -44,15 +44,16 @@ func (e *rowEncoder) quick(shape *store.Shape, now, b0, b1, b2 []int64, b wire.B
 	return e.code(moving, &shape.Masks)
 }
 
-// quick is rowDecoder.delta for the expected form. It returns false, having read nothing, where it does not serve.
-func (d *rowDecoder) quick(row, b0 *store.Row, b1, b2 []int64, b wire.Basis) bool {
+// quick is rowDecoder.plain for the expected form. It reads nothing where it does not serve, and also reports whether the lanes are in range.
+func (d *rowDecoder) quick(row, b0 *store.Row, b1, b2 []int64, b wire.Basis) (served, sound bool) {
 	d.trend.set(b)
 	// The miss of a row that has not moved is how far the guess lies from the newest baseline.
 	m, lanes := &row.Shape.Masks, row.Lanes
 	moving, ok := d.guessed.predict(&d.trend, m, b0.Lanes, b0.Lanes, b1, b2)
 	if !ok {
-		return false
+		return false, false
 	}
+	sound = true
 	copy(lanes, b0.Lanes)
 	if len(row.Blobs) > 0 {
 		copy(row.Blobs, b0.Blobs)
@@ -68,11 +69,11 @@ func (d *rowDecoder) quick(row, b0 *store.Row, b1, b2 []int64, b wire.Basis) boo
 		miss := d.in.Rice(rice)
 		v := lanes[at] - bitio.Unzigzag(uint64(from.miss[at%batchLanes])) + bitio.Unzigzag(miss)
 		if !row.Shape.Wire[m.Wire[at]].Holds(v) {
-			d.in.Fail()
+			sound = false
 		}
 		lanes[at], raised, family = v, surprise(miss, likely), m.Family[at]
 	}
-	return true
+	return true, sound
 }
 
 // code writes the misses of the moving lanes.

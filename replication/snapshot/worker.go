@@ -45,6 +45,7 @@ type Worker struct {
 	arena     []byte
 	encoder   rowEncoder
 	rows      [4]store.Row
+	coarse    [4][]int64
 	projected [4]ledger.RowScratch
 	// blocks are those of the client that is being written, by handle.
 	blocks                 []block
@@ -95,7 +96,7 @@ func (w *Worker) block(l *ledger.Ledger, u *ledger.Update) block {
 	if u.Variant&ledger.Narrowed != 0 && l.Projection(u.Handle).Personal() {
 		return w.encode(l, u)
 	}
-	first, depth, key := &w.cache[l.Slot(u.Handle)], 0, u.Basis.Baselines()
+	first, depth, key := &w.cache[l.Slot(u.Handle)], 0, u.Basis.Encoding()
 	for c := first; c.send == w.send; c = &w.overflow[c.next-1] {
 		if c.key == key && c.variant == u.Variant {
 			return c.block
@@ -129,7 +130,7 @@ func (w *Worker) encode(l *ledger.Ledger, u *ledger.Update) block {
 // encodeRow returns an update that fits an entry, and leaves a longer one in the encoder. Only one that is Narrowed needs a ledger.
 func (w *Worker) encodeRow(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now *store.Past) (bits uint64, size uint) {
 	var from baselines
-	from.find(w.store, now, u)
+	w.find(&from, now, u)
 	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
 		if bits, size = w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
 			return bits, size
@@ -153,7 +154,7 @@ func (w *Worker) put(out *bitio.Writer, made block) {
 func (w *Worker) count(l *ledger.Ledger, u *ledger.Update, tally []uint64) {
 	var from baselines
 	now := l.Current(u.Handle)
-	from.find(w.store, &now, u)
+	w.find(&from, &now, u)
 	w.encoder.tally = tally
 	w.write(l, u, l.Slot(u.Handle), &now, &from)
 	w.encoder.tally = nil
@@ -165,6 +166,19 @@ type baselines struct {
 	rows [3]store.Past
 	// rested is for how many ticks after the newest nothing changed.
 	rested netid.Tick
+}
+
+// find also makes now and its baselines as coarse as the update is. A whole row never is.
+func (w *Worker) find(b *baselines, now *store.Past, u *ledger.Update) {
+	if b.find(w.store, now, u); u.Basis.Coarseness() == 0 || b.form == whole {
+		return
+	}
+	for i, row := range [...]*store.Past{now, &b.rows[0], &b.rows[1], &b.rows[2]} {
+		if row.Shape != nil {
+			w.coarse[i] = row.Shape.Coarsen(w.coarse[i][:0], row.Lanes, u.Basis.Coarseness())
+			row.Lanes = w.coarse[i]
+		}
+	}
 }
 
 func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {

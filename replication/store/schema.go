@@ -16,7 +16,7 @@ const (
 // Component is a replicated type: a component of entities, or a world resource.
 type Component struct {
 	*schema.Type
-	Resource, OwnerOnly, Conditional bool
+	Resource, OwnerOnly, Conditional, Coarse bool
 
 	// Index is its place on the wire, Stat that of its first field among all
 	// fields, and Bit its bit in a mask of hidden components.
@@ -41,6 +41,8 @@ type Schema struct {
 	Components []*Component
 	// Fields counts the fields of all components.
 	Fields int
+	// Coarse says that any is.
+	Coarse bool
 
 	mutex  sync.Mutex
 	shapes map[ShapeKey]*Shape
@@ -52,7 +54,7 @@ func NewSchema(components []*Component) *Schema {
 	bit := uint32(1)
 	for i, c := range components {
 		c.Index, c.Stat = i, s.Fields
-		s.Fields += len(c.Fields)
+		s.Fields, s.Coarse = s.Fields+len(c.Fields), s.Coarse || c.Coarse
 		if c.Conditional {
 			c.Bit, bit = bit, bit<<1
 		}

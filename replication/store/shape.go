@@ -25,6 +25,8 @@ type Shape struct {
 	Refs  []int
 	// Stepped lists the lanes that are never blended.
 	Stepped []int32
+	// Coarse lists those that a far entity sends with fewer bits.
+	Coarse []Lane
 	// HasRefs counts the entities in blobs too.
 	HasRefs bool
 	// Conditional has the Bit of each component that the game shows per client.
@@ -131,6 +133,11 @@ func (s *Schema) Build(key ShapeKey) *Shape {
 			}
 		}
 		part.End, part.EndBlob = len(shape.Wire), len(shape.Blobs)
+		for _, l := range shape.Wire[part.First:] {
+			if c.Coarse && l.Class == Smooth && Coarsens(l.Field) {
+				shape.Coarse = append(shape.Coarse, l)
+			}
+		}
 		shape.partOf[c.Index] = int16(len(shape.Parts))
 		shape.Parts = append(shape.Parts, part)
 		shape.Lanes += c.Lanes

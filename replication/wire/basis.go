@@ -45,10 +45,22 @@ func NewBasis(age netid.Tick, gap1, gap2 int) Basis {
 
 // With returns the same baselines with a pace and a strategy.
 func (b Basis) With(pace uint8, strategy Strategy) Basis {
-	return b.Baselines() | Basis(pace)<<2 | Basis(strategy)
+	return b.Encoding() | Basis(pace)<<2 | Basis(strategy)
 }
 
-// Baselines leaves out the pace and the strategy, which do not change an update's bits.
+// maxCoarseness is the bits that the slowest bucket takes off.
+const maxCoarseness = 3
+
+// Coarsened returns the same basis with the coarseness that suits a pace.
+func (b Basis) Coarsened(pace uint8) Basis { return b&^(3<<5) | Basis(min(pace, maxCoarseness))<<5 }
+
+// Coarseness is how many low bits the coarse lanes lack.
+func (b Basis) Coarseness() uint8 { return uint8(b >> 5 & 3) }
+
+// Encoding leaves out the pace and the strategy, which do not change an update's bits.
+func (b Basis) Encoding() Basis { return b &^ 0x1f }
+
+// Baselines leaves out all else.
 func (b Basis) Baselines() Basis { return b &^ 0xff }
 
 // Age is the ticks back to the newest baseline.
@@ -88,6 +100,7 @@ func (b Basis) Write(w *bitio.Writer) {
 	if b.Age() == 0 {
 		return
 	}
+	w.Small(uint64(b.Coarseness()))
 	w.Small(uint64(b.Gap1()))
 	if b.Gap1() != 0 {
 		w.Small(uint64(b.Gap2()))
@@ -95,7 +108,7 @@ func (b Basis) Write(w *bitio.Writer) {
 }
 
 // MaxBasisBits bounds what Write takes.
-const MaxBasisBits = 2 + 7 + 51 + 2*11
+const MaxBasisBits = 2 + 7 + 51 + 5 + 2*11
 
 // ReadBasis undoes Write.
 func ReadBasis(r *bitio.Reader) Basis {
@@ -104,16 +117,16 @@ func ReadBasis(r *bitio.Reader) Basis {
 		return Despawn
 	}
 	pace, age := r.Small(), r.Sized()
-	var gap1, gap2 uint64
+	var coarseness, gap1, gap2 uint64
 	if age != 0 {
-		gap1 = r.Small()
+		coarseness, gap1 = r.Small(), r.Small()
 		if gap1 != 0 {
 			gap2 = r.Small()
 		}
 	}
-	if pace > FrozenPace || age >= 1<<40 || gap1+gap2 >= BaselineSpan || gap1 != 0 && age > MaxTrendAge {
+	if pace > FrozenPace || coarseness > maxCoarseness || age >= 1<<40 || gap1+gap2 >= BaselineSpan || gap1 != 0 && age > MaxTrendAge {
 		r.Fail()
 		return Despawn
 	}
-	return NewBasis(netid.Tick(age), int(gap1), int(gap2)).With(uint8(pace), strategy)
+	return NewBasis(netid.Tick(age), int(gap1), int(gap2)).Coarsened(uint8(coarseness)).With(uint8(pace), strategy)
 }

@@ -1,6 +1,8 @@
 package interpolate
 
 import (
+	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
@@ -25,23 +27,29 @@ type mover struct {
 	// behind is its delay, and negative while that changes.
 	behind float64
 	delay  wire.Delay
-	// ends holds the blended components of both states. Those of the later one begin at later.
+	// ends holds the blended components of both states, and of the one before if the plan curves. Those of the latest begin at later.
 	ends  []uint64
 	later int
+	// earlier is the tick of that third state, or zero.
+	earlier float64
 }
 
 // plan lists the blended components of a shape. It has none if the shape cannot glide.
 type plan struct {
 	parts []blended
-	words int
+	// words is the size of one state, and size that of all in a mover.
+	words, size int
 	// onward says that a routine state changes nothing else.
 	onward bool
 	spare  buffer.Free[[]uint64]
 }
 
+// back returns where the state before one lies in a mover's ends.
+func (p *plan) back(at int) int { return cmp.Or(at, p.size) - p.words }
+
 type blended struct {
 	*registry.Component
-	lane, word int
+	lane, word, words int
 }
 
 // maxPlans bounds what shapes that have come and gone leave behind.
@@ -71,9 +79,12 @@ func (g *glides) plan(types *registry.Registry, shape *store.Shape) *plan {
 			p.parts = nil
 			return p
 		default:
-			p.parts = append(p.parts, blended{c, shape.Parts[i].Lane, p.words})
+			p.parts = append(p.parts, blended{c, shape.Parts[i].Lane, p.words, int(c.Size+7) / 8})
 			p.words += int(c.Size+7) / 8
 		}
+	}
+	if p.size = 2 * p.words; slices.ContainsFunc(p.parts, func(c blended) bool { return c.Curved }) {
+		p.size += p.words
 	}
 	return p
 }
@@ -101,19 +112,27 @@ func (in *Interpolator) launch(v *mover) {
 		in.glides.release(v)
 		v.mirror, v.plan = m, p
 		v.ends, _ = p.spare.Take()
-		v.ends = buffer.Grow(v.ends, 2*p.words)
+		v.ends = buffer.Grow(v.ends, p.size)
+		clear(v.ends)
 	}
 	if len(v.plan.parts) == 0 {
 		return
 	}
 	v.delay, v.behind = r.Delay, -1
+	if v.end = 0; v.plan.size > 2*v.plan.words {
+		if earlier := in.bend(r, from, from.Next); earlier != nil {
+			in.aim(v, earlier)
+		}
+	}
 	in.aim(v, from)
 	in.aim(v, from.Next)
 }
 
 // aim makes a state the later end of a glide, and the one before it the earlier.
 func (in *Interpolator) aim(v *mover, to *replica.State) {
-	v.to, v.start, v.end, v.later = to, v.end, float64(to.Tick), v.plan.words-v.later
+	if v.to, v.earlier, v.start, v.end, v.later = to, v.start, v.end, float64(to.Tick), v.later+v.plan.words; v.later == v.plan.size {
+		v.later = 0
+	}
 	for _, c := range v.plan.parts {
 		in.rows.UnpackLanes(unsafe.Pointer(&v.ends[v.later+c.word]), c.Type, to.Lanes[c.lane:c.lane+c.Lanes], to.Shape.Shift)
 	}
@@ -141,13 +160,19 @@ func (in *Interpolator) glide(v *mover) bool {
 	if at < v.start {
 		return false
 	}
-	fraction, earlier := (at-v.start)/(v.end-v.start), v.plan.words-v.later
+	fraction, earlier := (at-v.start)/(v.end-v.start), v.plan.back(v.later)
 	for _, c := range v.plan.parts {
 		value := in.world.Get(m.Entity, c.ID)
 		if value == nil {
 			return false
 		}
-		c.Blend(value, unsafe.Pointer(&v.ends[earlier+c.word]), unsafe.Pointer(&v.ends[v.later+c.word]), fraction)
+		a, b := v.ends[earlier+c.word:][:c.words], v.ends[v.later+c.word:][:c.words]
+		if c.Curved && v.earlier != 0 && !slices.Equal(a, b) {
+			third := unsafe.Pointer(&v.ends[v.plan.back(earlier)+c.word])
+			c.Curve(value, third, unsafe.Pointer(&a[0]), unsafe.Pointer(&b[0]), (v.start-v.earlier)/(v.end-v.start), fraction)
+		} else {
+			c.Blend(value, unsafe.Pointer(&a[0]), unsafe.Pointer(&b[0]), fraction)
+		}
 	}
 	return true
 }

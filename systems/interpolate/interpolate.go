@@ -119,11 +119,29 @@ func (in *Interpolator) Blend(m *apply.Mirror) bool {
 	for i := range shape.Parts {
 		c := in.world.Types.Of(&shape.Parts[i])
 		if value := in.world.Get(m.Entity, c.ID); c.Smooth && value != nil {
-			in.rows.Mix(value, c, &a.Row, &b.Row, fraction)
+			in.mix(value, c, m.Replica, a, b, fraction)
 			world.ClearSecrets(value, c.Type, shape)
 		}
 	}
 	return more || at < float64(m.Floor)
+}
+
+func (in *Interpolator) mix(value unsafe.Pointer, c *registry.Component, r *replica.Replica, a, b *replica.State, fraction float64) {
+	if c.Curved && fraction < 1 {
+		if earlier := in.bend(r, a, b); earlier != nil {
+			in.rows.Curve(value, c, &earlier.Row, &a.Row, &b.Row, float64(a.Tick-earlier.Tick)/float64(b.Tick-a.Tick), fraction)
+			return
+		}
+	}
+	in.rows.Mix(value, c, &a.Row, &b.Row, fraction)
+}
+
+// bend returns the state before two, if a curve may run through it.
+func (in *Interpolator) bend(r *replica.Replica, a, b *replica.State) *replica.State {
+	if i := r.Before(a.Tick); i > 0 && a != b && a.RestUntil|b.RestUntil == 0 && in.rows.Bends(&r.States[i-1].Row, &a.Row, &b.Row) {
+		return r.States[i-1]
+	}
+	return nil
 }
 
 // landed returns the first tick that no teleport parts from the state that is shown.
@@ -173,7 +191,11 @@ func (in *Interpolator) between(r *replica.Replica, at, overshoot float64) (a, b
 // At writes a component as it was at a time, and reports whether the entity had it.
 func (in *Interpolator) At(dst unsafe.Pointer, c *registry.Component, r *replica.Replica, at float64) bool {
 	a, b, fraction, _ := in.between(r, at, 0)
-	return in.rows.DecodeBetween(dst, c, &a.Row, &b.Row, fraction)
+	has := in.rows.DecodeBetween(dst, c, &a.Row, &b.Row, fraction)
+	if has && c.Curved && a != b {
+		in.mix(dst, c, r, a, b, fraction)
+	}
+	return has
 }
 
 const (

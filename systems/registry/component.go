@@ -18,8 +18,8 @@ type Component struct {
 	ID    arche.ID
 	ResID arche.ResID
 	// Local says that it is rolled back but not sent. Smooth says that any of it is interpolated.
-	Local, Smooth                         bool
-	NoPredict, NoInterpolate, Independent bool
+	Local, Smooth                                 bool
+	NoPredict, NoInterpolate, Independent, Curved bool
 	// Paths names each field with its type.
 	Paths []string
 
@@ -29,8 +29,8 @@ type Component struct {
 	Mix             func(dst, a, b unsafe.Pointer, fraction float64)
 	Accepts         func(from netid.ClientID, e arche.Entity, value unsafe.Pointer) bool
 
-	// Scratch holds two values for any one step to use.
-	Scratch [2]unsafe.Pointer
+	// Scratch holds values for any one step to use.
+	Scratch [3]unsafe.Pointer
 }
 
 // Predicts is false for a relation, whose target is not among the bytes that history keeps.
@@ -43,6 +43,14 @@ func (c *Component) Interpolate(dst, a, b unsafe.Pointer, fraction float64) {
 	} else {
 		c.Blend(dst, a, b, fraction)
 	}
+}
+
+// Curve is Interpolate along the parabola that also passes through an earlier value, so many times b's distance before a.
+// That value may be the last of Scratch.
+func (c *Component) Curve(dst, earlier, a, b unsafe.Pointer, before, fraction float64) {
+	c.Blend(c.Scratch[2], earlier, a, 1+fraction/before)
+	c.Blend(dst, a, b, fraction)
+	c.Blend(dst, c.Scratch[2], dst, (before+fraction)/(before+1))
 }
 
 // Difference returns the path of the first field on which two values differ, or "".

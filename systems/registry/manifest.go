@@ -29,14 +29,20 @@ func (r *Registry) describe() Manifest {
 		}
 	}
 	for _, c := range r.Replicated {
-		switch {
-		case c.Resource:
-			add("resource", "", c.Name, c.Type)
-		case c.Accepts != nil:
-			add("component", ", writable", c.Name, c.Type)
-		default:
-			add("component", "", c.Name, c.Type)
+		class, detail := "component", ""
+		if c.Resource {
+			class = "resource"
 		}
+		if c.Accepts != nil {
+			detail += ", writable"
+		}
+		if c.Curved {
+			detail += ", curved"
+		}
+		if c.Coarse {
+			detail += ", coarse when far"
+		}
+		add(class, detail, c.Name, c.Type)
 	}
 	for _, m := range r.Messages {
 		if m.Effect {

@@ -92,7 +92,7 @@ func (r *Registry) Register(c *Component) *Component {
 	if r.world != nil {
 		r.bind(c)
 	}
-	c.Scratch = [2]unsafe.Pointer{c.New(), c.New()}
+	c.Scratch = [...]unsafe.Pointer{c.New(), c.New(), c.New()}
 	for i := range c.Fields {
 		c.Paths = append(c.Paths, c.Path(&c.Fields[i]))
 	}
@@ -141,6 +141,12 @@ func (r *Registry) Seal(stop func(error)) error {
 	slices.SortStableFunc(r.Inputs, func(a, b *schema.Type) int { return cmp.Compare(a.Name, b.Name) })
 	for _, c := range r.Components {
 		c.Smooth, c.Conditional = !c.NoInterpolate && (c.Mix != nil || c.Blends()), c.Visible != nil
+		if c.Curved && (!c.Smooth || c.Mix != nil) {
+			r.Refuse(fmt.Errorf("aether: %s is Curved, but has no field that the library blends; drop Curved, or NoInterpolate and InterpolateWith", c.Name))
+		}
+		if c.Coarse && !slices.ContainsFunc(c.Fields, func(f schema.Field) bool { return store.Coarsens(&f) }) {
+			r.Refuse(fmt.Errorf("aether: %s is CoarseWhenFar, but has no rotation and no float with a step or bits; tag one, or drop the option", c.Name))
+		}
 		r.Writable = r.Writable || c.Accepts != nil
 		if c.Conditional {
 			conditional++

@@ -14,8 +14,8 @@ import (
 // rewind finds what a player's screen showed, for lag compensation.
 type rewind struct {
 	*env
-	rows     *world.Rows
-	from, to store.Row
+	rows              *world.Rows
+	earlier, from, to store.Row
 }
 
 // SeenBy writes an entity's component as the owner of by saw it when making the current input.
@@ -71,10 +71,21 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 	if !r.at(&r.to, id, terms.Owned, to) {
 		return r.rows.Decode(dst, c, &r.from)
 	}
-	// The client was told when a rest ended, and moved the entity from then on.
-	held := r.store.Current(id.Index(), terms.Owned && r.store.HasPrivate(id.Index()))
-	if baseline := p.ledger.Baseline(handle, from, to); r.store.Rewind(&held, baseline) && held.Until <= to {
-		from = max(from, baseline+r.store.Rested(&held, baseline))
+	start := r.start(p, handle, from, to)
+	fraction := max(at-float64(start), 0) / float64(to-start)
+	has := r.rows.DecodeBetween(dst, c, &r.from, &r.to, fraction)
+	if earlier := p.ledger.Before(handle, from); has && c.Curved && start == from && earlier != 0 && r.start(p, handle, earlier, from) == earlier &&
+		r.at(&r.earlier, id, terms.Owned, earlier) && r.rows.Bends(&r.earlier, &r.from, &r.to) {
+		r.rows.Curve(dst, c, &r.earlier, &r.from, &r.to, float64(from-earlier)/float64(to-from), fraction)
 	}
-	return r.rows.DecodeBetween(dst, c, &r.from, &r.to, max(at-float64(from), 0)/float64(to-from))
+	return has
+}
+
+// start returns when an entity began to move on a client's screen, between two of its updates. The later one may have told of a rest.
+func (r *rewind) start(p *Player, handle uint32, from, to netid.Tick) netid.Tick {
+	held, baseline := p.ledger.Current(handle), p.ledger.Baseline(handle, from, to)
+	if r.store.Rewind(&held, baseline) && held.Until <= to {
+		return max(from, baseline+r.store.Rested(&held, baseline))
+	}
+	return from
 }

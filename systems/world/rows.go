@@ -1,6 +1,7 @@
 package world
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
@@ -101,6 +102,24 @@ func (r *Rows) Mix(value unsafe.Pointer, c *registry.Component, a, b *store.Row,
 	r.Unpack(c.Scratch[0], from, a)
 	r.Unpack(c.Scratch[1], to, b)
 	c.Interpolate(value, c.Scratch[0], c.Scratch[1], fraction)
+}
+
+// Bends reports whether a curve may run through three rows that follow each other.
+func (r *Rows) Bends(earlier, a, b *store.Row) bool {
+	return earlier.Shape == a.Shape && a.Shape == b.Shape && r.Teleports(earlier) == r.Teleports(a) && r.Teleports(a) == r.Teleports(b)
+}
+
+// Curve is Mix for a Curved component and rows that Bend. The earlier one is so many times b's distance before a.
+func (r *Rows) Curve(value unsafe.Pointer, c *registry.Component, earlier, a, b *store.Row, before, fraction float64) {
+	part := a.Shape.Part(&c.Component)
+	if part == nil || slices.Equal(part.In(a.Lanes), part.In(b.Lanes)) {
+		r.Mix(value, c, a, b, fraction)
+		return
+	}
+	for i, row := range [...]*store.Row{a, b, earlier} {
+		r.Unpack(c.Scratch[i], part, row)
+	}
+	c.Curve(value, c.Scratch[2], c.Scratch[0], c.Scratch[1], before, fraction)
 }
 
 // Teleports returns the teleports that a row has counted.

@@ -177,7 +177,11 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	w := app.World()
 	g := &game{world: w, app: app, net: net, texts: texts}
 	g.stamp = replicate[Stamp](g, "Stamp", aether.NoPredict())
-	g.body = replicate[Body](g, "Body")
+	var far []aether.Option
+	if s.Far {
+		far = []aether.Option{aether.Curved(), aether.CoarseWhenFar()}
+	}
+	g.body = replicate[Body](g, "Body", far...)
 	g.drift = replicate[Drift](g, "Drift")
 	g.pilot = replicate[Pilot](g, "Pilot")
 	g.fuse = replicate[Fuse](g, "Fuse")

@@ -18,7 +18,7 @@ func watchPaths(w watcher) {
 			return
 		}
 		w.count()
-		if !(math.Abs(s.visual.Y-float64(laneOf(s.visual.Y))*laneWidth) <= quantum) {
+		if !(math.Abs(s.visual.Y-float64(laneOf(s.visual.Y))*laneWidth) <= 2*w.m.grain()) {
 			by := ""
 			if s.Authority != 0 && s.style != driven {
 				by = ", driven by another"
@@ -41,7 +41,7 @@ func watchPaths(w watcher) {
 
 // reach returns where on its lane an entity may be drawn: anywhere that it has been since the state that is shown.
 func (w watcher) reach(s *sprite) (low, high float64) {
-	from, to, slack := s.stamp, w.m.server.app.Tick(), 2*quantum+s.easing
+	from, to, slack := s.stamp, w.m.server.app.Tick(), 2*w.m.grain()+s.easing
 	low, high = math.Inf(1), math.Inf(-1)
 	switch {
 	case s.style == served:
@@ -58,7 +58,11 @@ func (w watcher) reach(s *sprite) (low, high float64) {
 	}
 	if s.style == interpolated {
 		// Two quantized states give a speed that is off by up to a step a tick. The limit may be rounded up to a tick.
-		slack += (s.record.fastest + quantum) * float64(w.m.ticks(extrapolation)+1)
+		slack += (s.record.fastest + w.m.grain()) * float64(w.m.ticks(extrapolation)+1)
+	}
+	if s.style == interpolated && w.m.Far {
+		// A curve swings out after a turn.
+		slack += s.record.fastest * float64(slowestPace*w.m.interval()) / 4
 	}
 	rows := s.record.during(from, to)
 	for i := range rows {

@@ -21,8 +21,8 @@ const (
 
 // settings are what a seed draws once.
 type settings struct {
-	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast bool
-	TickRate, SendRate, Budget                                       int
+	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
+	TickRate, SendRate, Budget                                            int
 	// Guests join at the start. Others may join later.
 	Guests int
 	// FrameRates and Links are by client ID. The server's frame rate is that of hostID.
@@ -86,6 +86,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 		}
 	}
 	s.Ballast = oneIn(2) && s.Budget <= 0
+	s.Far = oneIn(3)
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i
@@ -99,6 +100,14 @@ func (s settings) interval() int {
 		return 1
 	}
 	return (s.TickRate + s.SendRate/2) / s.SendRate
+}
+
+// grain is the step of the position of an entity that moves.
+func (s settings) grain() float64 {
+	if s.Far {
+		return 8 * quantum
+	}
+	return quantum
 }
 
 // paced reports whether an entity's updates can be rarer than snapshots, so that it is drawn with a delay of its own.

@@ -89,12 +89,12 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	}
 	w.count()
 	// An interpolated entity is judged to a fraction of a tick, and one that moves by steps to a tick.
-	slack := r.fastest + 2*quantum
+	slack := r.fastest + 2*w.m.grain()
 	if g.style == interpolated {
-		slack, g.current = r.fastest/4+2*quantum, g.Body
+		slack, g.current = r.fastest/4+2*w.m.grain(), g.Body
 	}
 	got, ok := server.body.SeenBy(pilot.entity, r.entity)
-	near := func(b Body) bool { return math.Abs(got.X-b.X) <= slack && math.Abs(got.Y-b.Y) <= quantum }
+	near := func(b Body) bool { return math.Abs(got.X-b.X) <= slack && math.Abs(got.Y-b.Y) <= w.m.grain() }
 	switch {
 	case !ok:
 		w.fail(fmt.Sprintf("SeenBy misses an entity on screen (%s)", g.style), "%v", &g.sprite)

@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// shortGap is the longest from one acknowledged tick to the next whose start stays among the earlier ones while it is drawn.
+const shortGap = 3
+
+// sparse is the last run of acknowledged ticks that lay far apart: the newest, and the gaps back from it.
+type sparse struct {
+	newest netid.Tick
+	gaps   [8]uint16
+}
+
+// noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
+func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
+	e, d := &l.entries[handle], &l.details[handle]
+	if tick-e.acked > shortGap {
+		if d.sparse.newest != e.acked {
+			d.sparse = sparse{}
+		}
+		copy(d.sparse.gaps[1:], d.sparse.gaps[:])
+		if d.sparse.newest = tick; e.acked != 0 {
+			d.sparse.gaps[0] = uint16(min(tick-e.acked, math.MaxUint16))
+		}
+	}
+	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
+		e.flags &^= retold
+	}
+	e.flags |= met
+}
+
+// Drawn returns the two ticks that the client blended to draw an entity at a render time, and the time between them that it drew.
+func (l *Ledger) Drawn(handle uint32, render float64) (from, to netid.Tick, at float64) {
+	l.catchUp(handle)
+	e, d := &l.entries[handle], &l.details[handle]
+	at = max(1, render-d.delay.At(render))
+	if e.flags&frozen != 0 {
+		at = min(at, float64(d.frozenAt))
+	}
+	from, to = l.around(handle, netid.Tick(at))
+	if from == 0 || to == 0 {
+		// At rest, or outside what is remembered of acknowledgements.
+		from, to = l.store.SendsAround(netid.Tick(at))
+	}
+	return from, to, at
+}
+
+// around returns the last update at or before a tick that the client has, and the next. Either is zero if it is not known.
+// What was streamed has nearly always arrived, though a chain that ends is acknowledged no further.
+func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
+	e, far := &l.entries[handle], &l.details[handle].sparse
+	had := func(at netid.Tick) {
+		if at <= tick {
+			from = max(from, at)
+		} else {
+			to = min(cmp.Or(to, at), at)
+		}
+	}
+	for set := e.earlier; set != 0; set &= set - 1 {
+		had(e.acked - netid.Tick(bits.TrailingZeros32(set)))
+	}
+	for set := e.assumed; set != 0; set &= set - 1 {
+		had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
+	}
+	// What came between that run and the ticks above is not known.
+	if at := far.newest; from == 0 && tick < at || at+wire.BaselineSpan > e.acked {
+		had(at)
+		for _, gap := range far.gaps {
+			at -= netid.Tick(gap)
+			had(at)
+		}
+	}
+	return from, to
+}
+
+// Before returns the tick of the update that the client had before one, or zero.
+func (l *Ledger) Before(handle uint32, tick netid.Tick) netid.Tick {
+	before, _ := l.around(handle, tick-1)
+	return before
+}
+
+// Baseline returns the newest baseline of the update that followed another, as far as that decides whether it told of a rest.
+func (l *Ledger) Baseline(handle uint32, from, to netid.Tick) netid.Tick {
+	if woke := l.details[handle].woke; woke[1] == to {
+		return woke[0]
+	}
+	return from
+}
+
+// Held returns the tick of the newest state that the client had of an entity, once it had heard of a tick.
+func (l *Ledger) Held(handle uint32, heard netid.Tick) netid.Tick {
+	l.catchUp(handle)
+	e := &l.entries[handle]
+	for back := e.acked - min(e.acked, heard); back < wire.BaselineSpan; back++ {
+		if e.earlier>>back&1 != 0 {
+			return e.acked - back
+		}
+	}
+	return heard
+}
