@@ -70,7 +70,7 @@ func (w *Worker) Encode() {
 			for word := first; word < first+chunkWords && 64*word < len(s.entries[pace]); word++ {
 				w.slots = s.takeWanted(w.slots, pace, word)
 			}
-			for batch := range slices.Chunk(w.slots, store.PrefetchBatch) {
+			for batch := range slices.Chunk(w.slots, prefetchBatch) {
 				w.encodeBatch(pace, batch)
 			}
 		}
@@ -95,7 +95,9 @@ func (w *Worker) encodeBatch(pace uint8, slots []store.Slot) {
 			u.Basis, last = ledger.RosterBasis(w.store, shift), shift
 		}
 		if i == 0 {
-			w.fetched += w.store.Prefetch(slots, u.Basis.Oldest(w.store.Tick()))
+			for _, next := range slots {
+				w.fetched += w.store.Prefetch(next, u.Basis.Ticks(w.store.Tick()))
+			}
 		}
 		now := w.store.Current(slot, false)
 		w.shared.entries[pace][slot] = w.entry(w.encodeRow(nil, &u, slot, &now))

@@ -77,16 +77,15 @@ func (w *Worker) begin(l *ledger.Ledger) {
 
 // prefetch warms the cache for some updates, but for those that another client has just needed.
 func (w *Worker) prefetch(l *ledger.Ledger, updates []ledger.Update) {
-	tick := w.store.Tick()
-	oldest := tick
-	w.slots = w.slots[:0]
 	for _, u := range updates {
-		if slot := l.Slot(u.Handle); u.Basis.Gap1() != 0 && (w.cache[slot].send != w.send || w.cache[slot].key.Oldest(tick) > u.Basis.Oldest(tick)) {
-			w.slots, oldest = append(w.slots, slot), min(oldest, u.Basis.Oldest(tick))
+		if slot := l.Slot(u.Handle); w.cache[slot].send != w.send || w.cache[slot].key != u.Basis.Encoding() {
+			w.fetched += w.store.Prefetch(slot, u.Basis.Ticks(w.store.Tick()))
 		}
 	}
-	w.fetched += w.store.Prefetch(w.slots, oldest)
 }
+
+// prefetchBatch is how many updates are prefetched at a time.
+const prefetchBatch = 16
 
 // block returns an update's bits, which are encoded only if no other client has needed the same.
 func (w *Worker) block(l *ledger.Ledger, u *ledger.Update) block {
@@ -130,7 +129,7 @@ func (w *Worker) encode(l *ledger.Ledger, u *ledger.Update) block {
 // encodeRow returns an update that fits an entry, and leaves a longer one in the encoder. Only one that is Narrowed needs a ledger.
 func (w *Worker) encodeRow(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now *store.Past) (bits uint64, size uint) {
 	var from baselines
-	w.find(&from, now, u)
+	w.find(&from, slot, now, u)
 	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
 		if bits, size = w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
 			return bits, size
@@ -154,7 +153,7 @@ func (w *Worker) put(out *bitio.Writer, made block) {
 func (w *Worker) count(l *ledger.Ledger, u *ledger.Update, tally []uint64) {
 	var from baselines
 	now := l.Current(u.Handle)
-	w.find(&from, &now, u)
+	w.find(&from, l.Slot(u.Handle), &now, u)
 	w.encoder.tally = tally
 	w.write(l, u, l.Slot(u.Handle), &now, &from)
 	w.encoder.tally = nil
@@ -169,8 +168,8 @@ type baselines struct {
 }
 
 // find also makes now and its baselines as coarse as the update is. A whole row never is.
-func (w *Worker) find(b *baselines, now *store.Past, u *ledger.Update) {
-	if b.find(w.store, now, u); u.Basis.Coarseness() == 0 || b.form == whole {
+func (w *Worker) find(b *baselines, slot store.Slot, now *store.Past, u *ledger.Update) {
+	if b.find(w.store, slot, now, u); u.Basis.Coarseness() == 0 || b.form == whole {
 		return
 	}
 	for i, row := range [...]*store.Past{now, &b.rows[0], &b.rows[1], &b.rows[2]} {
@@ -181,10 +180,16 @@ func (w *Worker) find(b *baselines, now *store.Past, u *ledger.Update) {
 	}
 }
 
-func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
+func (b *baselines) find(s *store.Store, slot store.Slot, now *store.Past, u *ledger.Update) {
 	tick, old := s.Tick()-u.Basis.Age(), *now
+	rewind := func() bool {
+		if u.Variant&ledger.Private != 0 {
+			return s.Rewind(&old, tick)
+		}
+		return s.RewindPublic(&old, slot, tick)
+	}
 	b.form = whole
-	if u.Basis.Age() == 0 || !s.Rewind(&old, tick) {
+	if u.Basis.Age() == 0 || !rewind() {
 		return
 	}
 	b.rested = s.Rested(&old, tick)
@@ -197,7 +202,7 @@ func (b *baselines) find(s *store.Store, now *store.Past, u *ledger.Update) {
 	}
 	for i, gap := range [...]netid.Tick{u.Basis.Gap1(), u.Basis.Gap2()} {
 		tick -= gap
-		if !s.Rewind(&old, tick) || old.Shape != now.Shape {
+		if !rewind() || old.Shape != now.Shape {
 			return
 		}
 		b.rows[i+1] = old

@@ -6,7 +6,6 @@ import (
 	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/link"
 	"github.com/aethernet-go/aether/replication/priority"
-	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/stream"
 	"github.com/aethernet-go/aether/replication/wire"
 )
@@ -156,8 +155,8 @@ func (w *Writer) openFrame(k *Worker, room int) int {
 func (w *Writer) fits(k *Worker, room int) bool {
 	due, total := w.ledger.Due(), 0
 	for i := 0; i < len(due) && total <= room; i++ {
-		if i%store.PrefetchBatch == 0 {
-			k.prefetch(w.ledger, due[i:min(i+store.PrefetchBatch, len(due))])
+		if i%prefetchBatch == 0 {
+			k.prefetch(w.ledger, due[i:min(i+prefetchBatch, len(due))])
 		}
 		total += w.size(k, due[i:i+1])
 	}

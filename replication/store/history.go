@@ -165,34 +165,3 @@ func (s *Store) Rested(p *Past, baseline netid.Tick) netid.Tick {
 	last, _ := s.SendsAround(p.Until - 1)
 	return max(last, baseline) - baseline
 }
-
-// PrefetchBatch is how many entities Prefetch takes at a time.
-const PrefetchBatch = 32
-
-// Prefetch reads the public rows that rewinding some entities to a tick will. It takes one step for all before the next, so the
-// processor waits for their cache misses together. The result is only for keeping the compiler from dropping that.
-func (s *Store) Prefetch(slots []Slot, tick netid.Tick) (sum int64) {
-	var at [PrefetchBatch]uint64
-	h, n := &s.history, 0
-	for _, slot := range slots {
-		r := &s.entities[slot].public
-		if at[n] = r.previous; r.since > tick && r.previous > h.tail {
-			n++
-		}
-		if len(r.lanes) > 0 {
-			sum += r.lanes[0]
-		}
-	}
-	for mask := uint64(len(h.ring) - 1); n > 0; {
-		left := 0
-		for _, position := range at[:n] {
-			since, previous := h.ring[(position-1)&mask], uint64(h.ring[position&mask])
-			sum += h.ring[(position+7)&mask]
-			if at[left] = previous; netid.Tick(since) > tick && previous > h.tail {
-				left++
-			}
-		}
-		n = left
-	}
-	return sum
-}

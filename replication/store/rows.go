@@ -60,7 +60,9 @@ func (s *Store) noteChange(slot Slot, known bool) {
 	if summary := &s.summaries[slot]; known || summary.changed != 0 {
 		summary.changed = s.tick
 	}
-	s.markDirty(slot)
+	if s.markDirty(slot); known {
+		s.index.note(s.sent, slot, s.entities[slot].public.previous)
+	}
 }
 
 // DropPrivate ends an entity's private rows.

@@ -11,7 +11,8 @@ import (
 type Slot = uint32
 
 type entity struct {
-	id netid.ID
+	id   netid.ID
+	born netid.Tick
 	// public is what anyone may get. private, if there is one, is for the owner and for those who predict.
 	public  record
 	private *record
@@ -57,6 +58,7 @@ type Store struct {
 	committed struct{ graves, touched int }
 
 	history history
+	index   index
 	lanes   lanePool
 	blobs   blobs
 }
@@ -139,6 +141,7 @@ func (s *Store) Add() netid.ID {
 	}
 	s.summaries[slot] = summary{}
 	s.projected.Clear(slot)
+	s.entities[slot].born = s.tick
 	s.touch(slot)
 	return s.entities[slot].id
 }
@@ -168,6 +171,7 @@ func (s *Store) markDirty(slot Slot) {
 func (s *Store) Commit() {
 	s.sent, s.sends = s.tick, max(s.sends+1, 1)
 	s.schedule.advance(s.tick, s.Interval)
+	s.index.open(s.tick, s.history.head)
 	s.committed.graves, s.committed.touched = len(s.graves), len(s.touched)
 }
 

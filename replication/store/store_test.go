@@ -158,3 +158,30 @@ func TestReplacedStringsCountAgainstTheHistorysBytes(t *testing.T) {
 	assert.NotNil(t, s.lanesAt(slot, s.Tick()-5))
 	assert.Nil(t, s.lanesAt(slot, s.Tick()-15))
 }
+
+func TestIndexFindsTheRowsThatRewindingDoes(t *testing.T) {
+	s, shape := newStore[number](t, 20, 1<<20)
+	random, indexed := rand.New(rand.NewPCG(1, 1)), 0
+	s.step(func() { s.Put(s.Add().Index(), false, shape, []int64{0}) })
+	for range 500 {
+		s.step(func() {
+			if random.IntN(30) == 0 && !s.Dead(1) {
+				s.Remove(1)
+			} else if s.Dead(1) {
+				s.Put(s.Add().Index(), false, shape, []int64{0})
+			} else {
+				s.Put(1, false, shape, []int64{random.Int64N(3)})
+			}
+		})
+		for tick := s.Tick(); tick+40 > s.Tick() && tick > 0 && !s.Dead(1); tick-- {
+			fast, plain := s.Current(1, false), s.Current(1, false)
+			found := s.Rewind(&plain, tick)
+			require.Equal(t, found, s.RewindPublic(&fast, 1, tick), tick)
+			if found {
+				require.Equal(t, plain, fast)
+				indexed += int(min(s.index.find(tick, 1), 1))
+			}
+		}
+	}
+	assert.Greater(t, indexed, 1000)
+}

@@ -72,8 +72,10 @@ func (b Basis) Gap1() netid.Tick { return netid.Tick(b >> 16 & 0xff) }
 // Gap2 is the ticks from the second baseline back to the third.
 func (b Basis) Gap2() netid.Tick { return netid.Tick(b >> 8 & 0xff) }
 
-// Oldest returns the tick of the oldest baseline of an update.
-func (b Basis) Oldest(tick netid.Tick) netid.Tick { return tick - b.Age() - b.Gap1() - b.Gap2() }
+// Ticks returns those of the three baselines of an update.
+func (b Basis) Ticks(tick netid.Tick) [3]netid.Tick {
+	return [3]netid.Tick{tick - b.Age(), tick - b.Age() - b.Gap1(), tick - b.Age() - b.Gap1() - b.Gap2()}
+}
 
 // spareTicks is how far before the last frame that it acknowledged a client keeps its states, for a chain that breaks.
 const spareTicks = 4

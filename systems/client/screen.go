@@ -199,7 +199,12 @@ func (s *Screen) expire(rtt float64) {
 			return min(float64(heard)-rtt, s.Interpolator.DrawTime(m))
 		}
 		return float64(heard) - rtt
-	}, s.putBack)
+	}, func(m *apply.Mirror) {
+		// The game's ticks come before the next drawing.
+		if s.putBack(m); m.Moving && m.Strategy == wire.Interpolate && !m.Gone {
+			s.Interpolator.Blend(m)
+		}
+	})
 	s.finish()
 }
 
@@ -211,9 +216,6 @@ func (s *Screen) putBack(m *apply.Mirror) {
 		// The server speaks of it on every send.
 	default:
 		s.Mirrors.Show(m, m.State(), apply.All|apply.Verify)
-		if m.Moving && m.Strategy == wire.Interpolate {
-			s.Interpolator.Blend(m)
-		}
 	}
 }
 
