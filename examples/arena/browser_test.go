@@ -9,13 +9,10 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/examples/arena/game"
-	"github.com/aethernet-go/aether/flight"
 	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
@@ -23,7 +20,6 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 	began := time.Now()
 	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, FakeMicrophone: true, Flags: []string{lanName}})
 	s := host(t, options{})
-	g, onServer := s.game, s.do
 
 	// As on a LAN, a page under this name is not secure, and so has no WebTransport.
 	lanURL := strings.Replace(s.url, loopback, "arena.test", 1)
@@ -78,20 +74,26 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		assert.Empty(t, page.Errors())
 		page.Close()
 	})
-	step("a shot scores", func() {
-		onServer(func() {
-			ships := map[string]ecs.Entity{}
-			game.All(g, g.Pilots, func(e ecs.Entity, pilot *game.Pilot) { ships[pilot.Name()] = e })
-			shooter := g.Ships.Sync.Get(ships["Ada"])
-			shooter.Position = components.Vec3{Y: 2000}
-			inSights := flight.ShipSync{Position: shooter.Position.Add(game.Nose(shooter).Scale(80))}
-			assert.NoError(t, g.Ships.Place(ships["<i>Bob"], inSights, flight.DefaultShip()))
-		})
+	const crate = scene + ".Crate"
+	home := value[components.Vec3](ada, crate+".Position")
+	step("of two ships at the crate, one keeps it", func() {
+		for _, name := range []string{"Ada", "<i>Bob"} {
+			s.place(t, name, home)
+			ada.Wait(crate + ".Carrier === " + ship(name) + ".ID")
+		}
+		// 100 snapshots outlast a new owner's grace.
+		ada.Wait(fmt.Sprintf("%s.Stats.Snapshots > %d", scene, value[int](ada, scene+".Stats.Snapshots")+100))
+		assert.Equal(t, "<i>Bob has the crate", value[string](ada, "feed.firstChild.textContent"))
+	})
+	step("a shot scores, and its victim drops the crate far away", func() {
+		s.place(t, "Ada", components.Vec3{Y: 2000})
+		s.place(t, "<i>Bob", components.Vec3{Y: 2000, Z: -80})
 		key(ada, "keydown", "KeyF")
 		for _, page := range pages {
 			page.Wait(scoreboard + ` === "Ada,1,0,<i>Bob,0,1"`)
 		}
 		key(ada, "keyup", "KeyF")
+		ada.Wait(crate + ".Position.Y > 1900")
 	})
 	step("chat arrives as text", func() {
 		const markup = `<script>alert(1)</script><img src=x>`
@@ -115,10 +117,8 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 	})
 	assert.Equal(t, "webtransport", value[string](ada, scene+".Stats.Transport"))
 	assert.Equal(t, "websocket", value[string](bob, scene+".Stats.Transport"))
-	for _, page := range pages {
-		assert.Empty(t, page.Errors())
-		page.Close()
-	}
+	assert.Empty(t, bob.Errors())
+	bob.Close()
 
 	step("a refused microphone says why, and the ship still flies", func() {
 		page := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
@@ -138,4 +138,8 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		page.Wait(`!notice.hidden && /no WebGL 2[^]*Turn on graphics acceleration/.test(notice.textContent)`)
 		assert.Empty(t, page.Errors())
 	})
+	step("the crate has come home", func() {
+		ada.Wait(fmt.Sprintf("Math.abs(%s.Position.Y - %f) < 1", crate, home.Y))
+	})
+	assert.Empty(t, ada.Errors())
 }

@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"image"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +69,16 @@ func TestPhoneFliesAndFiresByTouchAndItsPanelsFold(t *testing.T) {
 	assert.Empty(t, page.Errors())
 }
 
+// captions is an expression for the boxes of the labels that the next frame draws.
+const captions = `await new Promise(done => {
+	const pen = markers.getContext("2d"), boxes = [];
+	pen.reset = () => { if (boxes.length > 0) { delete pen.reset; delete pen.fillText; done(boxes); } Object.getPrototypeOf(pen).reset.call(pen); };
+	pen.fillText = (text, x, y) => {
+		const at = pen.getTransform().transformPoint({ x, y }), half = pen.measureText(text).width / 2;
+		boxes.push({ Min: { X: Math.ceil(at.x - half), Y: Math.ceil(at.y - 12) }, Max: { X: Math.floor(at.x + half), Y: Math.floor(at.y) } });
+	};
+})`
+
 func TestPanelsFitADesktopAndHintsCanBeRead(t *testing.T) {
 	browser := browsertest.Start(t, browsertest.Options{})
 	s := host(t, options{bots: maxBots})
@@ -77,6 +89,12 @@ func TestPanelsFitADesktopAndHintsCanBeRead(t *testing.T) {
 		page.Wait("scores.open && network.open && keys.open")
 		checkLayout(t, page, fmt.Sprint(size[0]))
 		assert.GreaterOrEqual(t, value[float64](page, "parseFloat(getComputedStyle(hint).fontSize)"), 16.0)
+		labels := value[[]image.Rectangle](page, captions)
+		assert.Greater(t, len(labels), 3)
+		for i, label := range labels {
+			assert.True(t, label.In(image.Rect(0, 0, int(size[0]), int(size[1]))), "the label at %v leaves the window", label)
+			assert.False(t, slices.ContainsFunc(labels[:i], label.Overlaps), "the label at %v covers another", label)
+		}
 	}
 }
 

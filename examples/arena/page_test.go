@@ -13,7 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/flight"
 	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
@@ -53,6 +55,17 @@ func (r *running) join(t *testing.T, browser *browsertest.Browser, name string) 
 
 func (r *running) setScores(score uint16) {
 	r.do(func() { r.game.Pilots.Each(func(_ ecs.Entity, pilot *game.Pilot) { pilot.Score = score }) })
+}
+
+// place puts a pilot's ship at rest, facing along -Z.
+func (r *running) place(t *testing.T, name string, at components.Vec3) {
+	r.do(func() {
+		r.game.Pilots.Each(func(e ecs.Entity, pilot *game.Pilot) {
+			if pilot.Name() == name {
+				assert.NoError(t, r.game.Ships.Place(e, flight.ShipSync{Position: at}, flight.DefaultShip()))
+			}
+		})
+	})
 }
 
 func centreOf(page *browsertest.Page, selector string) (x, y float64) {

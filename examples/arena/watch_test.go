@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/record"
 	"github.com/aethernet-go/aether/tests/browsertest"
 )
 
@@ -103,11 +105,42 @@ func TestRecordingIsWatchedWithPauseSpeedAndSeek(t *testing.T) {
 	assert.Empty(t, page.Errors())
 }
 
-func TestViewerSaysThatAFileIsCutAndFitsAPhone(t *testing.T) {
+// The first release wrote this file, when a name had 16 bytes.
+func TestRecordingOfTheFirstReleasePlaysWithItsNames(t *testing.T) {
+	recording, _, err := readRecording("testdata/v1-match.aerec")
+	require.NoError(t, err)
+	world := ecs.NewWorld()
+	app, net := aether.NewApp(&world), aether.NewClient(aether.Config{ManualConnect: true})
+	app.AddPlugin(net)
+	g := setUp(t)(app, net)
+	require.NoError(t, app.Start())
+	defer app.Close()
+	player, err := record.Play(net, bytes.NewReader(recording))
+	require.NoError(t, err)
+	for !player.Ended() {
+		require.NoError(t, app.Update(app.Step()))
+		require.NoError(t, player.Err())
+	}
+	var names []string
+	game.All(g, g.Pilots, func(_ ecs.Entity, pilot *game.Pilot) { names = append(names, pilot.Name()) })
+	assert.ElementsMatch(t, []string{"Ada", "Sixteen bytes ok"}, names)
+}
+
+func TestViewerShowsExplosionsSaysThatAFileIsCutAndFitsAPhone(t *testing.T) {
 	browser := browsertest.Start(t, browsertest.Options{})
 	whole := dogfight(t)
 	page := browser.Open(t, startWatching(t, whole[:len(whole)/2])+coarse)
 	page.Wait(`partial.checkVisibility() && ` + mine)
+	page.Run(`import("/effects.js").then(({ Effects: { prototype } }) => {
+		const { advance } = prototype;
+		prototype.advance = function (scene, seconds) {
+			window.exploded ||= scene.Blasts?.some(blast => blast.Fatal);
+			advance.call(this, scene, seconds);
+		};
+		seek.value = 0; seek.dispatchEvent(new Event("input"));
+		pace.value = 4; pace.dispatchEvent(new Event("change"));
+	})`)
+	page.Wait("exploded")
 	page.Run(`seek.value = seek.max; seek.dispatchEvent(new Event("input"))`)
 	page.Wait(`banner.textContent === "The file is cut short here"`)
 	page.Do(chromedp.EmulateViewport(1280, 720))

@@ -3,7 +3,7 @@
 import { find, fitToWindow, penOf } from "./dom.js";
 import { cssColourOf, length, sub } from "./math.js";
 
-const leadRange = 650;
+const leadRange = 650, lineHeight = 14;
 /** A loudspeaker, as in style.css. */
 const speaker = new Path2D("M-7-2.5h3l4-4v13l-4-4h-3ZM2-3.5a4 4 0 0 1 0 7ZM3-7a7.5 7.5 0 0 1 0 14v-1.5a6 6 0 0 0 0-11Z");
 
@@ -15,6 +15,8 @@ export class Markers {
   #hit = 0;
   #hurt = 0;
   #pad;
+  /** The middles and widths of this frame's captions. @type {{ x: number, y: number, width: number }[]} */
+  #captions = [];
 
   /** @param {Level} level */
   constructor(level) {
@@ -37,10 +39,12 @@ export class Markers {
     pen.translate(innerWidth / 2, innerHeight / 2);
     Object.assign(pen, { font: "600 13px system-ui, sans-serif", textAlign: "center", lineWidth: 1.5 });
 
+    this.#captions = [];
     this.#label(camera, this.#pad, "Pad", "#7dffb0");
     if (scene.Crate && scene.Crate.Carrier !== me.ID) this.#label(camera, scene.Crate.Position, "Crate", "#ffc45c");
-    for (const ship of scene.Ships ?? []) {
-      if (!ship.Mine && ship.Health > 0) this.#target(camera, ship, !scene.Timeline && length(sub(ship.Position, me.Position)) < leadRange);
+    const distance = (/** @type {Ship} */ ship) => length(sub(ship.Position, me.Position));
+    for (const ship of (scene.Ships ?? []).toSorted((a, b) => distance(a) - distance(b))) {
+      if (!ship.Mine && ship.Health > 0) this.#target(camera, ship, !scene.Timeline && distance(ship) < leadRange);
     }
     if (!scene.Timeline) this.#crosshair();
   }
@@ -58,9 +62,9 @@ export class Markers {
   #label(camera, point, text, colour, size = 0) {
     const pen = this.#pen, at = this.#project(camera, point), reach = Math.min(Math.max(size * at.perMetre, 7), 80);
     pen.strokeStyle = pen.fillStyle = colour;
+    if (at.inView || !size) this.#caption(at.inView ? `${text}  ${length(camera.see(point)).toFixed(0)} m` : text, at.x, at.y - reach - 7);
     pen.save();
     pen.translate(at.x, at.y);
-    if (at.inView || !size) this.#caption(at.inView ? `${text}  ${length(camera.see(point)).toFixed(0)} m` : text, -reach - 7);
     if (at.inView) {
       for (let corner = 0; corner < 4; corner++, pen.rotate(Math.PI / 2)) pen.stroke(new Path2D(`M${reach - 4} ${reach}h4v-4`));
     } else {
@@ -72,14 +76,17 @@ export class Markers {
     return { ...at, reach };
   }
 
-  /** @param {string} text @param {number} y */
-  #caption(text, y) {
-    const pen = this.#pen;
+  /** Keeps a caption in the window, and leaves it out if it would cover an earlier one. @param {string} text @param {number} x @param {number} y */
+  #caption(text, x, y) {
+    const pen = this.#pen, { width } = pen.measureText(text), edge = (innerWidth - width) / 2;
+    [x, y] = [Math.min(Math.max(x, -edge), edge), Math.max(y, lineHeight - innerHeight / 2)];
+    if (this.#captions.some((other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < lineHeight)) return;
+    this.#captions.push({ x, y, width });
     pen.save();
     Object.assign(pen, { strokeStyle: "#04060db0", lineWidth: 3, lineJoin: "round" });
-    pen.strokeText(text, 0, y);
+    pen.strokeText(text, x, y);
     pen.restore();
-    pen.fillText(text, 0, y);
+    pen.fillText(text, x, y);
   }
 
   /** @param {Camera} camera @param {Ship} ship @param {boolean} inRange */
