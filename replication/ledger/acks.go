@@ -90,6 +90,9 @@ func (l *Ledger) current(handle uint32, tick netid.Tick) bool {
 	}
 	l.stopAwaiting(e)
 	e.flags &^= unknown
+	if tick < d.epoch && e.acked == 0 {
+		l.noteArrival(handle, tick)
+	}
 	return tick >= d.epoch
 }
 

@@ -21,13 +21,14 @@ type sparse struct {
 // noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
 func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
 	e, d := &l.entries[handle], &l.details[handle]
-	if tick-e.acked > shortGap {
-		if d.sparse.newest != e.acked {
+	// A restart leaves the client the states that it had.
+	if last := cmp.Or(e.acked, d.sparse.newest); tick > last && (tick-last > shortGap || e.acked == 0) {
+		if d.sparse.newest != last {
 			d.sparse = sparse{}
 		}
 		copy(d.sparse.gaps[1:], d.sparse.gaps[:])
-		if d.sparse.newest = tick; e.acked != 0 {
-			d.sparse.gaps[0] = uint16(min(tick-e.acked, math.MaxUint16))
+		if d.sparse.newest = tick; last != 0 {
+			d.sparse.gaps[0] = uint16(min(tick-last, math.MaxUint16))
 		}
 	}
 	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
@@ -66,7 +67,7 @@ func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
 	for set := e.earlier; set != 0; set &= set - 1 {
 		had(e.acked - netid.Tick(bits.TrailingZeros32(set)))
 	}
-	for set := e.assumed; set != 0; set &= set - 1 {
+	for set := e.assumed; set != 0 && e.chained+wire.BaselineSpan > e.sent; set &= set - 1 {
 		had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
 	}
 	// What came between that run and the ticks above is not known.

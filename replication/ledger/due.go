@@ -109,6 +109,10 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 		changed, floor, u.Variant = l.lastChange(scratch, handle)
 	}
 	// An entity stays due until a state from after its last change is acknowledged.
+	if e.flags&(grouped|frozen) == grouped && (e.told != e.rate()+1 || e.flags&retold != 0) {
+		// A member at rest hears of a new pace with the others, or it would be drawn out of step.
+		changed = l.store.Tick()
+	}
 	if e.acked > changed && e.flags&coarsened != 0 {
 		// At rest it must be exact.
 		l.restart(handle)

@@ -79,10 +79,10 @@ type Ledger struct {
 	details []detail
 	slots   []store.Slot
 	// awake has the handles that Collect looks at. The others need nothing until the store says that they have changed.
-	awake   buffer.Bitmap
-	shelf   shelf
-	handles idmap.Handles
-	vacant  buffer.Free[uint32]
+	awake, grouped buffer.Bitmap
+	shelf          shelf
+	handles        idmap.Handles
+	vacant         buffer.Free[uint32]
 	// version counts changes to the set of visible entities.
 	version          uint32
 	visible, awaited int
@@ -163,6 +163,7 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 		}
 		l.entries, l.details, l.slots = append(l.entries, entry{}), append(l.details, detail{}), append(l.slots, 0)
 		l.awake, l.rosters.seated = buffer.Grow(l.awake, int(handle>>6)+1), buffer.Grow(l.rosters.seated, int(handle>>6)+1)
+		l.grouped = buffer.Grow(l.grouped, len(l.awake))
 	}
 	if !l.started {
 		state |= initial
@@ -194,7 +195,11 @@ func (l *Ledger) SetTerms(handle uint32, t Terms) {
 	if l.sharpen(handle, e.rate()); t.Frozen {
 		l.sharpen(handle, 0)
 	}
-	l.awake.Set(handle)
+	if l.awake.Set(handle); t.Group != 0 {
+		l.grouped.Set(handle)
+	} else {
+		l.grouped.Clear(handle)
+	}
 }
 
 func (f flags) when(set bool) flags {
@@ -211,6 +216,7 @@ func (l *Ledger) setRate(handle uint32, pace, lag uint8) {
 	e := &l.entries[handle]
 	if max(pace, lag) != e.rate() {
 		l.unseat(handle)
+		l.awake.Set(handle)
 	}
 	e.pace, e.lag = pace, lag
 	l.sharpen(handle, e.rate())
@@ -250,7 +256,9 @@ func (l *Ledger) free(handle uint32) {
 // restart makes the next update stand alone, because earlier ones held something else.
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
-	l.unseat(handle)
+	if l.unseat(handle); e.acked != 0 && e.acked != l.details[handle].sparse.newest {
+		l.details[handle].sparse = sparse{}
+	}
 	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
 	e.flags &^= coarsened
 	l.awake.Set(handle)

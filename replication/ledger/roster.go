@@ -94,10 +94,13 @@ func (l *Ledger) Spill(scratch *Scratch) {
 	l.examineAwake(scratch)
 }
 
-// EachActive visits the handles of the entities that are on a roster, or have changes to be sent.
-func (l *Ledger) EachActive(visit func(handle uint32)) {
-	for word, seated := range l.rosters.seated {
-		for set := seated | l.awake[word]; set != 0; set &= set - 1 {
+// EachActive visits the entities that are on a roster or have changes to be sent, and with groups all that are in one.
+func (l *Ledger) EachActive(groups bool, visit func(handle uint32)) {
+	for word, set := range l.rosters.seated {
+		if set |= l.awake[word]; groups {
+			set |= l.grouped[word]
+		}
+		for ; set != 0; set &= set - 1 {
 			if handle := uint32(word<<6 + bits.TrailingZeros64(set)); l.slots[handle] != 0 {
 				visit(handle)
 			}

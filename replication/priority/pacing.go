@@ -74,20 +74,21 @@ func (a *Accumulator) Review() {
 		return
 	}
 	a.pacing.slowed = 0
-	a.ledger.EachActive(func(handle uint32) {
+	a.ledger.EachActive(true, func(handle uint32) {
 		if a.pace(handle) {
 			a.pacing.slowed++
 		}
 	})
 	if a.pacing.slowed == 0 && a.pacing.threshold < was {
 		a.pacing.threshold = 0
+		a.ledger.EachActive(true, func(handle uint32) { a.ledger.SetLag(handle, 0) })
 	}
 }
 
 // solve returns the threshold at which about so many updates are due at each send.
 func (a *Accumulator) solve(updates float32) (threshold float32) {
 	all := a.pacing.demands[:0]
-	a.ledger.EachActive(func(handle uint32) {
+	a.ledger.EachActive(false, func(handle uint32) {
 		terms := a.ledger.Terms(handle)
 		if worth, urgent := a.worth(cmp.Or(terms.Group, a.ledger.Slot(handle)), terms); urgent {
 			updates--
@@ -111,6 +112,9 @@ func (a *Accumulator) solve(updates float32) (threshold float32) {
 // Foresee sets the pace of an entity that no review has seen, so that the client draws it late enough from the start.
 func (a *Accumulator) Foresee(u *ledger.Update) {
 	short := a.pacing.threshold != 0
+	if u.Group != 0 && u.Basis.Age() != 0 {
+		return
+	}
 	if (short && u.Basis.Gap1() == 0 || !short && a.ledger.Lag(u.Handle) != 0) && u.Basis.Pace() != wire.FrozenPace {
 		a.pace(u.Handle)
 		a.ledger.Retell(u)
@@ -125,6 +129,11 @@ func (a *Accumulator) pace(handle uint32) bool {
 	terms, lag := a.ledger.Terms(handle), a.ledger.Lag(handle)
 	slot := cmp.Or(terms.Group, a.ledger.Slot(handle))
 	worth, urgent := a.worth(slot, terms)
+	if terms.Group != 0 {
+		if root := a.ledger.Find(a.store.ID(slot)); root != ledger.None {
+			lag = a.ledger.Lag(root)
+		}
+	}
 	// Entities of equal worth do not all change pace at once.
 	dither := 1 + float32(slot*0x9e3779b9>>8)/(1<<24)
 	gap := a.pacing.threshold / worth * dither

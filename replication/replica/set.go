@@ -116,7 +116,7 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 		u.State.RestUntil, u.State.Guessed = tick-1, true
 	}
 	routine := r.insert(&s.pool, u.State)
-	drawn := s.KeepFrom - min(s.KeepFrom, r.Delay.Longest()+1)
+	drawn := s.KeepFrom - min(s.KeepFrom, r.Delay.Longest(s.KeepFrom)+1)
 	if r.trim(&s.pool, min(u.Keep, drawn)) || back || !routine || !r.Watched {
 		s.notice(r)
 	}

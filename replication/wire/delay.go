@@ -15,7 +15,8 @@ const (
 // Delay is how many ticks further in the past an entity is drawn because its
 // updates are rare. Client and server each work it out from the paces that were
 // sent, so lag compensation can rebuild what was drawn.
-type Delay struct{ current, earlier ramp }
+// It keeps the last few changes, newest first.
+type Delay [4]ramp
 
 type ramp struct {
 	since    netid.Tick
@@ -33,11 +34,17 @@ func (d *Delay) Set(tick netid.Tick, pace uint8, interval int) {
 		return
 	}
 	switch target := float32((1<<pace - 1) * interval); {
-	case d.current.since == 0:
-		d.current = ramp{tick, target, target}
-		d.earlier = d.current
-	case target != d.current.to && tick > d.current.since:
-		d.earlier, d.current = d.current, ramp{tick, float32(d.current.at(float64(tick))), target}
+	case d[0].since == 0:
+		d.start(tick, target)
+	case target != d[0].to && tick > d[0].since:
+		copy(d[1:], d[:])
+		d[0] = ramp{tick, float32(d[1].at(float64(tick))), target}
+	}
+}
+
+func (d *Delay) start(tick netid.Tick, delay float32) {
+	for i := range d {
+		d[i] = ramp{tick, delay, delay}
 	}
 }
 
@@ -45,31 +52,36 @@ func (d *Delay) Set(tick netid.Tick, pace uint8, interval int) {
 // With first, the client got none before it.
 func (d *Delay) Heard(tick netid.Tick, first bool) bool {
 	switch {
-	case tick < d.current.since:
+	case tick < d[0].since:
 		return false
 	case first:
-		d.current = ramp{tick, d.current.to, d.current.to}
-		d.earlier = d.current
-	case d.earlier != d.current:
-		d.current.since, d.current.from = tick, float32(d.earlier.at(float64(tick)))
+		d.start(tick, d[0].to)
+	case d[1] != d[0]:
+		d[0].since, d[0].from = tick, float32(d[1].at(float64(tick)))
 	}
 	return true
 }
 
 // At returns the delay at a render time.
 func (d *Delay) At(tick float64) float64 {
-	if tick < float64(d.current.since) {
-		return d.earlier.at(tick)
+	i := 0
+	for i+1 < len(d) && tick < float64(d[i].since) {
+		i++
 	}
-	return d.current.at(tick)
+	return d[i].at(tick)
 }
 
-// Longest returns a bound on the delay at any time, in whole ticks.
-func (d *Delay) Longest() netid.Tick {
-	return netid.Tick(max(int32(d.current.from), int32(d.current.to), int32(d.earlier.from), int32(d.earlier.to)))
+// Longest returns a bound on the delay from a render time on, in whole ticks.
+func (d *Delay) Longest(tick netid.Tick) (longest netid.Tick) {
+	for i := range d {
+		if longest = max(longest, netid.Tick(int32(d[i].from)), netid.Tick(int32(d[i].to))); d[i].since <= tick {
+			break
+		}
+	}
+	return longest
 }
 
 // Settled reports whether the delay stays as it is from a render time on, until the next change of pace.
 func (d *Delay) Settled(tick float64) bool {
-	return d.current.at(tick) == float64(d.current.to) && (tick >= float64(d.current.since) || d.earlier == d.current)
+	return d[0].at(tick) == float64(d[0].to) && (tick >= float64(d[0].since) || d[1] == d[0])
 }

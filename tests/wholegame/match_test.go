@@ -70,6 +70,8 @@ type match struct {
 	// serial numbers orders, texts and effects.
 	serial  uint16
 	stopped bool
+	// short says that a budget has held something back, as it does while a link is tried for congestion.
+	short bool
 	// ruledAt is the last tick in which an action may have hidden something.
 	ruledAt aether.Tick
 	// unrest holds functions that say what keeps the match from being at rest, if anything does.
@@ -200,6 +202,9 @@ func (m *match) serve() {
 	}
 	s.app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 		m.truth.record(m.interval())
+		for client := range s.net.Clients() {
+			m.short = m.short || client.Stats().Deferred > 0
+		}
 		s.afterTick.call(struct{}{})
 	})
 	s.net.OnJoin(func(c *aether.Client) {

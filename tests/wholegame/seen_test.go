@@ -49,15 +49,23 @@ func watchSeenBy(w watcher) {
 		}
 		glimpses[w.app.Tick()] = seen
 	})
-	server := w.m.server
+	server, unseenAt := w.m.server, map[*record]aether.Tick{}
 	server.beforeTick.add(func(struct{}) {
 		tick, client := server.app.Tick(), w.m.truth.players[w.id].client
+		for _, r := range w.m.truth.living {
+			if w.isGuest() && client != nil && !client.Sees(r.entity) {
+				unseenAt[r] = tick
+			}
+		}
 		if client == nil || len(glimpses[tick]) == 0 || server.pads.Of(client).Aim != uint16(tick) || !client.Ready() {
 			return
 		}
 		if pilot := w.m.pilotOf(w.id); pilot != nil {
 			for _, g := range glimpses[tick] {
-				w.judgeShot(client, pilot, g)
+				// One that has left the view and come back is sent afresh.
+				if unseenAt[g.record] < g.stamp {
+					w.judgeShot(client, pilot, g)
+				}
 			}
 		}
 	})

@@ -62,7 +62,7 @@ func watchGroups(w watcher) {
 		first, last := min(s.stamp, leader.stamp), max(s.stamp, leader.stamp)
 		// An entity's own delay changes gradually, so one that joined a group later may be drawn at another time.
 		from := first
-		if w.m.paced() && s.style == interpolated {
+		if (w.m.paced() || w.m.short) && s.style == interpolated {
 			from = 0
 			if s.since != leader.since || s.record.born != leader.record.born {
 				return
