@@ -205,7 +205,32 @@ func (v *View) look(at watch) (slack float64, keep bool) {
 			return slack, true
 		}
 	}
-	v.watches.alerted[at.handle] = true
+	return v.lookByRules(at, squared)
+}
+
+// lookByRules is look for an entity that more than distance decides on. Any change but its distance is considered when it is made.
+func (v *View) lookByRules(at watch, squared float64) (slack float64, keep bool) {
+	s, m, alerted := v.scene, &v.scene.motion, &v.watches.alerted
+	(*alerted)[at.handle] = true
 	v.decide(at.slot, at.handle)
-	return 0, v.ledger.Slot(at.handle) != 0
+	root := s.group(at.slot)
+	switch {
+	case v.ledger.Slot(at.handle) == 0:
+		return 0, false
+	case len(v.exceptions) > 0 && (root != 0 || v.exceptions[v.store.ID(at.slot)].pins > 0):
+		// A pin changes its meaning with no call.
+		return 0, true
+	case root != 0 && root != at.slot && v.handle(root) == ledger.None:
+		return 0, true
+	}
+	(*alerted)[at.handle], slack = false, m.margin
+	if root != 0 && root != at.slot {
+		return 0, false
+	}
+	for i, distance := 0, math.Sqrt(squared); i < Dormant && s.places[at.slot].flags&placed != 0; i++ {
+		if gap := min(math.Abs(distance-m.inner[i]), math.Abs(distance-m.outer[i])); gap < slack {
+			slack = gap
+		}
+	}
+	return slack, true
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // checkerShare is among how many players one is a whole client.
-const checkerShare = 100
+const checkerShare = 200
 
 // checker is a whole client, which decodes all that it gets and holds it to what the server's game can have made.
 type checker struct {
