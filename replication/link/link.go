@@ -11,6 +11,8 @@ const (
 	MinBudget = 2000
 	// silence is how long a client may acknowledge nothing before it gets heartbeats only.
 	silence = time.Second
+	// maxTicks bounds how many ticks' budget one send may have.
+	maxTicks = 8
 	// leastBurst is how many datagrams any path is trusted to take at once.
 	leastBurst = 32
 	// heartbeat is how often a client hears the tick when there is nothing else to say.
@@ -42,7 +44,7 @@ type Link struct {
 	unansweredSince   time.Duration // zero if all is answered
 
 	rate, tokens float64
-	room         int
+	room, ticks  int
 	limited      bool
 	// burst is the most datagrams in one send.
 	burst   int
@@ -119,23 +121,24 @@ func (l *Link) Allowance(tick netid.Tick, now time.Duration, datagram int) int {
 		at := &w.spent[(tick-past)%ticks]
 		w.total, *at = w.total-int(*at), 0
 	}
-	w.filled, l.written = tick, now
+	// A long frame's send stands for all its ticks, and more is due in it.
+	w.filled, l.written, l.ticks = tick, now, max(min(int(elapsed), maxTicks), l.config.Interval)
 	l.judge(now)
 	most := l.most(datagram)
 	if l.config.Budget < 0 {
 		return most
 	}
 	perTick := l.rate * l.config.Step.Seconds()
-	l.tokens = min(l.tokens+perTick*float64(elapsed), perTick*float64(l.config.Interval)+1300)
+	l.tokens = min(l.tokens+perTick*float64(elapsed), perTick*float64(l.ticks)+1300)
 	return max(0, min(int(l.tokens), l.config.Budget-w.total, most))
 }
 
-// Share returns the bytes that each send may have on average.
+// Share returns the bytes that this send may have without drawing on others.
 func (l *Link) Share(datagram int) int {
 	if l.config.Budget < 0 {
 		return l.most(datagram)
 	}
-	return min(int(l.rate*l.config.Period().Seconds()), l.most(datagram))
+	return min(int(l.rate*l.config.Step.Seconds())*l.ticks, l.most(datagram))
 }
 
 // most returns the bytes that the path takes at once.
