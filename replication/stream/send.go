@@ -31,7 +31,9 @@ type Sender struct {
 	first          serial
 	pending        deque.Deque[segment]
 	begun          bool
-	retryAt        time.Duration
+	// heardAt is when the client last acknowledged anything, and usualGap how often it does.
+	heardAt, usualGap time.Duration
+	retryAt           time.Duration
 	// open is how many of the newest segments have no parity yet, and openFor for how many sends.
 	open, openFor int
 	parity        []block
@@ -45,6 +47,7 @@ type segment struct {
 	sequence uint64
 	// made is when its frame was, and at when it, or parity that covers it, last left.
 	made, at time.Duration
+	repeated bool
 }
 
 // NewSender returns a sender that has no chain yet.
@@ -57,7 +60,10 @@ func (s *Sender) Since() netid.Tick { return s.since }
 func (s *Sender) Settled() netid.Tick { return s.settled }
 
 // Acknowledge takes what a client says that it has.
-func (s *Sender) Acknowledge(ack *wire.Ack) {
+func (s *Sender) Acknowledge(ack *wire.Ack, now time.Duration) {
+	if now > s.heardAt {
+		s.heardAt, s.usualGap = now, s.usualGap+(min(now-s.heardAt, pause)-s.usualGap)/16
+	}
 	s.policy.slack = time.Duration(ack.Slack) * s.link.Config().Step
 	count := serial(ack.Stream).minus(s.first)
 	if ack.Stream == 0 || count <= 0 || count > s.pending.Len() || s.pending.At(count-1).flags()&lastOfFrame == 0 {
@@ -126,14 +132,28 @@ func (s *Sender) Observe(bytes int, needed bool, now time.Duration) {
 // Repair sends again what was lost, and the parity that the last send had no room for.
 func (s *Sender) Repair(now time.Duration, emit Emit) {
 	for i := range s.pending.Len() {
-		seg, echo := s.pending.At(i), s.policy.echo
-		due := s.link.Overdue(seg.at, now) || echo != 0 && seg.at == seg.made && now-seg.made > echo-s.link.Config().Period()/2
-		if due && !s.link.Arrived(seg.sequence) && !s.emit(i, now, emit) {
+		if seg := s.pending.At(i); !s.link.Arrived(seg.sequence) && s.due(seg, now) && !s.emit(i, now, emit) {
 			break
 		}
 	}
 	s.sendParity(emit)
 	s.dropParity()
+}
+
+// due reports whether to send a segment again that is not known to have arrived.
+func (s *Sender) due(seg *segment, now time.Duration) bool {
+	period, age, silence := s.link.Config().Period(), now-seg.made, now-s.heardAt
+	switch way := s.link.Stats().RTT / 2; {
+	case s.link.Overdue(seg.at, now):
+		return true
+	case seg.repeated:
+		return false
+	case s.policy.echo != 0:
+		return age > s.policy.echo-period/2
+	default:
+		// An outage takes both ways, so silence tells of it half a round trip before any acknowledgement does.
+		return silence > max(s.usualGap, period)*7/4 && age > way-period && age < way+silence
+	}
 }
 
 func (s *Sender) emit(index int, now time.Duration, emit Emit) bool {
@@ -142,7 +162,11 @@ func (s *Sender) emit(index int, now time.Duration, emit Emit) bool {
 	if !emit(s.wire) {
 		return false
 	}
-	seg.sequence, seg.at = sequence, now
+	// A guess must not put off the repair of a loss that is then found.
+	if s.policy.echo != 0 || s.link.Overdue(seg.at, now) {
+		seg.at = now
+	}
+	seg.sequence, seg.repeated = sequence, now > seg.made
 	return true
 }
 

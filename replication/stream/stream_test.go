@@ -60,7 +60,7 @@ func (p *path) run(t *testing.T, ticks int) {
 		now := time.Duration(p.tick) * step
 		if ack, ok := p.up[p.tick]; ok {
 			p.link.Acknowledge(&ack, now)
-			p.sender.Acknowledge(&ack)
+			p.sender.Acknowledge(&ack, now)
 		}
 		p.link.Settle(func(uint64) {})
 		if p.sender.Plan(p.tick, now); p.sender.Since() == p.tick {

@@ -89,7 +89,7 @@ func (p *Player) receiveFeedback(payload []byte, feedback *wire.Feedback) {
 		return
 	}
 	p.link.Acknowledge(&feedback.Ack, app.Now())
-	p.stream.Acknowledge(&feedback.Ack)
+	p.stream.Acknowledge(&feedback.Ack, app.Now())
 	if !p.inputs.Buffer.Follow(feedback.Epoch) {
 		return
 	}
