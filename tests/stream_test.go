@@ -186,3 +186,24 @@ func TestGlideDrawsWhatPlainInterpolationDoes(t *testing.T) {
 		require.InDelta(t, client.Game.plain.Get(m.On(client, b)).X, client.Game.fast.Get(m.On(client, a)).X, 1e-9, step)
 	}
 }
+
+// BenchmarkArchetypes is a server's tick with 10,000 parents of one child each, which arche keeps in as many tables, beside as many loose entities.
+func BenchmarkArchetypes(b *testing.B) {
+	for name, related := range map[string]bool{"related": true, "loose": false} {
+		b.Run(name, func(b *testing.B) {
+			m := aethertest.New(b, aethertest.Options{Config: aether.Config{Workers: 1}}, func(_ *aether.App, net *aether.Plugin) orbits {
+				return orbits{aether.Replicate[orbit](net), aether.Replicate[orbitOf](net).ID()}
+			})
+			g := m.Server.Game
+			for range 10_000 {
+				if parent, child := m.Spawn(g.ID()), m.Spawn(g.ID(), g.parent); related {
+					m.Server.World.Relations().Set(child, g.parent, parent)
+				}
+			}
+			m.Step(2)
+			for b.Loop() {
+				m.Step(1)
+			}
+		})
+	}
+}

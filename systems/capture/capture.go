@@ -34,13 +34,14 @@ type Capture struct {
 	mayPredict mayPredict
 	plans      map[arche.Mask]*plan
 
-	scans            uint64
-	tables           []*table
-	tableOf          map[unsafe.Pointer]*table
-	scanning, single source
-	rows             []changes
-	quantizer        *quantizer
-	lanes            []int64
+	scans uint64
+	// tables are in the order of this scan, and before in that of the last.
+	tables, before []*table
+	tableOf        map[unsafe.Pointer]*table
+	single         source
+	rows           []changes
+	quantizer      *quantizer
+	lanes          []int64
 
 	entities  []entity // by slot
 	resources []resource

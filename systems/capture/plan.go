@@ -1,10 +1,12 @@
 package capture
 
 import (
+	"slices"
 	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
 
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/systems/registry"
 )
@@ -58,12 +60,11 @@ func (c *Capture) newPlan(parts []*registry.Component) *plan {
 		}
 		p.secrets = p.secrets || component.OwnerOnly || component.HasOwnerFields
 		p.simple = p.simple && !component.HasPointers
-		if component.HasRefs || component.HasBlobs {
+		if component.HasBlobs || slices.ContainsFunc(component.Stored(), func(f schema.Field) bool { return f.Kind == schema.Ref }) {
 			p.volatile |= partBit(i)
 		}
 		if component.Relation {
 			p.relation = component
-			p.volatile |= ruling
 		}
 		if component == c.world.Types.Located {
 			p.located = i

@@ -1,11 +1,12 @@
 package capture
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 )
@@ -18,48 +19,79 @@ type table struct {
 	entities []world.Entity
 	parts    []shadow
 	rules    [3]shadow
+	source   source
+	// column is where its entities lay, and so its columns, which arche moves together.
+	column *world.Entity
+	// target is that of its relation, which all its entities share.
+	target   world.Entity
+	targetID netid.ID
 }
 
 // scan finds spawns, changes and despawns by comparison, since arche reports none.
 func (c *Capture) scan() {
 	c.scans++
+	c.before, c.tables = c.tables, c.before[:0]
 	c.world.Memory.Scan(&c.filter, c.scanTable)
-	c.tables = slices.DeleteFunc(c.tables, func(t *table) bool {
-		if t.scanned == c.scans {
-			return false
+	for _, t := range c.before {
+		if t.scanned != c.scans {
+			c.doubted = append(c.doubted, t.entities...)
+			delete(c.tableOf, t.key)
 		}
-		c.doubted = append(c.doubted, t.entities...)
-		delete(c.tableOf, t.key)
-		return true
-	})
+	}
+	clear(c.before)
 }
 
 func (c *Capture) scanTable(from ecs.Table) {
-	t := c.tableOf[from.Key]
-	if t == nil {
-		t = &table{key: from.Key, plan: c.planFor(from.Mask())}
-		t.parts = make([]shadow, len(t.plan.parts))
-		c.tableOf[from.Key], c.tables = t, append(c.tables, t)
+	t := c.table(from)
+	s := &t.source
+	if t.scanned = c.scans; t.column != &from.Entities[0] || len(t.entities) != len(from.Entities) {
+		t.column = &from.Entities[0]
+		c.locate(s, t.plan, from.Column)
+		t.follow(len(from.Entities))
 	}
-	t.scanned = c.scans
-	s := &c.scanning
-	c.locate(s, t.plan, from.Column)
-
-	c.rows = slices.Grow(c.rows[:0], len(from.Entities))[:len(from.Entities)]
+	c.rows = buffer.Resize(c.rows, len(from.Entities))
 	rows := c.rows
 	clear(rows)
 	c.compareEntities(t, from.Entities, rows)
-	for i, component := range s.parts {
-		if s.volatile&partBit(i) == 0 {
-			t.parts[i].follow(s.columns[i], int(component.Size), len(rows))
+	if s.relation != nil {
+		target := c.world.Relations().GetUnchecked(from.Entities[0], s.relation.ID)
+		if id := c.Identify(target); target != t.target || id != t.targetID {
+			t.target, t.targetID = target, id
+			for i := range rows {
+				rows[i] = everything
+			}
 		}
 	}
-	t.rules[0].follow(s.marker, int(unsafe.Sizeof(components.NetworkEntity{})), len(rows))
-	t.rules[1].follow(s.relevance, int(unsafe.Sizeof(components.Relevance{})), len(rows))
-	t.rules[2].follow(s.strategies, int(unsafe.Sizeof(components.Strategies{})), len(rows))
 	for _, row := range c.quantizer.run(t, s, rows) {
 		c.captureRow(s, row, from.Entities[row], rows[row]|s.volatile)
 	}
+}
+
+// table finds an archetype's table, which mostly comes where it did in the last scan.
+func (c *Capture) table(from ecs.Table) *table {
+	if at := len(c.tables); at < len(c.before) && c.before[at].key == from.Key {
+		c.tables = append(c.tables, c.before[at])
+		return c.before[at]
+	}
+	t := c.tableOf[from.Key]
+	if t == nil {
+		t = &table{key: from.Key, plan: c.planFor(from.Mask())}
+		t.parts, c.tableOf[from.Key] = make([]shadow, len(t.plan.parts)), t
+	}
+	c.tables = append(c.tables, t)
+	return t
+}
+
+func (t *table) follow(rows int) {
+	s := &t.source
+	for i, component := range s.parts {
+		if s.volatile&partBit(i) == 0 {
+			t.parts[i].follow(s.columns[i], int(component.Size), rows)
+		}
+	}
+	t.rules[0].follow(s.marker, int(unsafe.Sizeof(components.NetworkEntity{})), rows)
+	t.rules[1].follow(s.relevance, int(unsafe.Sizeof(components.Relevance{})), rows)
+	t.rules[2].follow(s.strategies, int(unsafe.Sizeof(components.Strategies{})), rows)
 }
 
 // compare marks what has changed in some rows.

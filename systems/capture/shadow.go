@@ -30,6 +30,9 @@ func (s *shadow) follow(column unsafe.Pointer, size, rows int) {
 // The caller marks the rows that are new.
 func (s *shadow) compare(first int, rows []changes, mark changes) {
 	size := s.size
+	if size == 0 {
+		return
+	}
 	now, old := s.now[first*size:][:len(rows)*size], s.old[first*size:][:len(rows)*size]
 	if bytes.Equal(now, old) {
 		return
