@@ -106,6 +106,9 @@ func (c Config) check() error {
 	if size := len(wire.Secret{}); len(c.Secret) != 0 && len(c.Secret) != size {
 		return fmt.Errorf("aether: Config.Secret has %d bytes; pass the %d that Plugin.Secret gave, or none", len(c.Secret), size)
 	}
+	if len(c.Secret) != 0 && c.ClientID == 0 {
+		return errors.New("aether: Config.Secret is set and ClientID is not; give the ID that the secret belongs to")
+	}
 	if slices.Contains(c.Transports, nil) {
 		return errors.New("aether: Config.Transports holds nil; remove it")
 	}

@@ -77,7 +77,7 @@ func (c *Client) Bandwidth() Bandwidth {
 type Stats struct {
 	Transport string
 	RTT       time.Duration
-	// Snapshots counts those that arrived, and Lost the gaps among them.
+	// Snapshots counts those that arrived, and Lost the gaps among them, within each connection.
 	Snapshots, Lost          uint64
 	BytesSent, BytesReceived uint64
 	// Malformed counts payloads that made no sense, and changed nothing.

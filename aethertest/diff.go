@@ -29,7 +29,9 @@ func (m *Match[G]) Diff() error {
 		if client.Net.State() == aether.Disconnected {
 			continue
 		}
-		if err := Diff(m.Server.Net, client.Net); err != nil {
+		if err := Diff(m.Server.Net, client.Net); err != nil && client.Suspended {
+			return fmt.Errorf("%w; that client is Suspended", err)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -311,6 +311,8 @@ func TestSecretOfAPlaceThatIsGoneJoinsAfresh(t *testing.T) {
 
 	_, err := start(t, aether.NewClient(aether.Config{Secret: []byte("short")}))
 	assert.ErrorContains(t, err, "Config.Secret has 5 bytes")
+	_, err = start(t, aether.NewClient(aether.Config{Secret: secret}))
+	assert.ErrorContains(t, err, "ClientID is not")
 }
 
 func TestHiddenTabKeepsItsSessionAndCostsTheServerNothing(t *testing.T) {

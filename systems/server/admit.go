@@ -33,6 +33,9 @@ func (s *Server) admit(conn transport.Conn, hello wire.Hello) (refusal transport
 		s.resume(old, conn, hello.Intent == wire.Return)
 		return refusal
 	case held && !proven && (s.config.Listen.Authenticate == nil || old.IsHost()):
+		if hello.Intent == wire.Return && hello.Secret != (wire.Secret{}) {
+			return message.Rejection("Config.Secret is not that of the session, and " + old.inUse())
+		}
 		return message.Rejection(old.inUse())
 	case old == nil && len(s.roster.all) >= s.config.MaxClients:
 		return transport.Reason{Cause: transport.CauseFull, Text: fmt.Sprintf("the server has its %d players", s.config.MaxClients)}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"time"
 )
@@ -42,6 +43,9 @@ func (l Link) Validate() error {
 	}
 	if l.Outage < 0 || l.OutageEvery < 0 || l.Outage > 0 && l.Outage >= l.OutageEvery {
 		return fmt.Errorf("aether: sim.Link has Outage %v and OutageEvery %v; neither may be negative, and OutageEvery must be the longer", l.Outage, l.OutageEvery)
+	}
+	if l.OutageEvery > 0 && l.Outage == 0 {
+		return errors.New("aether: sim.Link has OutageEvery and no Outage; say how long each lasts")
 	}
 	names := [...]string{"Loss", "Duplicate", "Reorder"}
 	for i, chance := range [...]float64{l.Loss, l.Duplicate, l.Reorder} {
