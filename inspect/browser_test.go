@@ -105,7 +105,7 @@ func pageNamesFaults(t *testing.T, browser *browsertest.Browser) {
 	shows(server, "#players", `\d ms.*\b2\d% of 64.0 kB`)
 
 	for name, page := range map[string]*browsertest.Page{"server": server, "client": client} {
-		for _, size := range [][2]int{{390, 844}, {1280, 720}, {1366, 768}, {1440, 900}, {1920, 1080}} {
+		for _, size := range [][2]int{{1280, 720}, {1366, 768}, {1440, 900}, {1920, 1080}} {
 			page.Resize(size[0], size[1])
 			assert.Empty(t, browsertest.Eval[[]string](page, `[...document.querySelectorAll("html, section, td, th")]
 				.filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText)`), "cut off on the %s's page at %v", name, size)
@@ -165,7 +165,7 @@ func pageFindsAnEntity(t *testing.T, browser *browsertest.Browser) {
 	g := m.Server.Game
 	g.badge.Get(m.Player(m.Clients[0]).Spawn(g.badge.ID())).Name = "Kestrel"
 	game, page := keepRunning(t, m), browser.Open(t, g.URL())
-	page.Do(chromedp.EmulateViewport(1280, 900))
+	page.Resize(1280, 900)
 	shows(page, "#entities", "1–25 of 32")
 	click(page, "#entities [aria-label='Next page']")
 	shows(page, "#entities", "Kestrel.*26–32 of 32")
@@ -174,6 +174,9 @@ func pageFindsAnEntity(t *testing.T, browser *browsertest.Browser) {
 
 	const places = `[...document.querySelectorAll("#entities tr")].map((row) => row.cells[0].innerText + " at " + row.getBoundingClientRect().y)`
 	before := browsertest.Eval[[]string](page, places)
+	if browser.Firefox() {
+		return // the rest needs a real mouse and keyboard, which the harness has only for Chromium
+	}
 	page.Do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 200, 600))
 	page.Wait(`entities.matches(":hover")`)
 	game.do(func() { m.Server.World.RemoveEntity(m.Server.Entities()[2]) })

@@ -143,3 +143,17 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 	})
 	assert.Empty(t, ada.Errors())
 }
+
+func TestArenaPlaysInFirefox(t *testing.T) {
+	browser := browsertest.Start(t, browsertest.Options{Firefox: true, Width: 500, Height: 400})
+	s := host(t, options{})
+	ada, bob := s.join(t, browser, "Ada"), s.join(t, browser, "Bob")
+	s.place(t, "Ada", components.Vec3{Y: 2000})
+	s.place(t, "Bob", components.Vec3{Y: 2000, Z: -80})
+	key(ada, "keydown", "KeyF")
+	bob.Wait(ship("Ada") + ".Score === 1")
+	key(ada, "keyup", "KeyF")
+	key(ada, "keydown", "KeyW")
+	bob.Wait(ship("Ada") + ".Position.Z < -20")
+	assert.Empty(t, append(ada.Errors(), bob.Errors()...))
+}
