@@ -220,7 +220,8 @@ func (v *View) lookByRules(at watch, squared float64) (slack float64, keep bool)
 	case len(v.exceptions) > 0 && (root != 0 || v.exceptions[v.store.ID(at.slot)].pins > 0):
 		// A pin changes its meaning with no call.
 		return 0, true
-	case root != 0 && root != at.slot && v.handle(root) == ledger.None:
+	case root != 0 && root != at.slot && v.handle(root) == ledger.None, s.places[at.slot].flags&ruled == 0 && !(squared <= m.edges.in[Dormant-1]):
+		// Its death would be no event within reach.
 		return 0, true
 	}
 	(*alerted)[at.handle], slack = false, m.margin
