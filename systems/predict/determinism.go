@@ -29,7 +29,11 @@ func (pr *Predictor) runTwice(name string, system ecs.System) {
 			}
 		}
 	}
-	each(func(p *prediction) { pr.save(p, beforeSlot, false) })
+	each(func(p *prediction) {
+		// Restoring forgets dead references, and both runs must start alike.
+		pr.save(p, beforeSlot, false)
+		pr.restore(p, beforeSlot)
+	})
 	pr.shared.save(beforeSlot, tick)
 
 	pr.rehearsing = true
