@@ -109,7 +109,7 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 		changed, floor, u.Variant = l.lastChange(scratch, handle)
 	}
 	// An entity stays due until a state from after its last change is acknowledged.
-	if e.flags&(grouped|frozen) == grouped && (e.told != e.rate()+1 || e.flags&retold != 0) {
+	if e.flags&(grouped|frozen) == grouped && (e.told != e.paceToTell()+1 || e.flags&retold != 0) {
 		// A member at rest hears of a new pace with the others, or it would be drawn out of step.
 		changed = l.store.Tick()
 	}
@@ -147,7 +147,7 @@ func (e *entry) paceToTell() uint8 {
 	if e.flags&frozen != 0 {
 		return wire.FrozenPace
 	}
-	return e.rate()
+	return max(e.rate(), e.wait)
 }
 
 // lastChange returns when the row that this client gets last changed, and the oldest tick that can be its baseline.
@@ -218,11 +218,20 @@ func (l *Ledger) Waiting(handle uint32) netid.Tick {
 	return l.details[handle].dueSince
 }
 
-// Lag returns the pace that the budget allows an entity.
-func (l *Ledger) Lag(handle uint32) uint8 { return l.entries[handle].lag }
+// Lag returns the pace that the budget holds an entity to, and the one that ranking is expected to give it.
+func (l *Ledger) Lag(handle uint32) (lag, wait uint8) {
+	return l.entries[handle].lag, l.entries[handle].wait
+}
 
-// SetLag changes that pace.
-func (l *Ledger) SetLag(handle uint32, lag uint8) { l.setRate(handle, l.entries[handle].pace, lag) }
+// SetLag changes both.
+func (l *Ledger) SetLag(handle uint32, lag, wait uint8) {
+	e := &l.entries[handle]
+	if l.setRate(handle, e.pace, lag); e.wait != wait {
+		l.unseat(handle)
+		l.awake.Set(handle)
+		e.wait = wait
+	}
+}
 
 // Retell has an update tell the client of a pace that has changed since it was collected.
 func (l *Ledger) Retell(u *Update) {

@@ -44,6 +44,7 @@ type entry struct {
 	strategy         wire.Strategy
 	pace             uint8 // updates come every 2^pace sends
 	lag              uint8 // the pace that the budget allows
+	wait             uint8 // the pace that ranking is expected to give it, which is only told
 	told             uint8 // one more than the pace last sent
 	coarse           uint8 // the coarseness of its last update
 	unacked          uint8

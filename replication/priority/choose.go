@@ -65,7 +65,7 @@ func (a *Accumulator) Choose(s *Scratch, room int, size func([]ledger.Update) in
 			if u := &units[i]; u.taken && u.urgent == urgent {
 				s.chosen = append(s.chosen, due[u.first:u.first+u.length]...)
 			} else if !u.taken && urgent && !a.ledger.Spawning(due[u.first].Handle) {
-				a.refused = true
+				a.refused = max(a.refused, u.priority)
 			}
 		}
 	}

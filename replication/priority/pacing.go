@@ -10,6 +10,7 @@ import (
 
 // Ranking single updates on every send is slow, and gives each entity uneven gaps that no two clients share. So under a budget that
 // stays short, entities move to slower paces until all that is due fits: each to about the wait that its priority would have given it.
+// Past slowestLag, prediction fails and an update costs several times as much, so a budget that is shorter still is left to ranking.
 const (
 	// reviewSends is how often that is looked at again.
 	reviewSends = 8
@@ -17,13 +18,17 @@ const (
 	low, target = 0.87, 0.92
 	// stickiness is how far past the edge of its pace an entity must be to change it.
 	stickiness = 1.15
+	slowestLag = 3
 )
 
 // pacing finds the priority that an update must have built up for all such to fit.
 type pacing struct {
 	// threshold is zero while the budget is enough.
 	threshold float32
-	period    period
+	// ranked says that no paces would fit. needed is then the priority at which ranking has lately sent an update.
+	ranked bool
+	needed float32
+	period period
 	// slowed is how many entities had a slower pace at the last review.
 	slowed  int
 	demands []demand
@@ -51,42 +56,47 @@ func (a *Accumulator) Sent(basis wire.Basis, count, bits int) {
 // Spent ends a send, which used some bytes of its share of the budget.
 func (a *Accumulator) Spent(bytes, share int) {
 	p := &a.pacing.period
-	if p.sends, p.spent, p.share = p.sends+1, p.spent+bytes, p.share+share; a.refused {
-		p.short, a.refused = p.short+1, false
+	if p.sends, p.spent, p.share = p.sends+1, p.spent+bytes, p.share+share; a.refused > 0 {
+		p.short++
 	}
+	a.pacing.needed, a.refused = a.pacing.needed+(a.refused-a.pacing.needed)/16, 0
 }
 
 // Review comes before the ledger's Collect, and now and then changes the paces.
 func (a *Accumulator) Review() {
-	p, was := a.pacing.period, a.pacing.threshold
+	c := &a.pacing
+	p, was := c.period, c.threshold
 	if p.sends < reviewSends {
 		return
 	}
+	short, before := 2*p.short >= p.sends, c.active()
 	switch use := float32(p.spent) / float32(max(p.share, 1)); {
-	case 2*p.short >= p.sends && p.deltas > 0:
+	case short && p.deltas > 0:
 		cost := float32(p.spent) * float32(p.deltaBits) / float32(max(p.bits, 1)) / float32(p.deltas)
 		enough := a.solve(target * float32(p.share) / float32(p.sends) / cost)
-		a.pacing.threshold = max(enough, min(was*1.02, 2*enough))
-	case p.short == 0 && use < low:
-		a.pacing.threshold *= max(use/target, 0.25)
-	}
-	if a.pacing.period = (period{}); a.pacing.threshold == 0 {
-		return
-	}
-	a.pacing.slowed = 0
-	a.ledger.EachActive(true, func(handle uint32) {
-		if a.pace(handle) {
-			a.pacing.slowed++
+		if c.threshold, c.ranked = max(enough, min(was*1.02, 2*enough)), enough == 0; c.ranked {
+			c.threshold = 0
 		}
-	})
-	if a.pacing.slowed == 0 && a.pacing.threshold < was {
-		a.pacing.threshold = 0
-		a.ledger.EachActive(true, func(handle uint32) { a.ledger.SetLag(handle, 0) })
+	case short:
+	case c.ranked:
+		c.ranked = p.short > 0
+	case p.short == 0 && use < low:
+		c.threshold *= max(use/target, 0.25)
+	}
+	if c.period, c.slowed = (period{}), 0; before || c.active() {
+		a.ledger.EachActive(true, a.pace)
+	}
+	if c.slowed == 0 && c.threshold < was {
+		c.threshold = 0
+		a.ledger.EachActive(true, a.pace)
 	}
 }
 
-// solve returns the threshold at which about so many updates are due at each send.
+func (p *pacing) active() bool { return p.threshold != 0 || p.ranked }
+
+// solve returns the threshold at which about so many updates are due at each send, or zero if there is none.
 func (a *Accumulator) solve(updates float32) (threshold float32) {
+	const slowest = 1.0 / (1 << slowestLag)
 	all := a.pacing.demands[:0]
 	a.ledger.EachActive(false, func(handle uint32) {
 		terms := a.ledger.Terms(handle)
@@ -96,13 +106,15 @@ func (a *Accumulator) solve(updates float32) (threshold float32) {
 			all, threshold = append(all, demand{worth, 1 / float32(int(1)<<terms.Pace)}), threshold+worth
 		}
 	})
-	a.pacing.demands, updates = all, max(updates, 1)
-	// That is too high if any entity asks for less than it would be given, and each round comes nearer.
+	if a.pacing.demands = all; len(all) == 0 || float32(len(all))*slowest > 0.7*updates {
+		return 0
+	}
+	// Each round comes nearer.
 	threshold /= updates
-	for i := 0; i < 4 && len(all) > 0; i++ {
+	for range 6 {
 		due := float32(0)
 		for _, d := range all {
-			due += min(d.rate, d.worth/threshold)
+			due += min(d.rate, max(d.worth/threshold, slowest))
 		}
 		threshold *= due / updates
 	}
@@ -111,37 +123,56 @@ func (a *Accumulator) solve(updates float32) (threshold float32) {
 
 // Foresee sets the pace of an entity that no review has seen, so that the client draws it late enough from the start.
 func (a *Accumulator) Foresee(u *ledger.Update) {
-	short := a.pacing.threshold != 0
-	if u.Group != 0 && u.Basis.Age() != 0 {
-		return
+	lag, wait := a.ledger.Lag(u.Handle)
+	unseen := lag|wait != 0
+	if a.pacing.active() {
+		unseen = a.pacing.ranked || u.Basis.Gap1() == 0
 	}
-	if (short && u.Basis.Gap1() == 0 || !short && a.ledger.Lag(u.Handle) != 0) && u.Basis.Pace() != wire.FrozenPace {
+	if unseen && u.Basis.Pace() != wire.FrozenPace && (u.Group == 0 || u.Basis.Age() == 0) {
+		slowed := a.pacing.slowed
 		a.pace(u.Handle)
 		a.ledger.Retell(u)
+		a.pacing.slowed = slowed
 	}
 }
 
 // Slowed returns about how many moving entities the budget holds to a slower pace.
 func (a *Accumulator) Slowed() int { return a.pacing.slowed }
 
-// pace reports whether the budget slows an entity. A group goes by its root, so that it is drawn in step.
-func (a *Accumulator) pace(handle uint32) bool {
-	terms, lag := a.ledger.Terms(handle), a.ledger.Lag(handle)
+// pace sets what the budget does to an entity. A group goes by its root, so that it is drawn in step.
+func (a *Accumulator) pace(handle uint32) {
+	terms, root := a.ledger.Terms(handle), handle
 	slot := cmp.Or(terms.Group, a.ledger.Slot(handle))
-	worth, urgent := a.worth(slot, terms)
-	if terms.Group != 0 {
-		if root := a.ledger.Find(a.store.ID(slot)); root != ledger.None {
-			lag = a.ledger.Lag(root)
+	if terms.Group != 0 && a.ledger.Sees(a.store.ID(slot)) {
+		root = a.ledger.Find(a.store.ID(slot))
+	}
+	lag, wait := a.ledger.Lag(root)
+	switch worth, urgent := a.worth(slot, terms); {
+	case urgent:
+		lag, wait = 0, 0
+	case a.pacing.ranked:
+		lag, wait = 0, a.foreseeWait(worth, terms.Pace, wait)
+	default:
+		// Entities of equal worth do not all change pace at once.
+		gap := a.pacing.threshold / worth * (1 + float32(slot*0x9e3779b9>>8)/(1<<24))
+		if now := float32(int(1) << lag); gap >= 2*now*stickiness || gap*stickiness < now {
+			lag = uint8(bits.Len(uint(min(gap, 1<<slowestLag))|1) - 1)
 		}
+		wait = 0
 	}
-	// Entities of equal worth do not all change pace at once.
-	dither := 1 + float32(slot*0x9e3779b9>>8)/(1<<24)
-	gap := a.pacing.threshold / worth * dither
-	if now := float32(int(1) << lag); urgent {
-		lag = 0
-	} else if gap >= 2*now*stickiness || gap*stickiness < now {
-		lag = uint8(bits.Len(uint(min(gap, 1.1*float32(patience/a.config.Period()), 1<<wire.SlowestPace))|1) - 1)
+	if a.ledger.SetLag(handle, lag, wait); lag > terms.Pace {
+		a.pacing.slowed++
 	}
-	a.ledger.SetLag(handle, lag)
-	return lag > terms.Pace
+}
+
+// foreseeWait returns a pace that covers the gaps which ranking will leave, and keeps the last while it nearly does.
+func (a *Accumulator) foreseeWait(worth float32, pace, last uint8) uint8 {
+	wait := 1.3 * min(a.pacing.needed/worth, float32(patience/a.config.Period()))
+	gap := wait + float32(int(1)<<pace)
+	if needed := min(uint8(bits.Len(uint(gap))), wire.SlowestPace); wait < 1 {
+		return 0
+	} else if needed > last || 3*gap < float32(int(1)<<last) {
+		return needed
+	}
+	return last
 }

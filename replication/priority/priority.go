@@ -34,8 +34,8 @@ type Accumulator struct {
 	gains  []gain
 	units  []unit
 	ranked bool
-	// refused says that this send has left waiting an entity that the client has.
-	refused bool
+	// refused is the highest priority that this send has left waiting, of an entity that the client has.
+	refused float32
 	pacing  pacing
 }
 

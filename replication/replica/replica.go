@@ -57,7 +57,9 @@ type Replica struct {
 	Watched bool
 
 	// room is the array in which States slides along.
-	room   []*State
+	room []*State
+	// keep is the oldest tick that its last update left in use.
+	keep   netid.Tick
 	handle uint32
 	// changed and buried say that the set lists it among those.
 	changed, buried bool
@@ -114,14 +116,12 @@ func (r *Replica) insert(pool *statePool, state *State) bool {
 	return before.Next != nil
 }
 
-// trim drops the states before keep but for the last two, through which a curve may run. It reports whether it had to drop more, for lack of room.
-func (r *Replica) trim(pool *statePool, keep netid.Tick) bool {
-	full := len(r.States) > wire.MaxStates
-	for len(r.States) > wire.MaxStates || len(r.States) > 2 && r.States[2].Tick < keep {
+// trim drops the states before keep but for the last two, through which a curve may run, and those for which there is no room.
+func (r *Replica) trim(pool *statePool) {
+	for len(r.States) > wire.MaxStates || len(r.States) > 2 && r.States[2].Tick < r.keep {
 		pool.put(r.States[0])
 		r.States = r.States[1:]
 	}
-	return full
 }
 
 // Shown returns the last state at or before tick, or else the first.

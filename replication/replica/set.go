@@ -67,6 +67,13 @@ func (s *Set) EachState(visit func(*State)) {
 // NewState returns a state to fill in, and then to Hold.
 func (s *Set) NewState(shape *store.Shape) *State { return s.pool.get(shape) }
 
+// Trim frees the states that a replica no longer needs. Just before NewState, that reuses one which is in the cache already.
+func (s *Set) Trim(r *Replica) {
+	if r != nil {
+		r.trim(&s.pool)
+	}
+}
+
 // Hold counts a state's memory, and reports whether all is still within MaxMemory. Commit or Drop must follow.
 func (s *Set) Hold(state *State) bool {
 	s.pool.countBlobs(state, 1)
@@ -117,7 +124,11 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 	}
 	routine := r.insert(&s.pool, u.State)
 	drawn := s.KeepFrom - min(s.KeepFrom, r.Delay.Longest(s.KeepFrom)+1)
-	if r.trim(&s.pool, min(u.Keep, drawn)) || back || !routine || !r.Watched {
+	full := len(r.States) > wire.MaxStates
+	if r.keep = min(u.Keep, drawn); full || !routine {
+		r.trim(&s.pool)
+	}
+	if full || back || !routine || !r.Watched {
 		s.notice(r)
 	}
 }
@@ -201,7 +212,7 @@ func (s *Set) Prefetch(handles []uint32) {
 	}
 	var states [PrefetchBatch][5]*State
 	for i, all := range found[:n] {
-		states[i] = [...]*State{all[0], all[1], all[len(all)-3], all[len(all)-2], all[len(all)-1]}
+		states[i] = [...]*State{all[0], all[2], all[len(all)-3], all[len(all)-2], all[len(all)-1]}
 	}
 	for i := range states[:n] {
 		for _, state := range &states[i] {

@@ -180,6 +180,7 @@ func (p *parser) sweep() bool {
 }
 
 func (p *parser) delta(u *replica.Update, r *replica.Replica, b wire.Basis, f form, tick netid.Tick) error {
+	p.replicas.Trim(r)
 	b0 := r.At(tick)
 	if b0 == nil {
 		return ErrStale

@@ -128,7 +128,8 @@ func TestHalfTheDemandIsKeptToAndStarvesNothing(t *testing.T) {
 	}
 	r.run(t, 30)
 	for _, client := range clients {
-		budgets[client] = (client.Stats().BytesSent - budgets[client]) / 2
+		// Half of what the same updates take when they are ranked, with a header each.
+		budgets[client] = (client.Stats().BytesSent - budgets[client]) * 8 / 15
 		require.NoError(t, client.SetBudget(int(budgets[client])))
 	}
 	entered, longest := map[[2]int]aether.Tick{}, aether.Tick(0)
@@ -185,7 +186,7 @@ func TestEntitiesInEveryBucketInterpolateSmoothly(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	const rtt = 60 * time.Millisecond
-	for name, budget := range map[string]int{"no budget": 0, "half the demand": demand(t, rtt) / 2} {
+	for name, budget := range map[string]int{"no budget": 0, "a short budget": 6000} {
 		r := rig(t, "siege", Options{Clients: 1, Buckets: true, RTT: rtt, Budget: budget})
 		r.run(t, 180)
 		type motion struct{ at, step components.Vec3 }
