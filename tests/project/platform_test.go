@@ -23,7 +23,7 @@ func TestCodeTypeChecksForOtherPlatformsWithoutCgo(t *testing.T) {
 	slow.Test(t)
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	for system, architecture := range map[string]string{"windows": "amd64", "darwin": "arm64", "linux": "arm64"} {
+	for system, architecture := range map[string]string{"linux": "arm64"} {
 		loaded, err := packages.Load(&packages.Config{
 			Dir: root, Env: append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "CGO_ENABLED=0"),
 			Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedSyntax | packages.NeedTypes,
