@@ -86,14 +86,14 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 		assert.Equal(t, "<i>Bob has the crate", value[string](ada, "feed.firstChild.textContent"))
 	})
 	step("a shot scores, and its victim drops the crate far away", func() {
-		s.place(t, "Ada", components.Vec3{Y: 2000})
-		s.place(t, "<i>Bob", components.Vec3{Y: 2000, Z: -80})
+		s.lineUp(t, "Ada", "<i>Bob")
 		key(ada, "keydown", "KeyF")
 		for _, page := range pages {
 			page.Wait(scoreboard + ` === "Ada,1,0,<i>Bob,0,1"`)
 		}
 		key(ada, "keyup", "KeyF")
 		ada.Wait(crate + ".Position.Y > 1900")
+		s.place(t, "Ada", components.Vec3{Y: 2600}) // or she would fly into it
 	})
 	step("chat arrives as text", func() {
 		const markup = `<script>alert(1)</script><img src=x>`
@@ -148,12 +148,11 @@ func TestArenaPlaysInFirefox(t *testing.T) {
 	browser := browsertest.Start(t, browsertest.Options{Firefox: true, Width: 500, Height: 400})
 	s := host(t, options{})
 	ada, bob := s.join(t, browser, "Ada"), s.join(t, browser, "Bob")
-	s.place(t, "Ada", components.Vec3{Y: 2000})
-	s.place(t, "Bob", components.Vec3{Y: 2000, Z: -80})
+	s.lineUp(t, "Ada", "Bob")
 	key(ada, "keydown", "KeyF")
 	bob.Wait(ship("Ada") + ".Score === 1")
 	key(ada, "keyup", "KeyF")
 	key(ada, "keydown", "KeyW")
-	bob.Wait(ship("Ada") + ".Position.Z < -20")
+	bob.Wait("Math.hypot(...Object.values(" + ship("Ada") + ".Velocity)) > 10")
 	assert.Empty(t, append(ada.Errors(), bob.Errors()...))
 }

@@ -57,14 +57,26 @@ func (r *running) setScores(score uint16) {
 	r.do(func() { r.game.Pilots.Each(func(_ ecs.Entity, pilot *game.Pilot) { pilot.Score = score }) })
 }
 
-// place puts a pilot's ship at rest, facing along -Z.
+// place puts a pilot's ship at rest, facing as it did.
 func (r *running) place(t *testing.T, name string, at components.Vec3) {
 	r.do(func() {
 		r.game.Pilots.Each(func(e ecs.Entity, pilot *game.Pilot) {
 			if pilot.Name() == name {
-				assert.NoError(t, r.game.Ships.Place(e, flight.ShipSync{Position: at}, flight.DefaultShip()))
+				assert.NoError(t, r.game.Ships.Place(e, flight.ShipSync{Position: at, Rotation: r.game.Ships.Sync.Get(e).Rotation}, flight.DefaultShip()))
 			}
 		})
+	})
+}
+
+// lineUp takes a shooter far from everything, and puts a victim in its sights.
+func (r *running) lineUp(t *testing.T, shooter, victim string) {
+	r.do(func() {
+		g, ships := r.game, map[string]ecs.Entity{}
+		game.All(g, g.Pilots, func(e ecs.Entity, pilot *game.Pilot) { ships[pilot.Name()] = e })
+		from := g.Ships.Sync.Get(ships[shooter])
+		from.Position = components.Vec3{Y: 2000}
+		inSights := flight.ShipSync{Position: from.Position.Add(game.Nose(from).Scale(80))}
+		assert.NoError(t, g.Ships.Place(ships[victim], inSights, flight.DefaultShip()))
 	})
 }
 

@@ -120,9 +120,10 @@ func (v *View) bequeath(sum standing, slot store.Slot) standing {
 	if g := v.scene.traits[slot].gate(); g.owner != v.client {
 		own = max(v.standingAt(g), v.inheritance(slot, e))
 	}
-	if e.visibility == Hidden {
+	switch e.visibility {
+	case Hidden:
 		own = banned
-	} else if e.visibility == Shown {
+	case Shown:
 		own = min(own, excused)
 	}
 	return max(sum, own)

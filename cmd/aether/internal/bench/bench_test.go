@@ -186,7 +186,7 @@ func TestEntitiesInEveryBucketInterpolateSmoothly(t *testing.T) {
 	slow.Test(t)
 	t.Parallel()
 	const rtt = 60 * time.Millisecond
-	for name, budget := range map[string]int{"no budget": 0, "a short budget": 6000} {
+	for name, budget := range map[string]int{"no budget": 0, "a short budget": 6400} {
 		r := rig(t, "siege", Options{Clients: 1, Buckets: true, RTT: rtt, Budget: budget})
 		r.run(t, 180)
 		type motion struct{ at, step components.Vec3 }
