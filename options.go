@@ -51,7 +51,7 @@ func NoInterpolate() Option { return Option{func(o *options) { o.noInterpolate =
 // That keeps an entity whose updates are rare nearer to its path.
 func Curved() Option { return Option{func(o *options) { o.curved = true }} }
 
-// CoarseWhenFar sends a component's quantized floats and rotations with 2, 4 or 8 times their step,
+// CoarseWhenFar sends a component's quantized floats with 8, 16 or 32 times their step, and its rotations with half that,
 // while the entity moves and is sent on every 2nd, 4th or 8th snapshot.
 func CoarseWhenFar() Option { return Option{func(o *options) { o.coarse = true }} }
 

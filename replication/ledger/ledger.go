@@ -162,6 +162,11 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 		if handle == wire.MaxVisible {
 			return None
 		}
+		if len(l.details) == cap(l.details) {
+			// By a quarter, since a server has these for every client.
+			room := len(l.details)*5/4 + 16
+			l.entries, l.details = append(make([]entry, 0, room), l.entries...), append(make([]detail, 0, room), l.details...)
+		}
 		l.entries, l.details, l.slots = append(l.entries, entry{}), append(l.details, detail{}), append(l.slots, 0)
 		l.awake, l.rosters.seated = buffer.Grow(l.awake, int(handle>>6)+1), buffer.Grow(l.rosters.seated, int(handle>>6)+1)
 		l.grouped = buffer.Grow(l.grouped, len(l.awake))

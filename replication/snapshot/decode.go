@@ -99,7 +99,7 @@ func (d *rowDecoder) check(row *store.Row) {
 }
 
 func (d *rowDecoder) delta(row, b0 *store.Row, b1, b2 []int64, b wire.Basis, f form) {
-	shape, bits, coarse := row.Shape, b.Coarseness(), *b0
+	shape, bits, coarse := row.Shape, b.DroppedBits(), *b0
 	if bits != 0 {
 		d.coarse = shape.Coarsen(shape.Coarsen(shape.Coarsen(d.coarse[:0], b0.Lanes, bits), b1, bits), b2, bits)
 		coarse.Lanes, b1, b2 = d.coarse[:shape.Lanes], d.coarse[shape.Lanes:2*shape.Lanes], d.coarse[2*shape.Lanes:]

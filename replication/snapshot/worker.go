@@ -174,7 +174,7 @@ func (w *Worker) find(b *baselines, slot store.Slot, now *store.Past, u *ledger.
 	}
 	for i, row := range [...]*store.Past{now, &b.rows[0], &b.rows[1], &b.rows[2]} {
 		if row.Shape != nil {
-			w.coarse[i] = row.Shape.Coarsen(w.coarse[i][:0], row.Lanes, u.Basis.Coarseness())
+			w.coarse[i] = row.Shape.Coarsen(w.coarse[i][:0], row.Lanes, u.Basis.DroppedBits())
 			row.Lanes = w.coarse[i]
 		}
 	}

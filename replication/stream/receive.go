@@ -57,7 +57,7 @@ func (r *Receiver) Add(segment []byte, decode func(frame []byte) bool) error {
 			return wire.ErrMalformed
 		}
 		number = number.plus(0)
-		r.keep(parity{number, int(segment[2]), int(segment[3]), append(r.spare.empty(), segment[parityHeader:]...)})
+		r.keep(parity{number, int(segment[2]), int(segment[3]), append(r.spare.empty(len(segment)), segment[parityHeader:]...)})
 	}
 	r.rebuild(number)
 	r.deliver(decode)
@@ -125,7 +125,7 @@ func (r *Receiver) rebuild(number serial) {
 	}
 	for j, sum := range sums {
 		if end := blockHeader + int(binary.LittleEndian.Uint16(sum)); end <= len(sum) {
-			r.hold(group.first.plus(missing[j]), append(r.spare.empty(), sum[:end]...))
+			r.hold(group.first.plus(missing[j]), append(r.spare.empty(end), sum[:end]...))
 		}
 	}
 	r.dropParity(same)

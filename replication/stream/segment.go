@@ -43,14 +43,15 @@ func (b block) data() []byte { return b[blockHeader:] }
 // blocks reuses their memory.
 type blocks struct{ buffer.Free[block] }
 
-func (p *blocks) empty() block {
-	b, ok := p.Take()
-	if !ok {
-		return make(block, 0, Overhead+maxData)
+// empty returns a block with room for some data. Small frames must not hold a datagram's memory each.
+func (p *blocks) empty(size int) block {
+	b, _ := p.Take()
+	if cap(b) < Overhead+size {
+		return make(block, 0, min(2*size+64, maxData)+Overhead)
 	}
 	return b[:0]
 }
 
 func (p *blocks) of(flags byte, data []byte) block {
-	return append(append(binary.LittleEndian.AppendUint16(p.empty(), uint16(len(data))), flags), data...)
+	return append(append(binary.LittleEndian.AppendUint16(p.empty(len(data)), uint16(len(data))), flags), data...)
 }

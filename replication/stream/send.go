@@ -212,7 +212,7 @@ func (s *Sender) cover(from, count int, now time.Duration) {
 	}
 	rows, _ := s.policy.protection(count, float64(longest))
 	for row := range rows {
-		parity := append(binary.LittleEndian.AppendUint16(s.spare.empty(), uint16(s.first.plus(from))|parityBit), byte(count), byte(row))
+		parity := append(binary.LittleEndian.AppendUint16(s.spare.empty(longest), uint16(s.first.plus(from))|parityBit), byte(count), byte(row))
 		parity = buffer.Grow(parity, parityHeader+longest)
 		for i := range count {
 			erasure.Add(parity[parityHeader:], row, s.pending.At(from+i).block, i)

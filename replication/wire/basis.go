@@ -48,13 +48,16 @@ func (b Basis) With(pace uint8, strategy Strategy) Basis {
 	return b.Encoding() | Basis(pace)<<2 | Basis(strategy)
 }
 
-// maxCoarseness is the bits that the slowest bucket takes off.
+// maxCoarseness is that of the slowest bucket.
 const maxCoarseness = 3
 
 // Coarsened returns the same basis with the coarseness that suits a pace.
 func (b Basis) Coarsened(pace uint8) Basis { return b&^(3<<5) | Basis(min(pace, maxCoarseness))<<5 }
 
-// Coarseness is how many low bits the coarse lanes lack.
+// DroppedBits is how many low bits the coarse lanes lack.
+func (b Basis) DroppedBits() uint8 { return b.Coarseness() + min(b.Coarseness(), 1) }
+
+// Coarseness is the pace that the coarse lanes suit.
 func (b Basis) Coarseness() uint8 { return uint8(b >> 5 & 3) }
 
 // Encoding leaves out the pace and the strategy, which do not change an update's bits.

@@ -105,7 +105,7 @@ func (s settings) interval() int {
 // grain is the step of the position of an entity that moves.
 func (s settings) grain() float64 {
 	if s.Far {
-		return 8 * quantum
+		return 32 * quantum
 	}
 	return quantum
 }
