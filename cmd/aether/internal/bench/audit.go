@@ -39,7 +39,7 @@ func (a *audit) note(timed bool) {
 	bodies, tick := a.Server.Scene.Bodies(), a.Server.App.Tick()
 	for _, slot := range a.Server.Changed {
 		id := a.Server.Net.ID(a.Server.Entities[slot])
-		if !a.spec.Sees(bodies, 0, slot) {
+		if !a.sees(slot) {
 			delete(a.trails, id)
 			continue
 		}
@@ -49,7 +49,7 @@ func (a *audit) note(timed bool) {
 		a.trails[id].states = append(a.trails[id].states, stamped{tick, bodies[slot]})
 	}
 	for id, t := range a.trails {
-		if a.Server.Net.Entity(id).IsZero() || !a.spec.Sees(bodies, 0, t.slot) {
+		if a.Server.Net.Entity(id).IsZero() || !a.sees(t.slot) {
 			delete(a.trails, id)
 			continue
 		}
@@ -71,6 +71,14 @@ func (a *audit) note(timed bool) {
 		}
 		t.states = slices.Delete(t.states, 0, max(have, 0))
 	}
+}
+
+// sees reports whether client 0 should have a body. A player's view is not the scene's to know.
+func (a *audit) sees(slot int) bool {
+	if a.spec.Played {
+		return a.Server.Net.Client(1).Sees(a.Server.Entities[slot])
+	}
+	return a.spec.Sees(a.Server.Scene.Bodies(), 0, slot)
 }
 
 func (a *audit) compare(got components.Transform, want workload.Body) {
@@ -116,7 +124,7 @@ func (a *audit) drain() (int, error) {
 	}
 	bodies, visible := a.Server.Scene.Bodies(), 0
 	for slot, e := range a.Server.Entities {
-		if e.IsZero() || !a.spec.Sees(bodies, 0, slot) || a.spec.Played && a.Client.Net.Entity(a.Server.Net.ID(e)).IsZero() {
+		if e.IsZero() || !a.sees(slot) {
 			continue
 		}
 		got := a.Client.Transform.Get(a.Client.Net.Entity(a.Server.Net.ID(e)))

@@ -282,5 +282,6 @@ func TestMatchPlaysOnTheInternetsLinks(t *testing.T) {
 	result, err := Run(scene(t, "match"), Options{Links: "internet", Clients: slow.Pick(12, 100)}, func() {})
 	require.NoError(t, err)
 	assert.Greater(t, result.Entities, 20)
+	assert.Less(t, result.AgeMillis, 500.0)
 	assert.InDelta(t, 0.00045, result.MaxError, 0.0000501)
 }
