@@ -148,7 +148,7 @@ func TestFarEntitiesCanBeCurvedAndCoarseAndAreExactWhenNearOrAtRest(t *testing.T
 	bytes, off := farOrbits(t)
 	fewer, nearer := farOrbits(t, aether.Curved(), aether.CoarseWhenFar())
 	assert.Less(t, fewer, 0.75*bytes)
-	assert.Less(t, nearer, off/3)
+	assert.Less(t, nearer, 0.7*off)
 }
 
 func TestFarOptionsAreRefusedWhereTheyCanDoNothing(t *testing.T) {

@@ -161,13 +161,13 @@ func (s *Scene) Commit() {
 	m.stride, m.capturing = math.Sqrt(m.stride), false
 	for _, slot := range s.touched {
 		p, dead := &s.places[slot], s.store.Dead(slot)
-		// Distance says nothing of who must hear that a ruled entity has died.
+		// Distance says nothing of who must hear that a ruled entity has died, or lost its rules.
 		wasRuled := p.flags&ruled != 0
 		p.flags &^= ruled | touched
 		if s.traits[slot] != (Traits{}) || s.store.HasPrivate(slot) || p.flags&grouped != 0 || s.ranges != nil && p.flags&placed == 0 {
 			p.flags |= ruled
 		}
-		if s.ranges == nil || p.flags&ruled != 0 && !dead || wasRuled && dead {
+		if s.ranges == nil || p.flags&ruled != 0 && !dead || wasRuled {
 			m.anywhere = append(m.anywhere, slot)
 		}
 		if s.ranges != nil && (p.flags&placed != 0 || dead) {

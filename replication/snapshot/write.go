@@ -200,7 +200,7 @@ func (w *Writer) sendUpdates(k *Worker) {
 	}
 	w.stream.Observe(w.tally.streamable/8, w.tally.bulky, w.send.Now)
 	if w.stats.Deferred = len(due) - w.tally.sent; w.stats.Deferred > 0 && w.tally.sent > 0 {
-		w.overhead = (w.overhead + min((8*(before-w.allowance)-w.tally.bits)/w.tally.sent, 64) + 2) / 2
+		w.overhead = (w.overhead + min(max(8*(before-w.allowance)-w.tally.bits, 0)/w.tally.sent, 64) + 2) / 2
 	}
 }
 

@@ -42,6 +42,7 @@ func (w *World) Keep(e Entity, id arche.ID, t *schema.Type, value unsafe.Pointer
 
 // Put gives a living entity a component of any type.
 func Put[T any](w *World, e Entity, value T) {
+	w.NoticeReset()
 	id := arche.ComponentID[T](w.World)
 	if w.kept.types[id] == nil {
 		if w.kept.types == nil {

@@ -79,7 +79,7 @@ func (w *World) NoticeReset() {
 	for _, f := range w.onReset {
 		f()
 	}
-	w.IDs = idmap.Map{}
+	w.IDs, w.kept.byEntity = idmap.Map{}, nil
 }
 
 // Alive reports whether an entity lives.
