@@ -11,7 +11,7 @@ import (
 func (l *Ledger) base(u *Update, floor netid.Tick) {
 	e := &l.entries[u.Handle]
 	u.Basis = l.baselines(e, floor, u).With(e.paceToTell(), e.strategy)
-	if !l.store.Schema.Coarse || u.Basis.Age() == 0 || u.Variant&Private != 0 {
+	if !l.store.Schema.Coarse || u.Basis.Age() == 0 || u.Variant&(Private|StandAlone) != 0 {
 		return
 	}
 	// A single change goes exact, or else it would have to go again.
