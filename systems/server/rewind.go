@@ -85,7 +85,7 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 func (r *rewind) start(p *Player, handle uint32, from, to netid.Tick) netid.Tick {
 	held, baseline := p.ledger.Current(handle), p.ledger.Baseline(handle, from, to)
 	if r.store.Rewind(&held, baseline) && held.Until <= to {
-		return max(from, baseline+r.store.Rested(&held, baseline))
+		return min(max(from, baseline+r.store.Rested(&held, baseline)), to-1) // a move takes a tick at least
 	}
 	return from
 }
