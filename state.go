@@ -80,6 +80,25 @@ func (p *Plugin) ImportState(frame *StateFrame) (map[NetworkID]ecs.Entity, error
 	return state.Import(p.server, p.world, &p.match, frame)
 }
 
+// ExportEntity is ExportState for one entity, which comes first in the frame, and its children at any depth: the
+// entities that name it by a relation that is not Independent, or by Relevance.With, and that no other player owns.
+// References to any other entity are zero. A string or collection that is over its limit is an error.
+func (p *Plugin) ExportEntity(e ecs.Entity) (*StateFrame, error) {
+	if p.server == nil {
+		return nil, errNoServer
+	}
+	return state.ExportEntity(p.server, p.world, e)
+}
+
+// ImportEntity adds a frame from ExportEntity to a server's world at any time, and returns the first entity. It and those
+// of its children that had an owner belong to owner. Types and fields are matched by name. After an error nothing has changed.
+func (p *Plugin) ImportEntity(frame *StateFrame, owner ClientID) (ecs.Entity, error) {
+	if p.server == nil {
+		return ecs.Entity{}, errNoServer
+	}
+	return state.ImportEntity(p.world, frame, owner)
+}
+
 // Playback writes frames into a client's world as a server would, with the same
 // callbacks. Every entity is interpolated, and what the game sends is dropped.
 type Playback struct{ playback *state.Playback }

@@ -14,10 +14,19 @@ const (
 	blockBytes = 1 << 20
 )
 
+// content is what a file is of.
+type content uint8
+
+const (
+	recording content = iota
+	savedWorld
+	savedEntity
+)
+
 // assembler turns a series of frames into the bytes of a file.
 type assembler struct {
 	packer   packer
-	saved    bool
+	content  content
 	keyEvery time.Duration
 
 	encoder  *encoder
@@ -36,12 +45,16 @@ func (a *assembler) spans(from, to aether.Tick, d time.Duration) bool {
 // add takes a frame, and appends whatever that completes.
 func (a *assembler) add(out []byte, frame *aether.StateFrame) ([]byte, error) {
 	if a.encoder == nil {
-		schema, err := writeSchema(frame, a.saved)
+		schema, err := writeSchema(frame, a.content)
 		if err != nil {
 			return out, err
 		}
-		a.packer, a.encoder, a.tickRate = newPacker(frameLevel), newEncoder(frame), frame.TickRate
-		out, _ = newPacker(textLevel).append(append(out, preamble()...), schemaBlock, 0, 0, schema) // maxSchema is below maxBlock
+		var text packer
+		if a.content != savedEntity {
+			a.packer, text = newPacker(frameLevel), newPacker(textLevel)
+		}
+		a.encoder, a.tickRate = newEncoder(frame), frame.TickRate
+		out, _ = text.append(append(out, preamble()...), schemaBlock, 0, 0, schema) // maxSchema is below maxBlock
 	}
 	e := a.encoder
 	if frame.Tick <= e.tick || frame.TickRate != a.tickRate {

@@ -66,7 +66,7 @@ func readPreamble(r io.Reader) (version int, err error) {
 	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 		return 0, readFailure(err)
 	case !bytes.HasPrefix([]byte(magic), data[:min(n, len(magic))]):
-		return 0, fmt.Errorf("%w; give a file that record.Start or record.Save wrote", ErrNotRecording)
+		return 0, fmt.Errorf("%w; give what record.Start, Save or SaveEntity wrote", ErrNotRecording)
 	case n < preambleSize:
 		return 0, errNoFrames
 	}
@@ -87,7 +87,7 @@ func corrupt(at int64, why error) error {
 	return fmt.Errorf("%w: the block at byte %d: %w; use another copy, or cut the file there to keep what is before it", ErrCorrupt, at, why)
 }
 
-// packer compresses and frames blocks.
+// packer compresses and frames blocks. The zero value suits a small file, for which a compressor of its own would be most of the work.
 type packer struct{ flate *flate.Writer }
 
 // The lanes' residuals repeat no strings, so on siege a search for matches gives a larger file, and in twice the time.
@@ -106,9 +106,13 @@ func (p packer) append(dst []byte, kind byte, first, last aether.Tick, content [
 	if dst = append(dst, make([]byte, headerSize)...); len(content) > 0 {
 		// Writing to memory cannot fail.
 		buffer := bytes.NewBuffer(slices.Grow(dst, len(content)/2))
-		p.flate.Reset(buffer)
-		_, _ = p.flate.Write(content)
-		_ = p.flate.Close()
+		if p.flate == nil {
+			_ = flate.StatelessDeflate(buffer, content, true, nil)
+		} else {
+			p.flate.Reset(buffer)
+			_, _ = p.flate.Write(content)
+			_ = p.flate.Close()
+		}
 		dst = buffer.Bytes()
 	}
 	stored := dst[from+headerSize:]

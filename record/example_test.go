@@ -94,3 +94,30 @@ func ExampleLoad() {
 	fmt.Println(app.Tick(), transform.Get(entities[id]).Position.X)
 	// Output: 121 121
 }
+
+func ExampleSaveEntity() {
+	app, net, transform := race(aether.RoleServer, aether.Config{})
+	data, err := record.SaveEntity(net, runRace(app, transform))
+	check(err)
+	app.Close()
+
+	// On another server, the runner's player comes and goes.
+	saves, heroes := map[aether.ClientID][]byte{7: data}, map[aether.ClientID]ecs.Entity{}
+	app, net, transform = race(aether.RoleHost, aether.Config{ClientID: 7})
+	defer app.Close()
+	net.OnJoin(func(c *aether.Client) {
+		if data, returning := saves[c.ID()]; returning {
+			hero, err := record.LoadEntity(net, data, c.ID())
+			check(err)
+			heroes[c.ID()] = hero
+		}
+	})
+	net.OnLeave(func(c *aether.Client, _ aether.Reason) {
+		data, err := record.SaveEntity(net, heroes[c.ID()])
+		check(err)
+		saves[c.ID()] = data
+	})
+	check(app.Update(app.Step()))
+	fmt.Println(net.Owns(heroes[7]), transform.Get(heroes[7]).Position.X)
+	// Output: true 121
+}

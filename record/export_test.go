@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
+	"regexp"
 )
 
 // Unwrap returns a file's schema and its frames up to the second key frame, as they are before compression.
@@ -22,11 +23,14 @@ func Unwrap(file []byte) (schema, frames []byte, err error) {
 	return schema, frames, err
 }
 
+var versionMember = regexp.MustCompile(`"version":\d+,`)
+
 // Wrapper returns a function that gives any content sound headers and checksums, so that a fuzzer gets past them.
 func Wrapper() func(schema, frames []byte) []byte {
 	p := newPacker(frameLevel)
 	return func(schema, frames []byte) []byte {
-		var info Info
+		info := Info{Version: formatVersion}
+		schema = versionMember.ReplaceAll(schema, nil)
 		_ = readSchema(schema, &info)
 		d := newDecoder(&info)
 		d.in = frames
@@ -38,6 +42,7 @@ func Wrapper() func(schema, frames []byte) []byte {
 		}
 		file, _ := p.append(preamble(), schemaBlock, 0, 0, schema)
 		file, _ = p.append(file, keyBlock, first, max(first, d.tick), frames)
+		file, _ = p.append(file, endBlock, max(first, d.tick), max(first, d.tick), nil)
 		return file
 	}
 }

@@ -14,9 +14,9 @@ import (
 type Info struct {
 	// Version is that of the file's format.
 	Version int
-	// Saved says that it is a saved world rather than a recording.
-	Saved    bool
-	TickRate int
+	// Saved says that it is a saved world rather than a recording, and Entity that it is a saved entity.
+	Saved, Entity bool
+	TickRate      int
 	// First and Last are the ticks of its first and last frames.
 	First, Last aether.Tick
 	// Viewer is the player whose client or host made it, or zero.

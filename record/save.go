@@ -31,7 +31,12 @@ func saved(net *aether.Plugin) ([]byte, error) {
 		return nil, err
 	}
 	frame.Tick = max(frame.Tick, 1) // a file has no tick zero
-	a := assembler{saved: true}
+	return assemble(frame, savedWorld)
+}
+
+// assemble returns a file of one frame.
+func assemble(frame *aether.StateFrame, of content) ([]byte, error) {
+	a := assembler{content: of}
 	data, err := a.add(nil, frame)
 	if err != nil {
 		return nil, err
@@ -65,6 +70,9 @@ func Load(net *aether.Plugin, file io.ReadSeeker) (map[aether.NetworkID]ecs.Enti
 	reader, err := Open(file)
 	if err != nil {
 		return nil, err
+	}
+	if reader.Info().Entity {
+		return nil, errors.New("record: that is a saved entity, not a saved world; give it to LoadEntity")
 	}
 	if !reader.Info().Saved {
 		// It lacks the rules that hide entities, so a server that took it would show them to everyone.

@@ -19,7 +19,10 @@ const (
 
 // The types of this file are the stored form, kept apart from the API's so that no renaming can change it.
 type storedSchema struct {
+	// Version repeats the preamble's, which no checksum covers.
+	Version  int             `json:"version"`
 	Saved    bool            `json:"saved,omitempty"`
+	Entity   bool            `json:"entity,omitempty"`
 	TickRate int             `json:"tickRate"`
 	Viewer   aether.ClientID `json:"viewer,omitempty,string"`
 	Types    []storedType    `json:"types"`
@@ -52,8 +55,9 @@ var kindNames = [...]string{
 	aether.FieldString: "string", aether.FieldBytes: "bytes", aether.FieldSlice: "slice",
 }
 
-func writeSchema(frame *aether.StateFrame, saved bool) ([]byte, error) {
-	text, err := json.Marshal(storedSchema{saved, frame.TickRate, frame.Viewer, storeTypes(frame.Types), storeTypes(frame.EffectTypes)})
+func writeSchema(frame *aether.StateFrame, of content) ([]byte, error) {
+	text, err := json.Marshal(storedSchema{formatVersion, of == savedWorld, of == savedEntity,
+		frame.TickRate, frame.Viewer, storeTypes(frame.Types), storeTypes(frame.EffectTypes)})
 	if err == nil && len(text) > maxSchema {
 		err = fmt.Errorf("record: the schema takes %d bytes, and the limit is %d; use slices for long arrays", len(text), maxSchema)
 	}
@@ -80,7 +84,10 @@ func readSchema(text []byte, info *Info) (err error) {
 	if len(text) > maxSchema || json.Unmarshal(text, &s) != nil || s.TickRate < 1 || s.TickRate > 128 || len(s.Types) > maxTypes {
 		return errors.New("it is not a schema")
 	}
-	info.Saved, info.TickRate, info.Viewer = s.Saved, s.TickRate, s.Viewer
+	if s.Version != 0 && s.Version != info.Version {
+		return fmt.Errorf("it is of version %d, and the file starts with %d", s.Version, info.Version)
+	}
+	info.Saved, info.Entity, info.TickRate, info.Viewer = s.Saved, s.Entity, s.TickRate, s.Viewer
 	if info.Types, err = loadTypes(s.Types); err == nil {
 		info.EffectTypes, err = loadTypes(s.Effects)
 	}

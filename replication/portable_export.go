@@ -96,6 +96,7 @@ func (x *Exporter) blob(dst *StateBlob, f *schema.Field, value unsafe.Pointer) (
 	dst.Bytes, elements.Lanes, elements.Blobs = dst.Bytes[:0], elements.Lanes[:0], elements.Blobs[:0]
 	payload, err := x.encoder.Blob(f, value)
 	if err != nil {
+		x.encoder.Env.Fault(f)
 		return 0, false
 	}
 	if f.Element == nil {

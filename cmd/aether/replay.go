@@ -109,6 +109,8 @@ func replayInfo(out io.Writer, reader *record.Reader) error {
 	kind, state := "recording", "whole"
 	if info.Saved {
 		kind = "saved world"
+	} else if info.Entity {
+		kind = "saved entity"
 	}
 	if info.Viewer != 0 {
 		kind += fmt.Sprintf(", made by player %d", info.Viewer)

@@ -65,6 +65,22 @@ func Import(s *server.Server, w *world.World, match *player.Match, frame *replic
 	case s.HasGuests():
 		return nil, errors.New("aether: a world cannot be loaded while clients are in the match; load it right after app.Start")
 	}
+	made, err := add(w, frame)
+	if err != nil {
+		return nil, err
+	}
+	if frame.Tick > w.App.Tick() {
+		ecs.ClockOf(w.App).Jump(float64(frame.Tick))
+	}
+	s.Pause(frame.Paused)
+	if frame.Level != match.Level {
+		err = s.ChangeLevel(frame.Level)
+	}
+	return made, err
+}
+
+// add makes a frame's entities and resources, all or none.
+func add(w *world.World, frame *replication.StateFrame) (map[netid.ID]world.Entity, error) {
 	w.NoticeReset()
 	parts, kinds, err := prepare(w, frame)
 	if err != nil {
@@ -80,14 +96,7 @@ func Import(s *server.Server, w *world.World, match *player.Match, frame *replic
 	for _, part := range parts {
 		restore(w, part, made[part.owner], &decoder)
 	}
-	if frame.Tick > w.App.Tick() {
-		ecs.ClockOf(w.App).Jump(float64(frame.Tick))
-	}
-	s.Pause(frame.Paused)
-	if frame.Level != match.Level {
-		err = s.ChangeLevel(frame.Level)
-	}
-	return made, err
+	return made, nil
 }
 
 // prepare does all that can fail.
