@@ -30,8 +30,13 @@ func (c *Client) Ready() bool { return c.player.Ready() }
 // Kick ends the player's session before the next tick. The client gets the text, and does not try again.
 func (c *Client) Kick(text string) { c.player.End(Reason{Cause: transport.CauseKicked, Text: text}) }
 
-// Spawn makes a replicated entity that the player owns, with the given components. Like World.NewEntity, it cannot run inside a query.
-func (c *Client) Spawn(ids ...ecs.ID) ecs.Entity { return spawn(c.player.World(), c.player.ID, ids) }
+// Spawn makes a replicated entity that the player owns, with the given components, in the player's instance.
+// Like World.NewEntity, it cannot run inside a query.
+func (c *Client) Spawn(ids ...ecs.ID) ecs.Entity {
+	e := spawn(c.player.World(), c.player.ID, ids)
+	c.player.World().PutInRoom(e, c.Instance())
+	return e
+}
 
 // SetBudget sets the bytes of state a second that the player may be sent.
 func (c *Client) SetBudget(bytesPerSecond int) error {
@@ -54,7 +59,7 @@ func (c *Client) Hide(e ecs.Entity) { c.player.SetVisibility(e, interest.Hidden)
 // ResetVisibility undoes Show and Hide.
 func (c *Client) ResetVisibility(e ecs.Entity) { c.player.SetVisibility(e, interest.ByRules) }
 
-// JoinRoom lets the player see the entities whose Relevance names a room. A team is a room.
+// JoinRoom lets the player see the entities whose Relevance names a room. A team is a room, and so is an instance: see [Plugin.SetInstance].
 func (c *Client) JoinRoom(room uint32) { c.player.View.SetRoom(room, true) }
 
 // LeaveRoom undoes JoinRoom.

@@ -25,6 +25,9 @@ type Interest struct {
 	Hysteresis float64
 	// KeepDormant leaves dormant entities frozen on a client, tagged components.Dormant, instead of removing them.
 	KeepDormant bool
+	// KeepViewpoint has a player who is left with nothing to look from, as while waiting to respawn, go on
+	// looking from the last place. That ends with a new viewpoint, or a change of level or instance.
+	KeepViewpoint bool
 }
 
 // Locate turns interest management on, with each entity's place taken from this

@@ -63,7 +63,7 @@ func (p *Plugin) SpawnPredicted(by ecs.Entity, key uint32, init func(ecs.Entity)
 	if w := p.attached("SpawnPredicted"); p.client != nil {
 		p.client.Screen.Predictor.Spawn(by, key, init, slices.Clone(ids))
 	} else {
-		w.SpawnKeyed(by, key, init, slices.Clone(ids))
+		w.SpawnKeyed(by, p.InstanceOf(by), key, init, slices.Clone(ids))
 	}
 }
 

@@ -19,6 +19,11 @@ type body struct {
 // lose comes before each search.
 func (b *body) lose() { b.previous, b.found = b.entity, false }
 
+// isWith reports whether an entity is in a player's instance. A guest, who has no handle on the player, cannot tell.
+func isWith(net *aether.Plugin, player *aether.Client, e ecs.Entity) bool {
+	return player == nil || net.InstanceOf(e) == player.Instance()
+}
+
 // bodies finds the players' bodies in a world.
 type bodies struct {
 	world  *ecs.World
@@ -42,11 +47,12 @@ func (b *bodies) init(world *ecs.World, pose func(ecs.Entity) (components.Transf
 	}
 }
 
-// locate updates the body of each owner for whom bodyOf has one.
+// locate updates the bodies that bodyOf gives for an owner and an entity.
 // It goes by a query, because asking arche about an entity from before a reset of the world is not safe.
-func (b *bodies) locate(bodyOf func(aether.ClientID) *body) {
+func (b *bodies) locate(bodyOf func(aether.ClientID, ecs.Entity) *body) {
 	for query := b.world.Query(b.filter); query.Next(); {
-		own, e := bodyOf((*components.NetworkOwner)(query.Get(b.owner)).Client), query.Entity()
+		e := query.Entity()
+		own := bodyOf((*components.NetworkOwner)(query.Get(b.owner)).Client, e)
 		if own == nil || own.found && e != own.previous {
 			continue
 		}

@@ -54,8 +54,8 @@ func (r *relay) forward(*ecs.World) {
 	r.waiting = false
 }
 
-func (r *relay) bodyOf(id aether.ClientID) *body {
-	if m := r.members[id]; m != nil {
+func (r *relay) bodyOf(id aether.ClientID, e ecs.Entity) *body {
+	if m := r.members[id]; m != nil && isWith(r.net, m.client, e) {
 		return &m.body
 	}
 	return nil
@@ -91,7 +91,7 @@ func (r *relay) reaches(speaker, listener *member, channel Channel) (distance fl
 	if channel == Nearby {
 		between := speaker.body.pose.Position.Sub(listener.body.pose.Position)
 		squared := between.Dot(between)
-		if !speaker.body.found || !listener.body.found || squared > r.config.Range*r.config.Range {
+		if !speaker.isAround(listener.client) || !listener.body.found || squared > r.config.Range*r.config.Range {
 			return 0, false
 		}
 		distance = math.Sqrt(squared)
@@ -145,8 +145,13 @@ func (r *relay) budgetOf(listener *aether.Client) float64 {
 	return max(budget, minBudget)
 }
 
+// isAround reports whether the member has a body in a listener's instance.
+func (m *member) isAround(listener *aether.Client) bool {
+	return m.body.found && m.client.Instance() == listener.Instance()
+}
+
 // locates reports whether a listener may learn where a speaker is. A host's world is the server's own.
 func (r *relay) locates(listener *aether.Client, speaker *member) bool {
-	return speaker.body.found && (listener.IsHost() || listener.Sees(speaker.body.entity)) &&
+	return speaker.isAround(listener) && (listener.IsHost() || listener.Sees(speaker.body.entity)) &&
 		(r.config.MayLocate == nil || r.config.MayLocate(listener, speaker.body.entity))
 }

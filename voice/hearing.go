@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mlange-42/arche/ecs"
+
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/voice/internal/jitter"
@@ -141,7 +143,7 @@ func (h *hearing) open() (*stream, error) {
 // listen brings the listener's time and pose up to the app's.
 func (c *Chat) listen(spoke bool) {
 	h, self := &c.hearing, c.net.ClientID()
-	own := h.ownBody(&c.bodies, self)
+	own := h.ownBody(c.net, &c.bodies, self)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.now, h.self, h.body = c.net.App().Now(), self, own; spoke {
@@ -157,14 +159,14 @@ func (c *Chat) listen(spoke bool) {
 }
 
 // ownBody runs the game's Pose, and so must not hold the lock. Only the app's goroutine writes what it reads.
-func (h *hearing) ownBody(bodies *bodies, self aether.ClientID) body {
+func (h *hearing) ownBody(net *aether.Plugin, bodies *bodies, self aether.ClientID) body {
 	own := h.body
 	if !slices.ContainsFunc(h.streams, func(s *stream) bool { return !s.stale }) {
 		return own
 	}
 	own.lose()
-	bodies.locate(func(owner aether.ClientID) *body {
-		if owner != self {
+	bodies.locate(func(owner aether.ClientID, e ecs.Entity) *body {
+		if owner != self || !isWith(net, net.Client(self), e) {
 			return nil
 		}
 		return &own

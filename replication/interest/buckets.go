@@ -7,6 +7,8 @@ type Ranges struct {
 	Hysteresis float64
 	// KeepDormant leaves dormant entities frozen on the client instead of removing them.
 	KeepDormant bool
+	// KeepViewpoint leaves a client that has lost all its viewpoints with the last ones.
+	KeepViewpoint bool
 }
 
 // Dormant is the bucket past Low. The buckets before it are paces.

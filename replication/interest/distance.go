@@ -150,7 +150,7 @@ func (v *View) survey(scratch *Scratch) {
 	}
 	reach := s.ranges.Low + w.margin
 	for _, from := range v.Viewpoints {
-		scratch.cells = s.grid.around(scratch.cells[:0], from, reach)
+		scratch.cells = s.grid.around(scratch.cells[:0], from, reach, v.instance)
 		for _, c := range scratch.cells {
 			for _, slot := range c.occupants {
 				if !marks.Has(slot) && s.places[slot].position.squaredDistance(&from) <= reach*reach {
@@ -179,7 +179,7 @@ func (v *View) look(at watch) (slack float64, keep bool) {
 	p, m := &v.scene.places[at.slot], &v.scene.motion
 	squared := v.squaredDistance(&p.position)
 	if at.handle == ledger.None {
-		if p.flags&placed == 0 {
+		if p.flags&placed == 0 || p.instance != v.instance {
 			return 0, false
 		} else if !(squared <= m.edges.in[Dormant-1]) {
 			return math.Sqrt(squared) - m.inner[Dormant-1], true

@@ -15,7 +15,10 @@ func (p *Point) squaredDistance(o *Point) float64 {
 	return float64(x*x) + float64(y*y) + float64(z*z)
 }
 
-type cellKey struct{ x, y, z int32 }
+type cellKey struct {
+	x, y, z  int32
+	instance uint32
+}
 
 type cell struct {
 	key       cellKey
@@ -38,7 +41,7 @@ type grid struct {
 
 func (g *grid) init(size float64) {
 	const far = math.MaxInt32
-	*g = grid{perCell: 1 / size, cells: map[cellKey]*cell{}, least: cellKey{far, far, far}, most: cellKey{-far, -far, -far}}
+	*g = grid{perCell: 1 / size, cells: map[cellKey]*cell{}, least: cellKey{far, far, far, 0}, most: cellKey{-far, -far, -far, 0}}
 }
 
 func (g *grid) coordinate(v float64) int32 {
@@ -54,11 +57,15 @@ func (g *grid) coordinate(v float64) int32 {
 }
 
 func (g *grid) keyOf(p Point, offset float64) cellKey {
-	return cellKey{g.coordinate(p.X + offset), g.coordinate(p.Y + offset), g.coordinate(p.Z + offset)}
+	return cellKey{g.coordinate(p.X + offset), g.coordinate(p.Y + offset), g.coordinate(p.Z + offset), 0}
 }
 
-func (k cellKey) min(o cellKey) cellKey { return cellKey{min(k.x, o.x), min(k.y, o.y), min(k.z, o.z)} }
-func (k cellKey) max(o cellKey) cellKey { return cellKey{max(k.x, o.x), max(k.y, o.y), max(k.z, o.z)} }
+func (k cellKey) min(o cellKey) cellKey {
+	return cellKey{min(k.x, o.x), min(k.y, o.y), min(k.z, o.z), 0}
+}
+func (k cellKey) max(o cellKey) cellKey {
+	return cellKey{max(k.x, o.x), max(k.y, o.y), max(k.z, o.z), 0}
+}
 
 func (g *grid) cellAt(key cellKey) *cell {
 	c := g.cells[key]
@@ -88,13 +95,13 @@ func (g *grid) evict(slot store.Slot) {
 	}
 }
 
-// around appends the cells that reach within radius of p.
-func (g *grid) around(cells []*cell, p Point, radius float64) []*cell {
+// around appends an instance's cells that reach within radius of p.
+func (g *grid) around(cells []*cell, p Point, radius float64, instance uint32) []*cell {
 	from, to := g.keyOf(p, -radius).max(g.least), g.keyOf(p, radius).min(g.most)
 	for x := from.x; x <= to.x; x++ {
 		for y := from.y; y <= to.y; y++ {
 			for z := from.z; z <= to.z; z++ {
-				if c := g.cells[cellKey{x, y, z}]; c != nil {
+				if c := g.cells[cellKey{x, y, z, instance}]; c != nil {
 					cells = append(cells, c)
 				}
 			}
@@ -104,8 +111,8 @@ func (g *grid) around(cells []*cell, p Point, radius float64) []*cell {
 }
 
 // move puts an entity in the cell of a point. placed says that it is in one already.
-func (g *grid) move(slot store.Slot, p *Point, placed bool) {
-	key := cellKey{g.coordinate(p.X), g.coordinate(p.Y), g.coordinate(p.Z)}
+func (g *grid) move(slot store.Slot, p *Point, instance uint32, placed bool) {
+	key := cellKey{g.coordinate(p.X), g.coordinate(p.Y), g.coordinate(p.Z), instance}
 	switch {
 	case !placed:
 		g.residences = buffer.Grow(g.residences, int(slot)+1)

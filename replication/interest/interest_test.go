@@ -127,11 +127,11 @@ func TestGridFindsAllThatIsInReachAndNothingTwice(t *testing.T) {
 			g.evict(slot)
 			delete(points, slot)
 		} else {
-			g.move(slot, &to, placed)
+			g.move(slot, &to, 0, placed)
 			points[slot] = to
 		}
 		radius, found := 30*random.Float64(), map[store.Slot]bool{}
-		for _, c := range g.around(nil, to, radius) {
+		for _, c := range g.around(nil, to, radius, 0) {
 			for _, slot := range c.occupants {
 				_, placed := points[slot]
 				require.True(t, placed && !found[slot])

@@ -118,6 +118,8 @@ func (v *View) rule(slot store.Slot) Verdict {
 		return GroupHidden
 	case traits.Always:
 		return AlwaysRelevant
+	case v.instance != 0 && v.leftBehind(slot):
+		return OpenWorld
 	case exception.named:
 		return NamedInMessage
 	case exception.pins > 0:

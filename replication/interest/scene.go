@@ -33,6 +33,7 @@ const (
 // place is the little that each client reads of an entity whose distance it checks.
 type place struct {
 	position Point
+	instance uint32
 	flags    flags
 }
 
@@ -52,13 +53,18 @@ type Scene struct {
 	// orphans are those of this tick, and veils what hides any.
 	orphans []store.Slot
 	veils   map[store.Slot]*veil
-	grid    grid
-	motion  motion
+	// instanced says that there has ever been an instance.
+	instances map[uint32]bool
+	instanced bool
+	settled   buffer.Marks
+	grid      grid
+	motion    motion
 }
 
 // NewScene returns the scene of an empty store.
 func NewScene(of *store.Store, ranges *Ranges, predicts bool) *Scene {
-	s := &Scene{store: of, ranges: ranges, predicts: predicts, rooms: rooms{occupants: map[uint32][]store.Slot{}}, veils: map[store.Slot]*veil{}}
+	s := &Scene{store: of, ranges: ranges, predicts: predicts, rooms: rooms{occupants: map[uint32][]store.Slot{}}, veils: map[store.Slot]*veil{},
+		instances: map[uint32]bool{}}
 	s.Add(0)
 	if ranges != nil {
 		s.grid.init(ranges.Low / 2)
@@ -125,7 +131,7 @@ func (s *Scene) Place(slot store.Slot, to Point) {
 		s.touch(slot)
 	}
 	p.position, p.flags = to, p.flags&^lastSeen
-	s.grid.move(slot, &to, was)
+	s.grid.move(slot, &to, p.instance, was)
 }
 
 // Unplace records that an entity has no position.
@@ -156,6 +162,9 @@ func (s *Scene) Commit() {
 	if s.groups.stale {
 		s.findOrphans()
 		s.regroup()
+	}
+	if s.instanced {
+		s.settleInstances()
 	}
 	m := &s.motion
 	m.stride, m.capturing = math.Sqrt(m.stride), false

@@ -16,6 +16,7 @@ const (
 	Far
 	Dead
 	OtherRoom
+	OpenWorld
 	OwnersOnly
 	HiddenByGame
 	GroupHidden
@@ -34,6 +35,7 @@ func (v Verdict) String() string {
 		Far:            "it is out of range",
 		Dead:           "it was despawned",
 		OtherRoom:      "it is in another room",
+		OpenWorld:      "it is outside the client's instance",
 		OwnersOnly:     "only its owner may see it",
 		HiddenByGame:   "the game hides it from this client",
 		GroupHidden:    "it goes with a hidden entity",

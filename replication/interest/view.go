@@ -46,9 +46,11 @@ type View struct {
 	exceptions map[netid.ID]exception
 	pending    []netid.ID // to consider at the next update
 	crossed    []uint32   // the rooms that it has entered or left since the last
-	rescan     bool
-	scratch    *Scratch
-	watches    watches
+	instance   uint32
+	// moved says that the instance has changed since the last update.
+	moved, rescan bool
+	scratch       *Scratch
+	watches       watches
 }
 
 // NewView returns a view that sees nothing until its first Update.
@@ -58,7 +60,7 @@ func NewView(client netid.ClientID, scene *Scene, into *ledger.Ledger) *View {
 }
 
 // Reset starts afresh, with a ledger that has done the same. The client's rooms and exceptions stay.
-func (v *View) Reset() { v.rescan, v.watches = true, watches{} }
+func (v *View) Reset() { v.rescan, v.watches, v.Viewpoints = true, watches{}, v.Viewpoints[:0] }
 
 // Update brings the set of entities that the client sees up to date with the committed scene.
 func (v *View) Update(scratch *Scratch) {
@@ -66,6 +68,9 @@ func (v *View) Update(scratch *Scratch) {
 	v.scratch = scratch
 	scratch.decided.Reset(len(s.places))
 	v.inherit()
+	if v.moved {
+		v.arrive()
+	}
 	if v.rescan {
 		v.rescan = false
 		for slot := range v.store.Slots() {
@@ -134,6 +139,7 @@ func (v *View) SetRoom(room uint32, in bool) {
 	if !in {
 		delete(v.rooms, room)
 	}
+	v.Refresh(room)
 }
 
 // InRoom reports whether the client is in a room. Everyone is in room zero.

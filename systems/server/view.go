@@ -70,8 +70,9 @@ func checkViewpoints(count int) error {
 // aim sets the view's viewpoints for this tick.
 func (p *Player) aim() {
 	e, points, following := p.env, append(p.View.Viewpoints[:0], p.points...), false
+	here := func(id netid.ID) bool { return id != 0 && e.scene.Instance(id.Index()) == p.View.Instance() }
 	add := func(id netid.ID) bool {
-		if at, ok := e.scene.Position(id.Index()); ok && id != 0 && !slices.Contains(points, at) {
+		if at, ok := e.scene.Position(id.Index()); ok && here(id) && !slices.Contains(points, at) {
 			points = append(points, at)
 		}
 		return len(points) < MaxViewpoints
@@ -82,11 +83,16 @@ func (p *Player) aim() {
 	}
 	if tried := 0; !following && len(p.points) == 0 {
 		e.capture.Eyes(p.ID, func(id netid.ID) bool {
+			if !here(id) {
+				return true
+			}
 			tried++
 			return add(id) && tried < MaxViewpoints
 		})
 	}
-	p.View.Viewpoints = points
+	if len(points) > 0 || !e.world.Types.Ranges.KeepViewpoint {
+		p.View.Viewpoints = points
+	}
 }
 
 // condition asks the game whether the player gets a component.

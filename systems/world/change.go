@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"reflect"
 	"unsafe"
 
@@ -98,17 +99,28 @@ func (w *World) ForgetDead(t *schema.Type, value unsafe.Pointer) {
 }
 
 // SpawnKeyed makes a replicated entity for the owner of by, whose client may have predicted it under that key.
-func (w *World) SpawnKeyed(by Entity, key uint32, init func(Entity), ids []arche.ID) {
+// It starts in an instance, and stays there unless init names another room.
+func (w *World) SpawnKeyed(by Entity, instance, key uint32, init func(Entity), ids []arche.ID) {
 	owner, stamp := w.OwnerOf(by), registry.SpawnKey{Tick: w.App.Tick(), Key: key}
 	w.App.Defer(func() {
 		e := w.Spawn(owner, ids)
 		if owner != 0 {
 			*(*registry.SpawnKey)(w.Ensure(e, w.Types.SpawnKey.ID)) = stamp
 		}
+		w.PutInRoom(e, instance)
 		if init != nil {
 			init(e)
+			w.PutInRoom(e, instance)
 		}
 	})
+}
+
+// PutInRoom gives an entity a room, if it lives and has none.
+func (w *World) PutInRoom(e Entity, room uint32) {
+	if room != 0 && w.Alive(e) {
+		rules := (*components.Relevance)(w.Ensure(e, w.Tags.Relevance))
+		rules.Room = cmp.Or(rules.Room, room)
+	}
 }
 
 // Later makes a change to an entity once no query is open, if it still lives then.

@@ -51,6 +51,8 @@ var kinds = []*kind{
 	{name: "parent", weight: 4, inTick: setParent},
 	{name: "room", weight: 3, inTick: setRoom},
 	{name: "enter", weight: 2, inTick: enterRoom},
+	{name: "travel", weight: 4, inTick: travel},
+	{name: "instance", weight: 1, inTick: toggleInstance},
 	{name: "hide", weight: 3, inTick: hide},
 	{name: "secret", weight: 2, inTick: keepSecret},
 	{name: "level", weight: 1, inTick: changeLevel},
@@ -96,7 +98,7 @@ func (m *match) resolve(a action, do func(*move) string) {
 		mv.what = pilot
 	}
 	mv.client, mv.e = m.truth.players[mv.who.id].client, mv.what.entity
-	if slices.Contains([]string{"owner", "parent", "room", "enter", "hide"}, a.Kind.name) {
+	if slices.Contains([]string{"owner", "parent", "room", "enter", "hide", "travel", "instance"}, a.Kind.name) {
 		m.ruledAt = m.server.app.Tick()
 	}
 	if did := do(mv); did != "" {
@@ -327,6 +329,7 @@ func enterRoom(m *move) string {
 	p, room := &m.truth.players[m.who.id], uint32(1+m.How%(rooms-1))
 	p.rooms[room], p.changedAt = !p.rooms[room], m.server.app.Tick()
 	if p.rooms[room] {
+		m.truth.arrive(p, room)
 		m.client.JoinRoom(room)
 		return fmt.Sprintf("%v joins room %d", m.who, room)
 	}

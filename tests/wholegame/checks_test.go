@@ -25,6 +25,7 @@ var checks = []struct {
 	{6, watchEffects},
 	{7, watchSeenBy},
 	{8, watchHidden},
+	{8, watchInstances},
 	{8, watchWire},
 	{8, watchHiddenEffects},
 	{9, watchTexts},

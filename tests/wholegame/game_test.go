@@ -212,7 +212,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 		return cloak != nil && cloak.For.has(c.ID())
 	})
 	if s.Interest {
-		interest := aether.Interest{Low: sightline, KeepDormant: s.KeepDormant}
+		interest := aether.Interest{Low: sightline, KeepDormant: s.KeepDormant, KeepViewpoint: s.KeepViewpoint}
 		g.body.Locate(interest, func(b *Body) components.Vec3 { return components.Vec3{X: b.X, Y: b.Y} })
 	}
 	g.pads.Sample(func(pad *Pad) {

@@ -192,6 +192,9 @@ func (m *match) serve() {
 	s := m.server
 	s.score.Set(Score{Motto: m.texts.make(m.next())})
 	m.populate()
+	for room := uint32(1); m.Instances && room < rooms; room++ {
+		m.setInstance(room, true)
+	}
 	if m.Ballast {
 		e, noise := s.net.Spawn(s.ballast.ID()), rand.New(rand.NewPCG(m.seed, 1))
 		s.beforeTick.add(func(struct{}) {

@@ -91,7 +91,8 @@ func (w watcher) mustSee(r *record) bool {
 		return true
 	}
 	pilot := w.m.pilotOf(w.id)
-	if pilot == nil || now.leader != 0 || pilot.last().leader != 0 || pilot.orphanedAt != 0 {
+	if pilot == nil || now.leader != 0 || pilot.last().leader != 0 || pilot.orphanedAt != 0 ||
+		pilot.last().instance != w.m.truth.instanceOf(&w.m.truth.players[w.id]) {
 		return false
 	}
 	from := pilot.last().Body

@@ -19,6 +19,8 @@ type truth struct {
 	players [maxPlayers + 1]player
 	// readers are the players who might have been sent each of the server's texts.
 	readers map[uint16]seats
+	// apart says which rooms are instances.
+	apart [rooms]bool
 }
 
 // player is what the server's game has told the library about one player.
@@ -55,7 +57,8 @@ type row struct {
 	state
 	stamp aether.Tick
 	// leader is the entity that it is grouped with, by a relation or by Relevance.With.
-	leader key
+	leader   key
+	instance uint32
 	// hidden must not be sent it. unsure are the players for whom the manual leaves that open.
 	hidden, unsure seats
 	// excused see it though they may not see its leader. The manual leaves open whether they see what it leads.
@@ -156,7 +159,7 @@ func (g *game) leaderOf(e ecs.Entity) ecs.Entity {
 func (t *truth) judge(r *record, next *row, interval int) {
 	g, now := t.game, t.game.app.Tick()
 	leader, rules := g.leaderOf(r.entity), g.relevanceOf(r.entity)
-	next.leader = g.keyOf(leader)
+	next.leader, next.instance = g.keyOf(leader), t.placeOf(r.entity)
 	var led row
 	switch {
 	case next.leader != 0:
@@ -182,6 +185,8 @@ func (t *truth) judge(r *record, next *row, interval int) {
 		case next.Owner == id || shown:
 			next.excused |= (led.hidden | led.unsure) & seat
 		case rules.OwnerOnly || rules.Room != 0 && !p.rooms[rules.Room]:
+			next.hidden |= seat
+		case t.instanceOf(p) != 0 && !t.apart[rules.Room] && leader.IsZero() && r.orphanedAt == 0:
 			next.hidden |= seat
 		case r.orphanedAt != 0 && p.changedAt >= r.orphanedAt:
 			// The player might see the leader by now, if it lived.
