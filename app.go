@@ -13,7 +13,7 @@ type (
 	// Its methods are documented at [github.com/aethernet-go/aether/ecs.App]:
 	//
 	//	Set up: AddPlugin, AddSystem, AddFunc, AddHook, OnStart, OnClose, SetTickRate, SetCatchUp
-	//	Run:    Start, Update, Run, Stop, Close
+	//	Run:    Start, Update, Run, Stop, Stopped, Close
 	//	Read:   World, Tick, TickRate, Step, Delta, Now, Fraction, Replaying
 	//	Change: Defer
 	App = ecs.App

@@ -132,6 +132,9 @@ func (a *App) Stop(err error) {
 	}
 }
 
+// Stopped reports whether Stop or Close has been called, for a loop that stands in for Run.
+func (a *App) Stopped() bool { return a.stopped }
+
 // Close finalizes the systems and closes the plugins. Run calls it. Called during a frame, it waits for the frame's end.
 func (a *App) Close() {
 	a.stopped, a.closed = true, true

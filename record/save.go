@@ -30,14 +30,23 @@ func saved(net *aether.Plugin) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	frame.Tick = max(frame.Tick, 1) // a file has no tick zero
-	return assemble(frame, savedWorld)
+	return EncodeWorld(frame)
 }
+
+// EncodeWorld returns what Save writes, for a frame from ExportState. It may run on any goroutine, and so off the tick.
+func EncodeWorld(frame *aether.StateFrame) ([]byte, error) { return assemble(frame, savedWorld) }
+
+// EncodeEntity returns what SaveEntity does, for a frame from ExportEntity. It may run on any goroutine.
+func EncodeEntity(frame *aether.StateFrame) ([]byte, error) { return assemble(frame, savedEntity) }
 
 // assemble returns a file of one frame.
 func assemble(frame *aether.StateFrame, of content) ([]byte, error) {
-	a := assembler{content: of}
-	data, err := a.add(nil, frame)
+	if frame == nil || !frame.Whole {
+		return nil, errors.New("record: that is not a whole state; pass a frame from ExportState or ExportEntity")
+	}
+	a, whole := assembler{content: of}, *frame
+	whole.Tick = max(whole.Tick, 1) // a file has no tick zero
+	data, err := a.add(nil, &whole)
 	if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/aethernet-go/aether/internal/gate"
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
-	"github.com/aethernet-go/aether/transport/internal/origin"
 )
 
 // maxRoomJoins bounds the offers that wait for one host.

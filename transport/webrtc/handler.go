@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"github.com/aethernet-go/aether/transport/internal/origin"
+	"github.com/aethernet-go/aether/internal/origin"
 )
 
 // Handler takes clients' offers within the game's own HTTP server. Its zero

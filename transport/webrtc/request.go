@@ -9,8 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
-	"github.com/aethernet-go/aether/transport/internal/origin"
 )
 
 // signalTimeout bounds each step of signalling.

@@ -3,10 +3,10 @@
 package webrtc
 
 import (
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/internal/certs"
 	"github.com/aethernet-go/aether/transport/internal/httplink"
-	"github.com/aethernet-go/aether/transport/internal/origin"
 )
 
 // serveOwn speaks HTTPS only with a certificate from files. A browser would refuse a

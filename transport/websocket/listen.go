@@ -13,12 +13,12 @@ import (
 
 	ws "github.com/coder/websocket"
 
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/internal/certs"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
 	"github.com/aethernet-go/aether/transport/internal/httplink"
-	"github.com/aethernet-go/aether/transport/internal/origin"
 )
 
 // mount holds the listener that ServeHTTP feeds.

@@ -13,11 +13,11 @@ import (
 	"github.com/quic-go/quic-go/http3"
 	wt "github.com/quic-go/webtransport-go"
 
+	"github.com/aethernet-go/aether/internal/origin"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
 	"github.com/aethernet-go/aether/transport/internal/httplink"
-	"github.com/aethernet-go/aether/transport/internal/origin"
 	"github.com/aethernet-go/aether/transport/internal/quiclink"
 	"github.com/aethernet-go/aether/transport/internal/quicport"
 	"github.com/aethernet-go/aether/transport/quic"

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/aethernet-go/aether/internal/hostname"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -103,10 +104,7 @@ func (a Address) CheckPin(fingerprint []byte) error {
 }
 
 // Loopback reports whether the host is this machine, without asking DNS.
-func (a Address) Loopback() bool {
-	ip, err := netip.ParseAddr(a.Host)
-	return err == nil && ip.Unmap().IsLoopback() || strings.EqualFold(a.Host, "localhost")
-}
+func (a Address) Loopback() bool { return hostname.Loopback(a.Host) }
 
 // Bound returns the address of a listening socket. publicHost is empty, a host,
 // or a host and port; without it, a socket on every interface gives loopback.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/aethernet-go/aether/transport/internal/origin"
+	"github.com/aethernet-go/aether/internal/origin"
 )
 
 func allowed(page string) bool {

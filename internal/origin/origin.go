@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aethernet-go/aether/transport/internal/address"
+	"github.com/aethernet-go/aether/internal/hostname"
 )
 
 // Refusal is the text for a page that is not allowed.
@@ -40,8 +40,8 @@ func Allowed(r *http.Request, patterns []string) bool {
 	if err != nil || page.Hostname() == "" {
 		return false
 	}
-	from, to := address.Address{Host: page.Hostname()}, address.Address{Host: (&url.URL{Host: r.Host}).Hostname()}
-	if strings.EqualFold(from.Host, to.Host) || from.Loopback() && to.Loopback() {
+	from, to := page.Hostname(), (&url.URL{Host: r.Host}).Hostname()
+	if strings.EqualFold(from, to) || hostname.Loopback(from) && hostname.Loopback(to) {
 		return true
 	}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
