@@ -76,6 +76,7 @@ func (ms *Mirrors) rewriteRefs(m *Mirror, row *store.Row) {
 			continue
 		case m.Writes(c) || m.Strategy == wire.Predict && c.Predicts():
 			ms.world.ForgetDead(c.Type, value)
+			ms.world.Relate(m.Entity, c, ms.world.Target(m.Entity, c))
 			continue
 		}
 		for i := range c.Stored() {
@@ -95,10 +96,7 @@ func (ms *Mirrors) rewriteRefs(m *Mirror, row *store.Row) {
 
 // relate points a relation at its target.
 func (ms *Mirrors) relate(m *Mirror, c *registry.Component, row *store.Row) {
-	if !c.Relation || c.Resource {
-		return
-	}
-	if target := ms.world.Entity(netid.ID(c.In(row)[c.Lanes-1])); ms.world.Relations().Get(m.Entity, c.ID) != target {
-		ms.world.Relations().Set(m.Entity, c.ID, target)
+	if c.Relation && !c.Resource {
+		ms.world.Relate(m.Entity, c, ms.world.Entity(c.Target(row)))
 	}
 }

@@ -218,7 +218,7 @@ func (ms *Mirrors) Finish() {
 
 // Announce tells the game how an entity stands. One that is predicted has the components
 // that the world says, and recall gives the last value of one that it has lost.
-func (ms *Mirrors) Announce(m *Mirror, recall func(*registry.Component, unsafe.Pointer)) {
+func (ms *Mirrors) Announce(m *Mirror, recall player.Recall) {
 	has := m.has
 	if recall == nil {
 		recall = ms.recall(m)
@@ -239,16 +239,18 @@ func (ms *Mirrors) Announce(m *Mirror, recall func(*registry.Component, unsafe.P
 }
 
 // Retract tells the game that an entity, which is about to be destroyed, loses its components.
-func (ms *Mirrors) Retract(m *Mirror, recall func(*registry.Component, unsafe.Pointer)) {
+func (ms *Mirrors) Retract(m *Mirror, recall player.Recall) {
 	ms.player.Retract(&m.told, store.Mask{}, recall)
 }
 
 // recall gives the server's last value of a component that the game's own code has removed.
-func (ms *Mirrors) recall(m *Mirror) func(*registry.Component, unsafe.Pointer) {
-	return func(c *registry.Component, value unsafe.Pointer) {
-		if m.Replica != nil {
-			ms.rows.Decode(value, c, &m.State().Row)
+func (ms *Mirrors) recall(m *Mirror) player.Recall {
+	return func(c *registry.Component, value unsafe.Pointer) world.Entity {
+		if m.Replica == nil {
+			return world.Entity{}
 		}
+		ms.rows.Decode(value, c, &m.State().Row)
+		return ms.world.Entity(c.Target(&m.State().Row))
 	}
 }
 

@@ -34,6 +34,7 @@ type scopes struct {
 	managed     [All + 1]arche.Mask
 	known       []arche.ID
 	add, remove []arche.ID
+	relations   arche.Mask
 }
 
 func newScopes(w *world.World) scopes {
@@ -44,6 +45,7 @@ func newScopes(w *world.World) scopes {
 			continue
 		}
 		s.known = append(s.known, c.ID)
+		s.relations.Set(c.ID, c.Relation)
 		for choice := Predicted; choice <= All && !c.Local; choice++ {
 			s.managed[choice].Set(c.ID, choice.holds(c))
 		}
@@ -145,6 +147,11 @@ func (ms *Mirrors) Exchange(e world.Entity, want, scope arche.Mask) bool {
 	differing = differing.And(&scope)
 	if differing.IsZero() {
 		return false
+	}
+	if gained := differing.And(&want); gained.ContainsAny(&s.relations) {
+		// An entity holds one relation, so any other goes.
+		other := have.And(&s.relations)
+		differing, want = differing.Or(&other), want.And(new(other.Not()))
 	}
 	s.add, s.remove = s.add[:0], s.remove[:0]
 	for _, id := range s.known {

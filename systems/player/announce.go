@@ -15,6 +15,9 @@ type Told struct {
 	spawned, owned bool
 }
 
+// Recall writes the last value of a component that an entity has lost, and returns its target if it is a relation.
+type Recall func(*registry.Component, unsafe.Pointer) world.Entity
+
 // Announce tells the game of an entity, of those of some components that it has, and of its owner, as far as they are news.
 func (l *Local) Announce(t *Told, e world.Entity, has store.Mask, owned bool) {
 	w := l.world
@@ -39,7 +42,7 @@ func (l *Local) Announce(t *Told, e world.Entity, has store.Mask, owned bool) {
 
 // Retract tells the game that an entity loses all components but some. If a living one has lost a
 // component already and there is a recall, it holds what that writes for the length of the callback.
-func (l *Local) Retract(t *Told, keep store.Mask, recall func(*registry.Component, unsafe.Pointer)) {
+func (l *Local) Retract(t *Told, keep store.Mask, recall Recall) {
 	w := l.world
 	for i := 0; t.Components != keep && i < len(w.Types.Replicated); i++ {
 		if !t.Components.Has(i) || keep.Has(i) {
@@ -47,19 +50,22 @@ func (l *Local) Retract(t *Told, keep store.Mask, recall func(*registry.Componen
 		}
 		t.Components.Clear(i)
 		c, e := w.Types.Replicated[i], t.Entity
-		lent := recall != nil && len(c.OnRemove) > 0 && !c.Relation && w.Alive(e) && !w.Has(e, c.ID)
-		if lent {
-			recall(c, w.Ensure(e, c.ID))
+		if recall == nil || len(c.OnRemove) == 0 || !w.Alive(e) || w.Has(e, c.ID) {
+			world.Emit(c.OnRemove, e)
+			continue
 		}
+		putBack := w.MakeRoom(e, c)
+		w.Relate(e, c, recall(c, w.Ensure(e, c.ID)))
 		world.Emit(c.OnRemove, e)
-		if lent && w.Alive(e) {
+		if w.Alive(e) {
 			w.Toggle(e, c.ID, false)
+			putBack()
 		}
 	}
 }
 
 // Farewell tells the game that an entity goes, if it has heard of it.
-func (l *Local) Farewell(t *Told, recall func(*registry.Component, unsafe.Pointer)) {
+func (l *Local) Farewell(t *Told, recall Recall) {
 	l.Retract(t, store.Mask{}, recall)
 	was := *t
 	*t = Told{}

@@ -12,6 +12,7 @@ import (
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/tests/fixture"
 )
 
@@ -31,7 +32,10 @@ func TestEachCallbackComesOnceAndHasItsPartner(t *testing.T) {
 	// The game has removed it, and still reads its last value in the callback.
 	w.Toggle(e, w.Health.ID, false)
 	for range 2 {
-		l.Farewell(&told, func(_ *registry.Component, value unsafe.Pointer) { (*fixture.Health)(value).Points = 9 })
+		l.Farewell(&told, func(_ *registry.Component, value unsafe.Pointer) (none world.Entity) {
+			(*fixture.Health)(value).Points = 9
+			return none
+		})
 	}
 	assert.Equal(t, []string{"spawn&{0}", "add&{0}", "remove&{9}", "despawn<nil>"}, heard)
 }

@@ -51,6 +51,10 @@ func (pr *Predictor) differs(p *prediction, state *replica.State) bool {
 			pr.correct(p, state, Correction{Field: component.Name, Size: 1, Predicted: "absent", Confirmed: "present"})
 			return true
 		}
+		if own, confirmed := pr.world.Living(t.target(slot)), pr.world.Entity(component.Target(&state.Row)); own != confirmed {
+			pr.correct(p, state, Correction{Field: component.Paths[len(component.Paths)-1], Size: 1, Predicted: fmt.Sprint(own), Confirmed: fmt.Sprint(confirmed)})
+			return true
+		}
 		if field, size := pr.rows.Compare(component, t.at(slot), &state.Row); field != nil {
 			pr.correct(p, state, pr.explain(component, field, size, t.at(slot), &state.Row))
 			return true

@@ -63,7 +63,7 @@ func (pr *Predictor) runTwice(name string, system ecs.System) {
 func (pr *Predictor) diverge(system string, e world.Entity, tracks []*track) {
 	for _, t := range tracks {
 		field := ""
-		if t.present[beforeSlot] != t.present[rehearsedSlot] {
+		if t.present[beforeSlot] != t.present[rehearsedSlot] || t.target(beforeSlot) != t.target(rehearsedSlot) {
 			field = t.Name
 		} else if t.present[beforeSlot] {
 			field = t.Difference(t.at(beforeSlot), t.at(rehearsedSlot))

@@ -28,12 +28,25 @@ type track struct {
 	*registry.Component
 	values  unsafe.Pointer
 	present [trackSlots]bool
+	// targets are those of a relation.
+	targets []world.Entity
 	// latest is the slot that was last given a value.
 	latest int
 }
 
 func newTrack(c *registry.Component) *track {
-	return &track{Component: c, values: c.NewArray(trackSlots)}
+	t := &track{Component: c, values: c.NewArray(trackSlots)}
+	if c.Relation {
+		t.targets = make([]world.Entity, trackSlots)
+	}
+	return t
+}
+
+func (t *track) target(slot int) world.Entity {
+	if t.Relation {
+		return t.targets[slot]
+	}
+	return world.Entity{}
 }
 
 func (t *track) at(slot int) unsafe.Pointer { return unsafe.Add(t.values, uintptr(slot)*t.Size) }
@@ -82,10 +95,12 @@ func (p *prediction) track(c *registry.Component) *track {
 }
 
 // recall writes the last value that a component had.
-func (p *prediction) recall(c *registry.Component, value unsafe.Pointer) {
+func (p *prediction) recall(c *registry.Component, value unsafe.Pointer) (target world.Entity) {
 	if t := p.track(c); t != nil {
 		c.Copy(value, t.at(t.latest))
+		target = t.target(t.latest)
 	}
+	return target
 }
 
 // record puts an entity on the server's grid, and saves it as it stands after a tick.
@@ -115,6 +130,9 @@ func (pr *Predictor) save(p *prediction, slot int, round bool) {
 			pr.settle(p, t, value)
 		}
 		t.save(slot, value)
+		if t.Relation {
+			t.targets[slot] = pr.world.Target(p.Entity, t.Component)
+		}
 	}
 }
 
@@ -137,6 +155,7 @@ func (pr *Predictor) restore(p *prediction, slot int) {
 		if value := pr.world.GetUnchecked(p.Entity, t.ID); t.present[slot] {
 			t.Clone(value, t.at(slot))
 			pr.settle(p, t, value)
+			pr.world.Relate(p.Entity, t.Component, t.target(slot))
 		}
 	}
 }
@@ -179,7 +198,7 @@ func (s *shared) restore(slot int, tick netid.Tick) {
 func (pr *Predictor) changedSince(p *prediction, slot int) bool {
 	return slices.ContainsFunc(p.tracks, func(t *track) bool {
 		value := pr.world.GetUnchecked(p.Entity, t.ID)
-		return !t.Local && value != nil && t.present[slot] &&
-			!bytes.Equal(bytesAt(value, t.Size), bytesAt(t.at(slot), t.Size)) && t.Difference(value, t.at(slot)) != ""
+		return !t.Local && value != nil && t.present[slot] && (pr.world.Target(p.Entity, t.Component) != pr.world.Living(t.target(slot)) ||
+			!bytes.Equal(bytesAt(value, t.Size), bytesAt(t.at(slot), t.Size)) && t.Difference(value, t.at(slot)) != "")
 	})
 }

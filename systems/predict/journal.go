@@ -39,6 +39,13 @@ type tableCopy struct {
 	columns  []saved
 	capacity int
 	same     bool
+	link     link
+}
+
+// link is an entity's relation, if it has one, and the target.
+type link struct {
+	relation *registry.Component
+	target   world.Entity
 }
 
 type saved struct {
@@ -53,13 +60,14 @@ type entry struct {
 	shows  uint32
 	mask   arche.Mask
 	values []saved
+	link   link
 }
 
 func newJournal(w *world.World, mirrors *apply.Mirrors) *journal {
 	j := &journal{world: w, mirrors: mirrors, filter: arche.All(w.Tags.Network).Without(w.Tags.Predicted), copies: map[unsafe.Pointer]*tableCopy{}}
 	for _, c := range w.Types.Components {
 		if !c.Resource {
-			j.scope.Set(c.ID, !c.Relation)
+			j.scope.Set(c.ID, true)
 		} else if !c.Local {
 			j.resources = append(j.resources, saved{c, c.New()})
 		}
@@ -85,13 +93,22 @@ func (j *journal) copyTable(from ecs.Table) {
 	if mask := from.Mask(); t == nil || t.capacity < rows || t.mask != mask {
 		t = &tableCopy{mask: mask, capacity: rows + rows/2}
 		for _, c := range j.world.Types.Components {
-			if !c.Resource && mask.Get(c.ID) && j.scope.Get(c.ID) && c.Size > 0 {
+			if c.Resource || !mask.Get(c.ID) {
+				continue
+			}
+			if c.Size > 0 {
 				t.columns = append(t.columns, saved{c, c.NewArray(t.capacity)})
+			}
+			if c.Relation {
+				t.link.relation = c
 			}
 		}
 		j.copies[from.Key] = t
 	}
 	t.entities, t.same, j.order = append(t.entities[:0], from.Entities...), false, append(j.order, t)
+	if t.link.relation != nil {
+		t.link.target = j.world.Target(from.Entities[0], t.link.relation)
+	}
 	for _, c := range t.columns {
 		column, size := from.Column(c.ID), uintptr(rows)*c.Size
 		if !c.HasPointers {
@@ -144,7 +161,7 @@ func (j *journal) compareRow(t *tableCopy, row int, tick netid.Tick) {
 	if m == nil || !j.mirrors.Present(m) {
 		return
 	}
-	e := entry{mirror: m, tick: tick, mask: t.mask}
+	e := entry{mirror: m, tick: tick, mask: t.mask, link: t.link}
 	for _, c := range t.columns {
 		if value := j.world.GetUnchecked(m.Entity, c.ID); !m.Writes(c.Component) &&
 			(value == nil || !bytes.Equal(bytesAt(value, c.Size), bytesAt(unsafe.Add(c.value, uintptr(row)*c.Size), c.Size))) {
@@ -152,7 +169,8 @@ func (j *journal) compareRow(t *tableCopy, row int, tick netid.Tick) {
 		}
 	}
 	mask := j.world.Mask(m.Entity)
-	if differing := mask.Xor(&t.mask); len(e.values) > 0 || differing.ContainsAny(&j.scope) {
+	moved := t.link.relation != nil && j.world.Target(m.Entity, t.link.relation) != j.world.Living(t.link.target)
+	if differing := mask.Xor(&t.mask); len(e.values) > 0 || moved || differing.ContainsAny(&j.scope) {
 		j.add(e)
 	}
 }
@@ -200,6 +218,9 @@ func (j *journal) revert(e *entry) {
 		w.Toggle(m.Entity, w.Tags.Disabled, e.mask.Get(w.Tags.Disabled))
 	} else if m.Resource == nil {
 		j.mirrors.Exchange(m.Entity, e.mask, j.scope)
+		if e.link.relation != nil {
+			w.Relate(m.Entity, e.link.relation, e.link.target)
+		}
 	}
 	for _, c := range e.values {
 		if value := w.Value(m.Entity, c.Component); value != nil && (!overwritten || c.Local) {

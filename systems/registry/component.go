@@ -33,8 +33,16 @@ type Component struct {
 	Scratch [3]unsafe.Pointer
 }
 
-// Predicts is false for a relation, whose target is not among the bytes that history keeps.
-func (c *Component) Predicts() bool { return !c.NoPredict && !c.Relation && !c.Resource }
+// Predicts reports whether the component is simulated on a predicted entity.
+func (c *Component) Predicts() bool { return !c.NoPredict && !c.Resource }
+
+// Target returns the ID that a relation points to in a row, or zero.
+func (c *Component) Target(row *store.Row) netid.ID {
+	if lanes := c.In(row); c.Relation && lanes != nil {
+		return netid.ID(lanes[c.Lanes-1])
+	}
+	return 0
+}
 
 // Interpolate writes the interpolated fields, a fraction of the way from a to b.
 func (c *Component) Interpolate(dst, a, b unsafe.Pointer, fraction float64) {

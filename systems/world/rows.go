@@ -137,6 +137,9 @@ func (r *Rows) Compare(c *registry.Component, value unsafe.Pointer, row *store.R
 	r.lanes = buffer.Resize(r.lanes, c.Lanes)
 	c.Rest(r.lanes, shape.Shift)
 	c.Pack(r.lanes, value, shape.Shift, r.encoder.Env)
+	if c.Relation {
+		r.lanes[c.Lanes-1] = int64(c.Target(row)) // no value holds it
+	}
 	field, size := c.Compare(r.lanes, part.In(row.Lanes), shape.Shift, shape.Owner)
 	for i := part.FirstBlob; field == nil && i < part.EndBlob; i++ {
 		if !r.Holds(value, shape.Blobs[i].Field, row.Blobs[i].Payload) {

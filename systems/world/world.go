@@ -34,7 +34,8 @@ type World struct {
 	kept    keeper
 	onReset []func()
 	// one spares an allocation, since arche lets its arguments escape.
-	one [1]arche.ID
+	one      [1]arche.ID
+	children childFilter
 }
 
 // Tags are the IDs of the components that the plugin reads or sets and never sends.

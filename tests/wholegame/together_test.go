@@ -24,9 +24,9 @@ func watchWholeStates(w watcher) {
 		want.Body, want.Wear.Value = got.Body, got.Wear.Value
 		want.Target.Value, want.Parent.Value = w.named(want.Target.Value, got.Target.Value), w.named(want.Parent.Value, got.Parent.Value)
 		if s.style == predicted {
-			// Only relations, and components with NoPredict, are of the stamp's tick.
-			want = state{Label: want.Label, Badge: want.Badge, Parent: want.Parent}
-			got = state{Label: got.Label, Badge: got.Badge, Parent: got.Parent}
+			// Only components with NoPredict are of the stamp's tick.
+			want = state{Label: want.Label, Badge: want.Badge}
+			got = state{Label: got.Label, Badge: got.Badge}
 		}
 		if field := got.differs(want); field != "" {
 			w.fail(fmt.Sprintf("%s is of another tick (%s)", field, s.style), "%v\n\thas  %+v\n\twant %+v", s, got, want)
