@@ -29,8 +29,12 @@ type Bullet struct{ TicksLeft uint8 }
 // play runs a server and a client in one process for a second, each set up by the same function.
 func play(setup func(app *aether.App, net *aether.Plugin)) {
 	config := aether.Config{Transports: []transport.Transport{local.New()}, ClientID: 7}
+	playOn(setup, aether.NewServer(config), aether.NewClient(config))
+}
+
+func playOn(setup func(app *aether.App, net *aether.Plugin), sides ...*aether.Plugin) {
 	var apps []*aether.App
-	for _, net := range []*aether.Plugin{aether.NewServer(config), aether.NewClient(config)} {
+	for _, net := range sides {
 		world := ecs.NewWorld()
 		app := aether.NewApp(&world)
 		defer app.Close()

@@ -1,6 +1,8 @@
 package aether
 
 import (
+	"fmt"
+
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/systems/input"
@@ -15,8 +17,8 @@ type Inputs[T any] struct {
 // Input registers a type of input. A bool tagged `net:"press"` is a button
 // press: it is true for exactly one tick, whatever the frame rate and the loss.
 func Input[T any](p *Plugin, given ...Option) *Inputs[T] {
-	t, _ := compile[T](p, given, false)
-	return &Inputs[T]{p, input.Register[T](p.inputs, t)}
+	t, o := compileAny[T](p, given, false)
+	return &Inputs[T]{p, input.Register[T](p.inputs, t, o.shared)}
 }
 
 // Set gives the local player's input for every entity that the player owns. It holds until the next Set, but for presses.
@@ -33,6 +35,7 @@ func (in *Inputs[T]) SetFor(e ecs.Entity, input T) {
 func (in *Inputs[T]) Sample(f func(*T)) { in.registered.Sample = f }
 
 // For returns the input that drives an entity in the tick that is being simulated or replayed. It is zero if nobody's does.
+// A client has another player's input only if the type is Shared and it predicts the entity.
 func (in *Inputs[T]) For(e ecs.Entity) T {
 	in.plugin.attached("Inputs.For")
 	return in.registered.For(e)
@@ -47,6 +50,7 @@ func (in *Inputs[T]) Of(client *Client) T {
 }
 
 // Check lets the server look at or change each input that a player has given, before it is used.
+// A Shared input is checked once more before others get it.
 func (in *Inputs[T]) Check(check func(from *Client, input *T)) {
 	if in.registered.Check = nil; check != nil {
 		in.registered.Check = func(id ClientID, value *T) { check(in.plugin.Client(id), value) }
@@ -57,3 +61,19 @@ func (in *Inputs[T]) Check(check func(from *Client, input *T)) {
 // a replay. It can fill fields tagged `net:"-"` with samples of the world, so
 // that a replay need not repeat them and the server need not trust them.
 func (in *Inputs[T]) Prepare(prepare func(e ecs.Entity, input *T)) { in.registered.Prepare = prepare }
+
+// Guess lets a client change its guess at a Shared input that has not come yet. guess is given the newest input, without
+// its presses, and how many ticks old that is. It must depend on nothing else.
+func (in *Inputs[T]) Guess(guess func(input *T, age int)) {
+	if !in.registered.Shared() {
+		in.plugin.types.Refuse(fmt.Errorf("aether: %s has a Guess, and other players never get it; register it with aether.Shared", in.registered.Name()))
+	}
+	in.registered.Guess = guess
+}
+
+// SetInputDelay makes the local player's inputs take effect some ticks after they are given, so that less is predicted
+// and corrected. The delay follows the round trip from least to most, which is at most 32. It can be changed at any time.
+func (p *Plugin) SetInputDelay(least, most int) error { return p.inputs.Delay.Limit(least, most) }
+
+// InputDelay returns by how many ticks the local player's inputs are delayed now.
+func (p *Plugin) InputDelay() int { return p.inputs.Delay.Ticks() }

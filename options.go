@@ -14,6 +14,7 @@ type Option struct{ apply func(*options) }
 type options struct {
 	schema.Options
 	noPredict, noInterpolate, ownerOnly, independent, curved, coarse bool
+	shared                                                           bool
 }
 
 // Codec is a type that turns itself into bytes, for what tags cannot describe.
@@ -61,8 +62,20 @@ func OwnerOnly() Option { return Option{func(o *options) { o.ownerOnly = true }}
 // Independent stops a relation from making an entity appear and update together with its target.
 func Independent() Option { return Option{func(o *options) { o.independent = true }} }
 
-// compile builds a type's table. The options for components are refused for anything else.
+// Shared sends a player's input on to the others who predict an entity that it drives, so that Inputs.For gives it there too.
+func Shared() Option { return Option{func(o *options) { o.shared = true }} }
+
+// compile builds the table of a type that is not an input.
 func compile[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, options) {
+	t, o := compileAny[T](p, given, isComponent)
+	if o.shared {
+		p.types.Refuse(fmt.Errorf("aether: %s is not an input; remove Shared", t.Name))
+	}
+	return t, o
+}
+
+// compileAny builds a type's table. The options for components are refused for anything else.
+func compileAny[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, options) {
 	o := options{Options: schema.Options{Tags: map[string]string{}, Codecs: map[reflect.Type]*schema.Codec{}}}
 	for _, option := range given {
 		if option.apply != nil {

@@ -56,6 +56,11 @@ func (b *InputBuffer) Take(tick netid.Tick, late func(*wire.InputFrame)) *wire.I
 		late(&b.ring[missed%inputRing])
 	}
 	b.late, b.taken = b.late[:0], tick
+	return b.Peek(tick)
+}
+
+// Peek returns the frame for a tick, or nil.
+func (b *InputBuffer) Peek(tick netid.Tick) *wire.InputFrame {
 	if b.ring == nil || b.ring[tick%inputRing].Tick != tick {
 		return nil
 	}

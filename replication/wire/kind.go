@@ -25,6 +25,7 @@ const (
 	KindWelcome
 	KindHeartbeat // server to a client that gets no snapshots yet
 	KindStream    // a snapshot to a client that has a stream
+	KindInputs    // server to client: other players' inputs
 )
 
 // The first number of a message's body says what it is.

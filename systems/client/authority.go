@@ -28,8 +28,8 @@ func (s *Screen) authoritative() []*apply.Mirror {
 	return s.writing
 }
 
-// send sends each value for as long as the server has another.
-func (ws *writes) send(mirrors []*apply.Mirror, to *message.Session) {
+// send sends each value for as long as the server has another. They travel with the inputs of a tick.
+func (ws *writes) send(mirrors []*apply.Mirror, tick netid.Tick, to *message.Session) {
 	for _, m := range mirrors {
 		row := &m.Replica.Newest().Row
 		for i := range row.Shape.Parts {
@@ -46,7 +46,7 @@ func (ws *writes) send(mirrors []*apply.Mirror, to *message.Session) {
 				ws.world.Log.ReportOnce(c.Name, err)
 				continue
 			}
-			header := wire.WriteHeader{Tick: ws.world.App.Tick(), Component: uint64(c.Index), Fine: row.Shape.Fine, Forced: ws.rows.Teleports(row).Forced, Jumped: m.Jumped}
+			header := wire.WriteHeader{Tick: tick, Component: uint64(c.Index), Fine: row.Shape.Fine, Forced: ws.rows.Teleports(row).Forced, Jumped: m.Jumped}
 			header.Write(&ws.out)
 			ws.codec.WriteFor(&ws.out, m.ID, payload)
 			to.Post(transport.Unreliable, wire.CodeWrite, ws.out.Bytes(), nil)

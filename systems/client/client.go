@@ -47,6 +47,8 @@ type Client struct {
 	clock    clock
 	feedback feedback
 	writes   writes
+	// revise is the predictor's, which would allocate as a method value.
+	revise func(world.Entity, netid.Tick)
 }
 
 // New returns a client that is disconnected.
@@ -54,8 +56,9 @@ func New(config *Config, w *world.World, local *player.Local, match *player.Matc
 	codec := message.NewCodec(w, func(e world.Entity) netid.ID { return w.IDs.ID(e) }, w.Entity)
 	conn := &Connection{config: config, world: w, player: local, left: config.Secret, intent: wire.Return}
 	c := &Client{Connection: conn, Screen: newScreen(w, local, match, codec, hooks), world: w, player: local, match: match, inputs: inputs, Codec: codec}
-	c.clock = clock{config: config, world: w}
+	c.clock = clock{config: config, world: w, input: &inputs.Delay}
 	c.writes = writes{world: w, rows: c.Screen.rows, mirrors: c.Screen.Mirrors, codec: codec}
+	c.revise = c.Screen.Predictor.Revise
 	local.Say = func(code uint64, rest []byte) { conn.Post(transport.ReliableOrdered, code, rest, nil) }
 	inputs.Start(codec, c.Screen.Owns)
 	ecs.ClockOf(w.App).Guard(func() error {
@@ -95,6 +98,7 @@ func (c *Client) Apply() {
 // Reconcile replays the predictions that missed.
 func (c *Client) Reconcile() {
 	if c.Playing() {
+		c.inputs.Revise(c.Screen.Interpolator.Heard, c.revise)
 		c.Screen.Predictor.Reconcile()
 		c.Screen.finish()
 	}
@@ -103,9 +107,10 @@ func (c *Client) Reconcile() {
 // Input samples the player's inputs for this tick.
 func (c *Client) Input() {
 	if c.reader != nil && c.world.Types.Leads() {
-		frame := c.feedback.add(c.world.App.Tick())
-		c.inputs.Sample(frame)
-		frame.Sight = c.Screen.sight(frame.Tick)
+		c.inputs.Sample(func(frame *wire.InputFrame) {
+			frame.Sight = c.Screen.sight(frame.Tick)
+			c.feedback.add(frame.Tick).Set(frame)
+		})
 	}
 }
 
@@ -117,14 +122,18 @@ func (c *Client) Record() {
 	c.Screen.Predictor.Record()
 	c.Screen.finish()
 	if conn := c.Connection; conn.welcomed && c.world.App.Tick()%netid.Tick(conn.Welcome.Interval) == 0 {
-		c.writes.send(c.Screen.authoritative(), &conn.Session)
+		c.writes.send(c.Screen.authoritative(), c.world.App.Tick()+c.inputDelay(), &conn.Session)
 	}
 }
+
+func (c *Client) inputDelay() netid.Tick { return netid.Tick(c.inputs.Delay.Ticks()) }
 
 // Interpolate draws the remote entities at render time.
 func (c *Client) Interpolate() {
 	if c.Playing() {
 		c.Connection.Malformed += c.Screen.draw(c.clock.render, c.reader.Tick)
+		// The inputs that wait were aimed at what was drawn before.
+		c.Screen.replicas.KeepFrom -= min(c.Screen.replicas.KeepFrom, c.inputDelay())
 	}
 }
 
@@ -192,14 +201,14 @@ func (c *Client) At(dst unsafe.Pointer, component *registry.Component, e world.E
 	}
 }
 
-// Seen writes what is on screen, or in a replay what was.
+// Seen writes what was on screen when this tick's input was made.
 func (c *Client) Seen(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
 	s, tick := c.Screen, c.world.App.Tick()
 	m, frame := s.Mirrors.Of(e), c.feedback.frame(tick)
 	switch {
 	case s.Predictor.Predicts(m):
 		return c.At(dst, component, e)
-	case m == nil || component.Local || m.Writes(component) || !c.world.App.Replaying() || frame == nil:
+	case m == nil || component.Local || m.Writes(component) || !c.world.App.Replaying() && c.inputDelay() == 0 || frame == nil:
 		return c.world.Current(dst, component, e)
 	case m.Strategy == wire.Direct:
 		return s.rows.Decode(dst, component, &m.Replica.Shown(tick-netid.Tick(frame.Direct)).Row)

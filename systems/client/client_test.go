@@ -11,12 +11,13 @@ import (
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/tests/fixture"
 )
 
 func TestClockGlidesToASmallChangeAndJumpsToALargeOne(t *testing.T) {
 	w := fixture.New(t)
-	c, server := clock{config: &Config{InterpolationDelay: 100 * time.Millisecond}, world: w.World}, netid.Tick(1000)
+	c, server := clock{input: new(input.Delay), config: &Config{InterpolationDelay: 100 * time.Millisecond}, world: w.World}, netid.Tick(1000)
 	c.start(&wire.Welcome{Tick: server, Interval: 1}, 0, false)
 	run := func() (jumps int, worstPace float64) {
 		for range 600 {

@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/world"
 )
 
@@ -29,6 +30,7 @@ const (
 type clock struct {
 	config   *Config
 	world    *world.World
+	input    *input.Delay
 	interval float64
 	// up is the server tick that an input had not reached, reached the one that it had, and down the one that arrived, less the client's time.
 	up, reached, down window
@@ -49,6 +51,7 @@ func (c *clock) start(welcome *wire.Welcome, greetedAt time.Duration, resumed bo
 	c.up.add(now, tick-w.Ticks(now-rtt))
 	c.reached = c.up
 	c.down.add(now, tick-w.Ticks(now))
+	c.input.Adapt(w.Ticks(rtt))
 	if !resumed {
 		ecs.ClockOf(w.App).Jump(c.tickTarget(1))
 		c.render = c.renderTarget() - w.Ticks(w.App.Delta())
@@ -97,14 +100,17 @@ func (c *clock) stall(header wire.Header, burst float64) float64 {
 	return 0
 }
 
-func (c *clock) tickTarget(burst float64) float64 {
+func (c *clock) tickTarget(burst float64) float64 { return c.target(burst, c.input.Wanted()) }
+
+// target returns the tick at which inputs that are delayed by some ticks arrive in time. It is never behind the states.
+func (c *clock) target(burst float64, delay int) float64 {
 	now := c.world.Ticks(c.world.App.Now())
 	if !c.world.Types.Leads() {
 		return now + c.arrival() + 0.5
 	}
 	// If no input is heard of, the downlink still shows a server that has lost time.
 	need := min(c.up.high(windowBuckets), c.reached.low(2)+maxJitter-1, c.arrival()+session.MaxInputLead-maxJitter-burst)
-	return now + max(need, c.arrival()) + burst + inputMargin + 0.5
+	return now + max(need-float64(delay), c.arrival()) + burst + inputMargin + 0.5
 }
 
 // arrival is the offset of the snapshots that came soonest.
@@ -134,6 +140,8 @@ func (c *clock) steer(burst float64) (moved float64) {
 	} else {
 		c.render += elapsed * pace(behind, 0.03)
 	}
+	c.input.Adapt(w.Ticks(c.rtt))
+	c.input.Settle(ticks.Position() + float64(c.input.Ticks()) - c.target(burst, 0))
 	behind := c.tickTarget(burst) - ticks.Position()
 	if left := behind - float64(ticks.Dropped()); math.Abs(left) <= limit && ticks.Dropped() < wire.MaxRedundancy {
 		// A long frame would overshoot at the pace that suits a short one.

@@ -98,6 +98,10 @@ func (c *Client) sort(payload []byte) {
 		if conn.welcomed {
 			c.receiveState(payload)
 		}
+	case wire.KindInputs:
+		if conn.welcomed && !c.inputs.Hear(payload, c.reader.Tick) {
+			conn.Malformed++
+		}
 	case wire.KindReceipt:
 		err = conn.Channel.Receipt(payload, nil)
 	case wire.KindOrdered, wire.KindUnordered:

@@ -20,17 +20,21 @@ type Input[T any] struct {
 	Sample  func(*T)
 	Check   func(netid.ClientID, *T)
 	Prepare func(world.Entity, *T)
+	Guess   func(input *T, age int)
 
 	side    *side
 	t       *schema.Type
 	buttons []*schema.Field
 	pending []latched[T]
-	history [History]inputSet[T]
+	history [History + MaxDelay]inputSet[T]
 	players map[netid.ClientID]*received[T]
 	// undriven holds, for one tick, what Prepare made for the entities that no player drives.
 	undriven   map[world.Entity]T
 	undrivenAt netid.Tick
-	scratch    T
+	shared     bool
+	relayed    relayed[T]
+	// scratch is what the game's functions are given, and early an input that is not yet due.
+	scratch, early T
 }
 
 // addressed is an input for one entity, or with the zero entity for all that a client owns.
@@ -53,8 +57,8 @@ type inputSet[T any] struct {
 }
 
 // Register adds a type of input to a set.
-func Register[T any](to *Set, t *schema.Type) *Input[T] {
-	in := &Input[T]{side: to.side, t: t, players: map[netid.ClientID]*received[T]{}, undriven: map[world.Entity]T{}}
+func Register[T any](to *Set, t *schema.Type, shared bool) *Input[T] {
+	in := &Input[T]{side: to.side, t: t, shared: shared, players: map[netid.ClientID]*received[T]{}, undriven: map[world.Entity]T{}}
 	for i := range t.Fields {
 		if t.Fields[i].Press {
 			in.buttons = append(in.buttons, &t.Fields[i])
@@ -66,7 +70,11 @@ func Register[T any](to *Set, t *schema.Type) *Input[T] {
 	return in
 }
 
-func (in *Input[T]) name() string { return in.t.Name }
+// Shared reports whether a server passes the inputs on to those who predict the entities that they drive.
+func (in *Input[T]) Shared() bool { return in.shared }
+
+// Name returns the type's name.
+func (in *Input[T]) Name() string { return in.t.Name }
 
 // reset keeps only what the player is holding down, which belongs to no match.
 func (in *Input[T]) reset() {
@@ -74,7 +82,8 @@ func (in *Input[T]) reset() {
 	for _, p := range in.pending {
 		clear(p.waiting)
 	}
-	in.history = [History]inputSet[T]{}
+	clear(in.history[:])
+	in.relayed = relayed[T]{}
 }
 
 // Set gives the local player's input from the next tick on.
@@ -94,13 +103,27 @@ func entryFor[T any](entries *[]latched[T], e world.Entity) *latched[T] {
 	return &(*entries)[len(*entries)-1]
 }
 
-func (in *Input[T]) write(out *bitio.Writer, tick netid.Tick) {
-	w := in.side.world
+func (in *Input[T]) sample() {
 	if in.Sample != nil {
 		in.scratch = *new(T)
 		in.Sample(&in.scratch)
 		in.Set(world.Entity{}, in.scratch)
 	}
+	// A press that is left waiting is not the same as the next tick's.
+	for _, p := range in.pending {
+		clear(p.down)
+	}
+}
+
+// release clears an input's presses.
+func (in *Input[T]) release(value *T) {
+	for _, button := range in.buttons {
+		*(*bool)(button.In(unsafe.Pointer(value))) = false
+	}
+}
+
+func (in *Input[T]) write(out *bitio.Writer, tick netid.Tick, filler bool) {
+	w := in.side.world
 	// What was set for another's entity is sent once, and the server decides.
 	in.pending = slices.DeleteFunc(in.pending, func(p latched[T]) bool {
 		return !p.entity.IsZero() && (!w.Alive(p.entity) || p.idle > 0 && !in.side.owns(p.entity))
@@ -109,11 +132,15 @@ func (in *Input[T]) write(out *bitio.Writer, tick netid.Tick) {
 	set.entries = set.entries[:0]
 	for i := range in.pending {
 		p := &in.pending[i]
-		p.idle++
 		set.entries = append(set.entries, p.addressed)
-		value := unsafe.Pointer(&set.entries[len(set.entries)-1].value)
-		p.take(in.buttons, value)
-		if err := in.writeEntry(out, p.entity, value); err != nil {
+		value := &set.entries[len(set.entries)-1].value
+		if filler {
+			in.release(value)
+		} else {
+			p.idle++
+			p.take(in.buttons, unsafe.Pointer(value))
+		}
+		if err := in.writeEntry(out, p.entity, unsafe.Pointer(value)); err != nil {
 			w.Log.ReportOnce(in.t.Name, fmt.Errorf("aether: input %s is not sent: %w", in.t.Name, err))
 			set.entries = set.entries[:len(set.entries)-1]
 		}
@@ -146,7 +173,7 @@ func (in *Input[T]) writeEntry(w *bitio.Writer, e world.Entity, value unsafe.Poi
 }
 
 func (in *Input[T]) setAt(tick netid.Tick) *inputSet[T] {
-	set := &in.history[tick%History]
+	set := &in.history[tick%netid.Tick(len(in.history))]
 	if set.tick != tick {
 		set.tick, set.entries = tick, set.entries[:0]
 	}
@@ -197,6 +224,9 @@ func (in *Input[T]) find(entries *[]addressed[T], e world.Entity, owned bool) T 
 		if owned && (entry.entity == e || entry.entity.IsZero() && found.entity.IsZero()) {
 			found = entry
 		}
+	}
+	if in.shared && !owned {
+		found.value = in.others(e)
 	}
 	if in.Prepare != nil {
 		found = addressed[T]{e, in.prepare(e, found.value), true}

@@ -29,17 +29,17 @@ func newLoop(t *testing.T) *loop {
 	l := &loop{remote: Remote{Client: 1}}
 	l.world = fixture.New(t, func(w *fixture.World) {
 		l.set = NewSet(w.World, true)
-		l.Input = Register[controls](l.set, fixture.Compile[controls](w.Types))
+		l.Input = Register[controls](l.set, fixture.Compile[controls](w.Types), true)
 	})
 	l.set.Start(message.NewCodec(l.world.World, l.world.IDs.ID, l.world.Entity), func(world.Entity) bool { return true })
 	return l
 }
 
 func (l *loop) send(tick netid.Tick) {
-	var frame wire.InputFrame
-	l.set.Sample(&frame)
-	frame.Tick = tick
-	l.remote.Buffer.Add(&frame, tick)
+	l.set.Sample(func(frame *wire.InputFrame) {
+		frame.Tick = tick
+		l.remote.Buffer.Add(frame, tick)
+	})
 }
 
 func (l *loop) take(tick netid.Tick) controls {

@@ -16,6 +16,8 @@ const maxRepeat = 250 * time.Millisecond
 type received[T any] struct {
 	latest []latched[T]
 	active []addressed[T]
+	// outlook is nil unless the type is shared.
+	outlook *outlook
 }
 
 func (in *Input[T]) read(p *Remote, bits *bitio.Reader, newest bool) bool {
@@ -23,6 +25,9 @@ func (in *Input[T]) read(p *Remote, bits *bitio.Reader, newest bool) bool {
 	if from == nil {
 		from = new(received[T])
 		in.players[p.Client] = from
+		if in.shared {
+			from.outlook = new(outlook)
+		}
 	}
 	for i := 0; newest && i < len(from.latest); i++ {
 		from.latest[i].idle = gone
@@ -53,7 +58,7 @@ func (in *Input[T]) read(p *Remote, bits *bitio.Reader, newest bool) bool {
 // gone is the idle count of an entry that the client no longer sends.
 const gone = 1 << 30
 
-func (in *Input[T]) activate(client netid.ClientID, repeated bool) {
+func (in *Input[T]) activate(client netid.ClientID, tick netid.Tick, repeated bool) {
 	w, from := in.side.world, in.players[client]
 	if from == nil {
 		return
@@ -72,6 +77,12 @@ func (in *Input[T]) activate(client netid.ClientID, repeated bool) {
 		if in.Check != nil {
 			in.check(client, value)
 		}
+		if id := w.IDs.ID(r.entity); in.shared && (id != 0 || r.entity.IsZero()) {
+			in.publish(from.outlook, id, value)
+		}
+	}
+	if in.shared {
+		from.outlook.commit(tick)
 	}
 }
 

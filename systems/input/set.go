@@ -15,10 +15,15 @@ import (
 
 // Set is all the game's types of input.
 type Set struct {
-	kinds []kind
-	side  *side
-	out   bitio.Writer
-	in    bitio.Reader
+	Delay Delay
+
+	kinds  []kind
+	side   *side
+	shares bool
+	frame  wire.InputFrame
+	out    bitio.Writer
+	in     bitio.Reader
+	refs   []netid.ID
 }
 
 // side is what each type of input needs of its surroundings.
@@ -26,48 +31,81 @@ type side struct {
 	world *world.World
 	// codec is nil until the app starts.
 	codec *message.Codec
-	// own decodes the local player's inputs, who may name any entity.
-	own    schema.Decoder
-	owns   func(world.Entity) bool
-	serves bool
+	// own decodes the local player's inputs, who may name any entity. plain encodes what has been encoded once already.
+	own     schema.Decoder
+	plain   schema.Encoder
+	payload schema.Payload
+	owns    func(world.Entity) bool
+	serves  bool
+	// heard is the tick of a client's newest snapshot.
+	heard netid.Tick
 }
 
 // kind is an Input of any type.
 type kind interface {
-	name() string
-	// write encodes the local player's input for a tick, and remembers it for replays.
-	write(w *bitio.Writer, tick netid.Tick)
+	Name() string
+	// sample asks the game for the local player's input, once a tick.
+	sample()
+	// write encodes the local player's input for a tick, and remembers it for replays. A filler has no presses.
+	write(w *bitio.Writer, tick netid.Tick, filler bool)
 	// read decodes one tick of a client's input, and reports whether it was sound.
 	read(from *Remote, in *bitio.Reader, newest bool) bool
 	// activate makes what was read last the client's input for this tick.
-	activate(client netid.ClientID, repeated bool)
+	activate(client netid.ClientID, tick netid.Tick, repeated bool)
 	forget(client netid.ClientID)
 	reset()
+
+	// A server shares inputs through these.
+	Shared() bool
+	preview(client netid.ClientID, in *bitio.Reader, tick netid.Tick)
+	outlookOf(client netid.ClientID) *outlook
+	// A client hears of them through these.
+	readLine(in *bitio.Reader) bool
+	learn(id netid.ID, heard netid.Tick)
+	revise(wrong func(world.Entity, netid.Tick))
 }
 
 // NewSet returns a set with no types.
 func NewSet(w *world.World, serves bool) *Set {
-	return &Set{side: &side{world: w, serves: serves, own: schema.Decoder{Env: &schema.Env{Entity: w.Entity}}}}
+	env := &schema.Env{Entity: w.Entity, ID: func(e world.Entity) netid.ID { return w.IDs.ID(e) }, Fault: func(*schema.Field) {}}
+	return &Set{side: &side{world: w, serves: serves, own: schema.Decoder{Env: env}, plain: schema.Encoder{Env: env}}}
 }
 
 // Start follows registration. owns says which entities are the local player's.
 func (s *Set) Start(codec *message.Codec, owns func(world.Entity) bool) {
 	s.side.codec, s.side.owns = codec, owns
-	slices.SortStableFunc(s.kinds, func(a, b kind) int { return cmp.Compare(a.name(), b.name()) })
+	s.shares = slices.ContainsFunc(s.kinds, kind.Shared)
+	slices.SortStableFunc(s.kinds, func(a, b kind) int { return cmp.Compare(a.Name(), b.Name()) })
 }
 
-// Sample encodes the local player's inputs for this tick.
-func (s *Set) Sample(frame *wire.InputFrame) {
-	s.out.Reset()
-	frame.Tick = s.side.world.App.Tick()
-	for _, k := range s.kinds {
-		k.write(&s.out, frame.Tick)
+// Sample takes the local player's inputs in this tick, and hands send a frame for each tick that they are for.
+// That is one, unless the delay has changed.
+func (s *Set) Sample(send func(*wire.InputFrame)) {
+	first, last := s.Delay.stamp(s.side.world.App.Tick())
+	for tick := first; tick < last; tick++ {
+		send(s.encode(tick, true))
 	}
-	frame.Data = append(frame.Data[:0], s.out.Bytes()...)
+	for _, k := range s.kinds {
+		k.sample()
+	}
+	if first <= last {
+		send(s.encode(last, false))
+	}
+}
+
+func (s *Set) encode(tick netid.Tick, filler bool) *wire.InputFrame {
+	s.out.Reset()
+	for _, k := range s.kinds {
+		k.write(&s.out, tick, filler)
+	}
+	s.frame = wire.InputFrame{Tick: tick, Data: s.out.Bytes()}
+	return &s.frame
 }
 
 // Reset forgets the local player's past inputs, after a match.
 func (s *Set) Reset() {
+	s.Delay.reset()
+	s.side.heard = 0
 	for _, k := range s.kinds {
 		k.reset()
 	}
@@ -82,6 +120,8 @@ type Remote struct {
 	Sight wire.Sight
 	// Rejected counts inputs that were too far ahead, or for entities that the player does not own.
 	Rejected, Malformed uint64
+	// previewed is the newest frame that was read ahead of its tick.
+	previewed netid.Tick
 }
 
 // Take makes a player's input for a tick the one that applies, and reports whether it had come.
@@ -91,7 +131,7 @@ func (s *Set) Take(from *Remote, tick netid.Tick) bool {
 		s.read(from, frame)
 	}
 	for _, k := range s.kinds {
-		k.activate(from.Client, frame == nil)
+		k.activate(from.Client, tick, frame == nil)
 	}
 	return frame != nil
 }

@@ -30,8 +30,7 @@ func (s *Server) Input() {
 	}
 	tick := s.world.App.Tick()
 	if h := s.host; h != nil && h.playing() {
-		s.inputs.Sample(&h.frame)
-		h.player.inputs.Buffer.Add(&h.frame, tick)
+		h.sample(s.inputs)
 	}
 	for _, p := range s.roster.all {
 		p.decoding()
@@ -90,6 +89,7 @@ func (s *Server) Send() {
 			s.host.announce()
 		}
 	}
+	s.share()
 	for _, p := range s.roster.all {
 		p.flush()
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/message"
 	"github.com/aethernet-go/aether/systems/player"
 	"github.com/aethernet-go/aether/systems/registry"
@@ -23,9 +24,8 @@ type host struct {
 	player *Player
 	ear    ear
 	// said holds the player's messages to the server, and news the entities of which there is something to tell.
-	said  message.Inbox
-	news  []netid.ID
-	frame wire.InputFrame
+	said message.Inbox
+	news []netid.ID
 }
 
 // ear is what a host's player has heard, and has yet to.
@@ -45,6 +45,17 @@ func newHost(e *env, local *player.Local) *host {
 		}
 	}
 	return h
+}
+
+// sample gives the server the player's inputs, which have no way to travel.
+func (h *host) sample(inputs *input.Set) {
+	now := h.world.App.Tick()
+	inputs.Delay.Adapt(0)
+	inputs.Delay.Settle(input.MaxDelay)
+	inputs.Sample(func(frame *wire.InputFrame) {
+		frame.Direct = int64(frame.Tick - now)
+		h.player.inputs.Buffer.Add(frame, now)
+	})
 }
 
 func (h *host) playing() bool { return h.player != nil && h.player.ending == nil }

@@ -56,6 +56,7 @@ type Player struct {
 
 	limiter               *session.Limiter
 	inputs                input.Remote
+	sharing               sharing
 	writes                writes
 	outbox                outbox
 	missedInputs, dropped uint64

@@ -32,8 +32,9 @@ func (s *Server) SeenBy(dst unsafe.Pointer, c *registry.Component, by, e world.E
 	case c.OwnerOnly && !owned || c.Conditional && !c.Visible(p.ID, e):
 		return false
 	case p.IsHost():
-		// A host saw the last frame, which was captured unless snapshots are rarer than ticks.
-		if id != 0 && s.interval() == 1 && (!owned || !w.Types.Predicts) && r.at(&r.from, id, owned, s.store.Tick()) {
+		// A host saw the last frame before its input, which was captured unless snapshots are rarer than ticks.
+		seen := s.store.Tick() - min(s.store.Tick(), netid.Tick(p.inputs.Sight.Direct))
+		if id != 0 && s.interval() == 1 && (!owned || !w.Types.Predicts) && r.at(&r.from, id, owned, seen) {
 			return r.rows.Decode(dst, c, &r.from)
 		}
 		return w.Current(dst, c, e)

@@ -1,0 +1,13 @@
+package predict
+
+import (
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// Revise has an entity replayed that was simulated with a wrong input at a tick, unless the server has spoken of it since.
+func (pr *Predictor) Revise(e world.Entity, tick netid.Tick) {
+	if p := pr.of[pr.mirrors.Of(e)]; pr.live(p) && p.Replica != nil && tick > p.confirmed {
+		pr.miss(p, !p.covers(p.confirmed))
+	}
+}
