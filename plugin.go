@@ -98,6 +98,7 @@ func New(role Role, config Config) *Plugin {
 	settings, err := config.settings(role)
 	p := &Plugin{role: role, settings: settings, types: registry.New(), hooks: predict.Hooks{CheckDeterminism: config.CheckDeterminism}}
 	p.world = world.New(p.types, settings.logger)
+	p.world.Serves = p.IsServer()
 	p.player, p.inputs = player.New(p.world, settings.player, config.ManualReady), input.NewSet(p.world, p.IsServer())
 	p.smoothing = predict.NewSmoothing(p.world, func(*registry.Component, world.Entity) bool { return true })
 	p.feeds = state.NewFeeds(p.world, &p.match, settings.player)

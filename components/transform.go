@@ -8,3 +8,14 @@ type Transform struct {
 	Position Vec3 `net:"step=0.001"`
 	Rotation Quat
 }
+
+// ToWorld returns the transform that is given relative to t, as seen from where t is. It suits aether.Attach.
+func (t Transform) ToWorld(local Transform) Transform {
+	return Transform{t.Position.Add(t.Rotation.Rotate(local.Position)), t.Rotation.Mul(local.Rotation)}
+}
+
+// ToLocal undoes ToWorld.
+func (t Transform) ToLocal(world Transform) Transform {
+	back := t.Rotation.Inverse()
+	return Transform{back.Rotate(world.Position.Sub(t.Position)), back.Mul(world.Rotation)}
+}

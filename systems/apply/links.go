@@ -12,6 +12,14 @@ import (
 	"github.com/aethernet-go/aether/systems/world"
 )
 
+// Attached is what the mirrors of attached entities need of whoever draws them.
+type Attached struct {
+	// Summon brings a parent, which may be nil, into the world. Without it a place means nothing.
+	Summon func(*Mirror)
+	// Rebased is told of a mirror whose place was written again, because its parent came or went.
+	Rebased func(*Mirror)
+}
+
 // links finds the mirrors that refer to an entity, so that they can follow when it comes or goes.
 type links struct {
 	to      map[netid.ID]map[*Mirror]bool
@@ -91,6 +99,17 @@ func (ms *Mirrors) rewriteRefs(m *Mirror, row *store.Row) {
 			}
 		}
 		ms.relate(m, c, row)
+		if a := ms.world.Types.Attachment; a != nil && c == a.Parent {
+			ms.replace(m, a.Place, row)
+		}
+	}
+}
+
+// replace writes a place again whose parent has come or gone.
+func (ms *Mirrors) replace(m *Mirror, place *registry.Component, row *store.Row) {
+	if !m.Writes(place) && row.Shape.Mask.Has(place.Index) {
+		ms.Write(m, place, row, false)
+		ms.Attached.Rebased(m)
 	}
 }
 

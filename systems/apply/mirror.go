@@ -56,6 +56,8 @@ func (m *Mirror) Writes(c *registry.Component) bool { return m.Authority && c.Ac
 
 // Mirrors keeps a client's world in step with its replicas.
 type Mirrors struct {
+	Attached Attached
+
 	world  *world.World
 	rows   *world.Rows
 	player *player.Local

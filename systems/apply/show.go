@@ -116,6 +116,9 @@ func (ms *Mirrors) adopt(m *Mirror, state *replica.State) bool {
 	m.Shown, m.Shows = state.Tick, m.Shows+1
 	if state.Shape.HasRefs || len(m.named) > 0 {
 		ms.links.set(m, &state.Row)
+		if parent := ms.rows.Parent(&state.Row); parent != 0 {
+			ms.Attached.Summon(ms.byID[parent])
+		}
 	}
 	return ms.Present(m)
 }
@@ -178,6 +181,9 @@ func (ms *Mirrors) Write(m *Mirror, c *registry.Component, row *store.Row, verif
 		return
 	}
 	ms.rows.Unpack(value, part, row)
+	if ms.world.Types.Attached(c) {
+		ms.world.Resolve(value, ms.rows.Parent(row))
+	}
 	if c.HasBlobs && m.shape != row.Shape {
 		m.shape, m.blobs = row.Shape, make([]*store.Blob, len(row.Blobs))
 	}

@@ -199,7 +199,7 @@ func (q *quantizer) settle(c *chunk) {
 			q.store.Revised(it.slot, it.outcome)
 		}
 		if from.located >= 0 && c.rows[it.row]&partBit(from.located) != 0 {
-			q.scene.Place(it.slot, q.world.Types.Locate(from.value(from.located, c.first+int(it.row))))
+			q.scene.Place(it.slot, from.position(q.world, c.first+int(it.row)))
 		}
 	}
 	for _, field := range c.faults {

@@ -16,6 +16,7 @@ import (
 func (c *Capture) captureOne(e world.Entity) {
 	if c.world.Get(e, c.world.Tags.Network) != nil {
 		c.locate(&c.single, c.planFor(c.world.Mask(e)), func(id arche.ID) unsafe.Pointer { return c.world.GetUnchecked(e, id) })
+		c.single.orient(c.world, e)
 		c.captureRow(&c.single, 0, e, everything)
 	}
 }
@@ -43,7 +44,7 @@ func (c *Capture) captureRow(from *source, row int, e world.Entity, changed chan
 		c.put(from, row, index, true, from.coarse, changed, target)
 	}
 	if from.located >= 0 && changed&partBit(from.located) != 0 {
-		c.scene.Place(index, c.world.Types.Locate(from.value(from.located, row)))
+		c.scene.Place(index, from.position(c.world, row))
 	} else if from.located < 0 && changed == everything {
 		c.scene.Unplace(index)
 	}

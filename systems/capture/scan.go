@@ -61,6 +61,11 @@ func (c *Capture) scanTable(from ecs.Table) {
 				rows[i] = everything
 			}
 		}
+		if s.orient(c.world, from.Entities[0]) {
+			for i := range rows {
+				rows[i] |= partBit(s.located)
+			}
+		}
 	}
 	for _, row := range c.quantizer.run(t, s, rows) {
 		c.captureRow(s, row, from.Entities[row], rows[row]|s.volatile)

@@ -47,6 +47,8 @@ type Client struct {
 	clock    clock
 	feedback feedback
 	writes   writes
+	// With attachments, these give the places of At and of Seen in the world.
+	estimated, seen *world.Chain[world.Entity]
 	// revise is the predictor's, which would allocate as a method value.
 	revise func(world.Entity, netid.Tick)
 }
@@ -59,6 +61,7 @@ func New(config *Config, w *world.World, local *player.Local, match *player.Matc
 	c.clock = clock{config: config, world: w, input: &inputs.Delay}
 	c.writes = writes{world: w, rows: c.Screen.rows, mirrors: c.Screen.Mirrors, codec: codec}
 	c.revise = c.Screen.Predictor.Revise
+	c.estimated, c.seen = c.chain(c.readAt), c.chain(c.readSeen)
 	local.Say = func(code uint64, rest []byte) { conn.Post(transport.ReliableOrdered, code, rest, nil) }
 	inputs.Start(codec, c.Screen.Owns)
 	ecs.ClockOf(w.App).Guard(func() error {
@@ -188,31 +191,3 @@ func (c *Client) Stats() Stats {
 	return stats
 }
 
-// At writes an entity's component as of the tick that is being simulated.
-func (c *Client) At(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
-	s := c.Screen
-	switch m := s.Mirrors.Of(e); {
-	case s.Predictor.Predicts(m) && component.Predicts():
-		return s.Predictor.At(dst, component, m)
-	case m == nil || m.Replica == nil || component.Local || m.Writes(component):
-		return c.world.Current(dst, component, e)
-	default:
-		return s.Interpolator.Ahead(dst, component, m.Replica, c.world.App.Tick(), c.Connection.Welcome.Interval)
-	}
-}
-
-// Seen writes what was on screen when this tick's input was made.
-func (c *Client) Seen(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
-	s, tick := c.Screen, c.world.App.Tick()
-	m, frame := s.Mirrors.Of(e), c.feedback.frame(tick)
-	switch {
-	case s.Predictor.Predicts(m):
-		return c.At(dst, component, e)
-	case m == nil || component.Local || m.Writes(component) || !c.world.App.Replaying() && c.inputDelay() == 0 || frame == nil:
-		return c.world.Current(dst, component, e)
-	case m.Strategy == wire.Direct:
-		return s.rows.Decode(dst, component, &m.Replica.Shown(tick-netid.Tick(frame.Direct)).Row)
-	}
-	render := float64(tick) - frame.Interpolated
-	return s.Interpolator.At(dst, component, m.Replica, max(render-m.Replica.Delay.At(render), 0))
-}

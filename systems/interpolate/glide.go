@@ -105,7 +105,7 @@ func (in *Interpolator) launch(v *mover) {
 		return
 	}
 	from := r.Shown(netid.Tick(at))
-	if from.Next == nil || from.Tick != m.Shown || at < float64(from.Tick) {
+	if from.Next == nil || from.Tick != m.Shown || at < float64(from.Tick) || in.rows.Parent(&from.Row) != in.shownParent(m) {
 		return
 	}
 	if p := in.glides.plan(in.world.Types, from.Shape); p != v.plan {

@@ -35,11 +35,14 @@ type Interpolator struct {
 	mirrors *apply.Mirrors
 	moving  []mover
 	glides  glides
+	crossing crossing
 }
 
 // New returns the interpolator of some mirrors.
 func New(w *world.World, rows *world.Rows, mirrors *apply.Mirrors) *Interpolator {
-	return &Interpolator{world: w, rows: rows, mirrors: mirrors, glides: glides{plans: map[*store.Shape]*plan{}}}
+	in := &Interpolator{world: w, rows: rows, mirrors: mirrors, glides: glides{plans: map[*store.Shape]*plan{}}}
+	in.crossing.chain, mirrors.Attached = world.NewChain(w, in.link), apply.Attached{Summon: in.Summon, Rebased: in.rebased}
+	return in
 }
 
 // Wake has an entity drawn on each frame, until it rests.
@@ -119,7 +122,9 @@ func (in *Interpolator) Blend(m *apply.Mirror) bool {
 	for i := range shape.Parts {
 		c := in.world.Types.Of(&shape.Parts[i])
 		if value := in.world.Get(m.Entity, c.ID); c.Smooth && value != nil {
-			in.mix(value, c, m.Replica, a, b, fraction)
+			if !in.world.Types.Attached(c) || !in.cross(value, in.shownParent(m), a, b, fraction, at) {
+				in.mix(value, c, m.Replica, a, b, fraction)
+			}
 			world.ClearSecrets(value, c.Type, shape)
 		}
 	}
@@ -192,7 +197,9 @@ func (in *Interpolator) between(r *replica.Replica, at, overshoot float64) (a, b
 func (in *Interpolator) At(dst unsafe.Pointer, c *registry.Component, r *replica.Replica, at float64) bool {
 	a, b, fraction, _ := in.between(r, at, 0)
 	has := in.rows.DecodeBetween(dst, c, &a.Row, &b.Row, fraction)
-	if has && c.Curved && a != b {
+	if has && c.Smooth && in.rows.Crosses(c, &a.Row, &b.Row) {
+		in.cross(dst, in.parent(a, b, fraction), a, b, fraction, at)
+	} else if has && c.Curved && a != b {
 		in.mix(dst, c, r, a, b, fraction)
 	}
 	return has

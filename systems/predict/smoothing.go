@@ -37,7 +37,10 @@ type visual struct {
 	// previous is the value before the last tick. shown and actual are from before a correction.
 	previous, shown, actual unsafe.Pointer
 	offset, shift           []float64
-	readAt                  time.Duration
+	// Until calmAt, a teleport is recent.
+	readAt, calmAt                  time.Duration
+	// trail is nil unless it is an attached place.
+	trail *trail
 	// stepped says that the entity moves by ticks here, and so is blended between them.
 	stepped, snapped, held bool
 }
@@ -51,17 +54,22 @@ func NewSmoothing(w *world.World, ticks func(*registry.Component, world.Entity) 
 
 // Visual writes the value to draw into dst, and reports whether the entity has the component.
 func (s *Smoothing) Visual(dst unsafe.Pointer, component *registry.Component, e world.Entity) bool {
-	value := s.world.Get(e, component.ID)
-	if value == nil {
-		return false
+	if s.world.Types.Attached(component) {
+		return s.place(dst, e, 0) != nil
 	}
-	v := s.watch(component, e, value)
+	value := s.world.Get(e, component.ID)
+	if value != nil {
+		s.draw(dst, s.watch(component, e, value), value)
+	}
+	return value != nil
+}
+
+func (s *Smoothing) draw(dst unsafe.Pointer, v *visual, value unsafe.Pointer) {
 	v.readAt = s.world.App.Now()
 	s.base(dst, v, value)
 	if !v.snapped {
-		component.AddOffset(dst, v.offset)
+		v.AddOffset(dst, v.offset)
 	}
-	return true
 }
 
 func (s *Smoothing) watch(component *registry.Component, e world.Entity, value unsafe.Pointer) *visual {
@@ -92,6 +100,7 @@ func (s *Smoothing) Remember() {
 	now := s.world.App.Now()
 	s.all = slices.DeleteFunc(s.all, func(v *visual) bool {
 		if value := s.world.Get(v.entity, v.ID); value != nil && now-v.readAt <= unwatched {
+			s.noticeParent(v)
 			v.Copy(v.previous, value)
 			v.stepped, v.snapped = s.steps(v), false
 			return false
@@ -120,6 +129,7 @@ func (s *Smoothing) Release() {
 	for _, v := range s.held {
 		value := s.world.Get(v.entity, v.ID)
 		v.held = false
+		s.noticeParent(v)
 		if value == nil || v.snapped || !v.Smooth {
 			continue
 		}
@@ -141,7 +151,7 @@ func (s *Smoothing) Release() {
 // Snap shows an entity where it is, until the next tick.
 func (s *Smoothing) Snap(e world.Entity) {
 	for _, v := range s.byEntity[e] {
-		v.snapped = true
+		v.snapped, v.calmAt = true, s.world.App.Now()+jumpShadow
 		clear(v.offset)
 	}
 }

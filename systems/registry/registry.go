@@ -33,6 +33,8 @@ type Registry struct {
 	Ranges  *interest.Ranges
 	Located *Component
 	Locate  func(unsafe.Pointer) interest.Point
+	// Attachment is nil unless places are relative to parents.
+	Attachment *Attachment
 
 	Owner, Authority, Group, Teleported, SpawnKey, Disabled *Component
 	Manifest                                                Manifest

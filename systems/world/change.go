@@ -75,6 +75,7 @@ func (w *World) RemoveResource(c *registry.Component) {
 
 // Destroy removes a living entity. It spares arche one that is its own relation target, on which it panics.
 func (w *World) Destroy(e Entity) {
+	w.orphan(e)
 	for _, c := range w.Types.Replicated {
 		if c.Relation && w.Has(e, c.ID) && w.Relations().Get(e, c.ID) == e {
 			w.Relations().Set(e, c.ID, Entity{})
@@ -135,10 +136,17 @@ func (w *World) Later(e Entity, change func(Entity)) {
 // Teleport counts a jump of an entity on a server. forced is false for one that a client with authority made.
 func (w *World) Teleport(e Entity, forced bool) {
 	w.Later(e, func(e Entity) {
-		count := (*registry.Teleported)(w.Ensure(e, w.Types.Teleported.ID))
-		count.Count++
-		if forced {
-			count.Forced++
+		moved := []Entity{e}
+		if a := w.Types.Attachment; a != nil {
+			// What it carries jumps too, and may have another parent by the next snapshot.
+			moved = w.Tree(e, a.Parent)
+		}
+		for _, each := range moved {
+			count := (*registry.Teleported)(w.Ensure(each, w.Types.Teleported.ID))
+			count.Count++
+			if forced && each == e {
+				count.Forced++
+			}
 		}
 	})
 }

@@ -83,7 +83,7 @@ func (r *Rows) DecodeBetween(dst unsafe.Pointer, c *registry.Component, a, b *st
 	if !r.Decode(dst, c, base) {
 		return false
 	}
-	if a != b && c.Smooth && r.Teleports(a) == r.Teleports(b) {
+	if a != b && c.Smooth && r.Teleports(a) == r.Teleports(b) && !r.Crosses(c, a, b) {
 		r.Mix(dst, c, a, b, fraction)
 	}
 	return true
@@ -106,7 +106,11 @@ func (r *Rows) Mix(value unsafe.Pointer, c *registry.Component, a, b *store.Row,
 
 // Bends reports whether a curve may run through three rows that follow each other.
 func (r *Rows) Bends(earlier, a, b *store.Row) bool {
-	return earlier.Shape == a.Shape && a.Shape == b.Shape && r.Teleports(earlier) == r.Teleports(a) && r.Teleports(a) == r.Teleports(b)
+	return r.runsOn(earlier, a) && r.runsOn(a, b)
+}
+
+func (r *Rows) runsOn(a, b *store.Row) bool {
+	return a.Shape == b.Shape && r.Teleports(a) == r.Teleports(b) && r.Parent(a) == r.Parent(b)
 }
 
 // Curve is Mix for a Curved component and rows that Bend. The earlier one is so many times b's distance before a.

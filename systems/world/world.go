@@ -30,8 +30,11 @@ type World struct {
 	Tags   Tags
 	IDs    idmap.Map
 	Log    Log
+	// Serves says that this is a server's world.
+	Serves bool
 
 	kept    keeper
+	attached attachments
 	onReset []func()
 	// one spares an allocation, since arche lets its arguments escape.
 	one      [1]arche.ID
