@@ -64,6 +64,11 @@ type Config struct {
 	// Budget is the bytes of state a second for each client: 64,000, at least 2,000, or Unlimited.
 	Budget int
 
+	// Version numbers this build of the game. A server refuses a client whose Version is below its OldestVersion.
+	Version, OldestVersion uint64
+	// OlderSchemas lets a server take clients that registered other types or fields than it did. They are matched by name.
+	OlderSchemas bool
+
 	// InterpolationDelay is how far behind the newest state remote entities are drawn: 100 ms, and at least two snapshots.
 	InterpolationDelay time.Duration
 	// AdaptiveDelay fits that delay to the link's jitter instead.
@@ -109,6 +114,9 @@ func (c Config) check() error {
 	if len(c.Secret) != 0 && c.ClientID == 0 {
 		return errors.New("aether: Config.Secret is set and ClientID is not; give the ID that the secret belongs to")
 	}
+	if c.OldestVersion > c.Version {
+		return fmt.Errorf("aether: Config.OldestVersion is %d and Version is %d, so this build could not join itself; raise Version", c.OldestVersion, c.Version)
+	}
 	if slices.Contains(c.Transports, nil) {
 		return errors.New("aether: Config.Transports holds nil; remove it")
 	}
@@ -152,13 +160,14 @@ func (c Config) settings(role Role) (settings, error) {
 	} else if len(transports) == 0 {
 		transports, transportErr = defaultTransports()
 	}
-	s.client = client.Config{Transports: transports, ReconnectTimeout: cmp.Or(c.ReconnectTimeout, 30*time.Second),
+	s.client = client.Config{Version: c.Version, Transports: transports, ReconnectTimeout: cmp.Or(c.ReconnectTimeout, 30*time.Second),
 		InterpolationDelay: cmp.Or(c.InterpolationDelay, 100*time.Millisecond), AdaptiveDelay: c.AdaptiveDelay}
 	copy(s.client.Secret[:], c.Secret)
 	s.client.Dial, dialErr = transport.DialConfig{Addr: c.ServerAddr, Client: c.ClientID, Token: slices.Clone(c.Token), CertPath: c.CertPath,
 		ConnectTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, Logger: c.Logger}.WithDefaults()
 	s.server = server.Config{Transports: transports, SendRate: c.SendRate, Budget: cmp.Or(c.Budget, 64000), MaxClients: cmp.Or(c.MaxClients, 1024),
 		MessageRate: cmp.Or(c.MessageRate, 1000), Workers: cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), ID: c.ServerID,
+		Version: c.Version, OldestVersion: c.OldestVersion, OlderSchemas: c.OlderSchemas,
 		ReconnectTimeout: s.client.ReconnectTimeout, InterpolationDelay: s.client.InterpolationDelay, MaxRewind: cmp.Or(c.MaxRewind, time.Second)}
 	if listen := &s.server.Listen; role != RoleClient && dialErr == nil {
 		*listen, listenErr = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath,

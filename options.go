@@ -14,7 +14,7 @@ type Option struct{ apply func(*options) }
 type options struct {
 	schema.Options
 	noPredict, noInterpolate, ownerOnly, independent, curved, coarse bool
-	shared                                                           bool
+	shared, required                                                 bool
 }
 
 // Codec is a type that turns itself into bytes, for what tags cannot describe.
@@ -88,6 +88,9 @@ func compileAny[T any](p *Plugin, given []Option, isComponent bool) (*schema.Typ
 		p.types.Refuse(fmt.Errorf("aether: %s is not a component, and so has no owner, relation, prediction or interpolation; remove that option or tag", t.Name))
 	case o.independent && !t.Relation:
 		p.types.Refuse(fmt.Errorf("aether: %s is not a relation; remove Independent", t.Name))
+	}
+	if o.required {
+		p.types.Require(t)
 	}
 	if err := checkName(t.Name); err != nil && o.Name != "" {
 		p.types.Refuse(err)

@@ -215,11 +215,16 @@ func (c *compiler) add(f Field, at place, tag Tag) error {
 	f.Press = tag.has("press") && f.Kind == Bool
 	f.Angle = tag.has("angle") && (f.Kind == Fixed || f.Kind == Exact)
 	t.Fields = append(t.Fields, f)
+	t.note(&f)
+	return nil
+}
+
+// note counts a field that the type has gained.
+func (t *Type) note(f *Field) {
 	t.Lanes += f.Lanes()
 	t.HasOwnerFields = t.HasOwnerFields || f.Owner
 	t.HasBlobs = t.HasBlobs || f.Kind == Blob
 	t.HasRefs = t.HasRefs || f.Kind == Ref || f.Element != nil && f.Element.HasRefs
-	return nil
 }
 
 func (c *compiler) codecOf(goType reflect.Type) *Codec {

@@ -116,6 +116,8 @@ func (v *View) rule(slot store.Slot) Verdict {
 		return OtherRoom
 	case traits.Anchor != 0 && v.inheritance(slot, exception) >= veiled:
 		return GroupHidden
+	case traits.Always && v.lacksResource(slot):
+		return UnknownResource
 	case traits.Always:
 		return AlwaysRelevant
 	case v.instance != 0 && v.leftBehind(slot):
@@ -126,6 +128,11 @@ func (v *View) rule(slot store.Slot) Verdict {
 		return Held
 	}
 	return Near
+}
+
+func (v *View) lacksResource(slot store.Slot) bool {
+	shape := v.store.Current(slot, false).Shape
+	return shape != nil && shape.Resource() != nil && shape.Mask.Meets(&v.Unknown)
 }
 
 // apply tells the ledger of a verdict.
@@ -162,7 +169,7 @@ func (v *View) terms(slot store.Slot, bucket uint8, frozen bool) ledger.Terms {
 		}
 	}
 	t.Strategy = cmp.Or(v.exceptions[v.store.ID(slot)].strategy, t.Strategy)
-	if t.Strategy == wire.Automatic || t.Strategy == wire.Predict && (!hasPrivate || frozen) {
+	if t.Strategy == wire.Automatic || t.Strategy == wire.Predict && (!hasPrivate || frozen || v.store.Current(slot, true).Shape.Mask.Meets(&v.Unpredictable)) {
 		t.Strategy = wire.Interpolate
 	}
 	if t.Owned || t.Strategy == wire.Predict {

@@ -20,25 +20,27 @@ const (
 	OwnersOnly
 	HiddenByGame
 	GroupHidden
+	UnknownResource
 )
 
 func (v Verdict) String() string {
 	return [...]string{
-		Everywhere:     "distance does not matter for it",
-		Near:           "it is in range",
-		Owned:          "the client owns it",
-		AlwaysRelevant: "it is always relevant",
-		ShownByGame:    "the game shows it to this client",
-		NamedInMessage: "a message names it",
-		WithGroup:      "it goes with a visible entity",
-		Held:           "a message names it",
-		Far:            "it is out of range",
-		Dead:           "it was despawned",
-		OtherRoom:      "it is in another room",
-		OpenWorld:      "it is outside the client's instance",
-		OwnersOnly:     "only its owner may see it",
-		HiddenByGame:   "the game hides it from this client",
-		GroupHidden:    "it goes with a hidden entity",
+		Everywhere:      "distance does not matter for it",
+		Near:            "it is in range",
+		Owned:           "the client owns it",
+		AlwaysRelevant:  "it is always relevant",
+		ShownByGame:     "the game shows it to this client",
+		NamedInMessage:  "a message names it",
+		WithGroup:       "it goes with a visible entity",
+		Held:            "a message names it",
+		Far:             "it is out of range",
+		Dead:            "it was despawned",
+		OtherRoom:       "it is in another room",
+		OpenWorld:       "it is outside the client's instance",
+		OwnersOnly:      "only its owner may see it",
+		HiddenByGame:    "the game hides it from this client",
+		GroupHidden:     "it goes with a hidden entity",
+		UnknownResource: "the client's schema lacks it",
 	}[v]
 }
 

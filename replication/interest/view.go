@@ -36,6 +36,8 @@ type exception struct {
 type View struct {
 	// Viewpoints are where the client looks from.
 	Viewpoints []Point
+	// Unknown are the components that the client's schema lacks, and Unpredictable those that it does not have in full.
+	Unknown, Unpredictable store.Mask
 
 	client netid.ClientID
 	store  *store.Store

@@ -24,7 +24,8 @@ func (l *Ledger) base(u *Update, floor netid.Tick) {
 
 func (l *Ledger) noteCoarseness(u *Update) {
 	if e := &l.entries[u.Handle]; u.Basis.Coarseness() > 0 {
-		e.coarse, e.flags = u.Basis.Coarseness(), e.flags|coarsened.when(len(l.Current(u.Handle).Shape.Coarse) > 0)
+		shape := l.Current(u.Handle).Shape
+		e.coarse, e.flags = u.Basis.Coarseness(), e.flags|coarsened.when(len(shape.Coarse) > 0 || shape.Mask.Meets(&l.Coarse))
 	}
 }
 

@@ -72,6 +72,9 @@ type detail struct {
 
 // Ledger is one client's account of a store. Ledgers of one store work in parallel.
 type Ledger struct {
+	// Coarse are the components that are coarse in the client's schema, if that is not the store's.
+	Coarse store.Mask
+
 	store  *store.Store
 	link   *link.Link
 	stream *stream.Sender
@@ -105,7 +108,7 @@ func New(from *store.Store, over *link.Link, through *stream.Sender) *Ledger {
 
 // Reset forgets what the client has, for one that starts from an empty world.
 func (l *Ledger) Reset() {
-	*l = Ledger{store: l.store, link: l.link, stream: l.stream, entries: l.entries[:0], details: l.details[:0]}
+	*l = Ledger{Coarse: l.Coarse, store: l.store, link: l.link, stream: l.stream, entries: l.entries[:0], details: l.details[:0]}
 	l.stream.Break()
 	l.link.Abandon()
 }

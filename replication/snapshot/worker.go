@@ -38,12 +38,14 @@ type Worker struct {
 	// long holds the shared updates that fit no one entry.
 	long []uint64
 
-	store     *store.Store
-	send      uint32
-	cache     []cached // by slot
-	overflow  []cached
-	arena     []byte
-	encoder   rowEncoder
+	store    *store.Store
+	send     uint32
+	cache    []cached // by slot
+	overflow []cached
+	arena    []byte
+	encoder  rowEncoder
+	// converter is nil if the worker's clients have the store's schema.
+	converter *converter
 	rows      [4]store.Row
 	coarse    [4][]int64
 	projected [4]ledger.RowScratch
@@ -131,7 +133,12 @@ func (w *Worker) encodeRow(l *ledger.Ledger, u *ledger.Update, slot store.Slot, 
 	var from baselines
 	w.find(&from, slot, now, u)
 	if from.form == expected && u.Variant&ledger.Narrowed == 0 {
-		if bits, size = w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis); size != 0 {
+		if w.converter != nil {
+			bits, size = w.converter.quick(&w.encoder, now, &from.rows, u.Basis)
+		} else {
+			bits, size = w.encoder.quick(now.Shape, now.Lanes, from.rows[0].Lanes, from.rows[1].Lanes, from.rows[2].Lanes, u.Basis)
+		}
+		if size != 0 {
 			return bits, size
 		}
 	}
@@ -167,9 +174,9 @@ type baselines struct {
 	rested netid.Tick
 }
 
-// find also makes now and its baselines as coarse as the update is. A whole row never is.
+// find also makes now and its baselines as coarse as the update is, unless a converter will. A whole row never is.
 func (w *Worker) find(b *baselines, slot store.Slot, now *store.Past, u *ledger.Update) {
-	if b.find(w.store, slot, now, u); u.Basis.Coarseness() == 0 || b.form == whole {
+	if b.find(w.store, slot, now, u); u.Basis.Coarseness() == 0 || b.form == whole || w.converter != nil {
 		return
 	}
 	for i, row := range [...]*store.Past{now, &b.rows[0], &b.rows[1], &b.rows[2]} {
@@ -232,7 +239,11 @@ func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now 
 			e.out.Sized(uint64(from.rested))
 			kept = w.store.Tick() - u.Basis.Age()
 		}
-		e.whole(w.store.ID(slot), row, kept)
+		if w.converter != nil {
+			w.converter.whole(e, w.store.ID(slot), row, kept)
+		} else {
+			e.whole(w.store.ID(slot), row, kept)
+		}
 		if u.Basis.Pace() == wire.FrozenPace {
 			e.out.Sized(uint64(w.store.Tick() - projection.AsOf()))
 		}
@@ -242,9 +253,13 @@ func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now 
 	for i := 0; projection != nil && i < len(row.Shape.Refs); i++ {
 		b0.Lanes[row.Shape.Refs[i]] = row.Lanes[row.Shape.Refs[i]]
 	}
-	if from.form == flat {
-		e.delta(row, b0, nil, nil, u.Basis, from.rested)
+	var b1, b2 []int64
+	if from.form != flat {
+		b1, b2 = see(2, &from.rows[1]).Lanes, see(3, &from.rows[2]).Lanes
+	}
+	if w.converter != nil {
+		w.converter.delta(e, row, b0, b1, b2, u.Basis, from.rested)
 	} else {
-		e.delta(row, b0, see(2, &from.rows[1]).Lanes, see(3, &from.rows[2]).Lanes, u.Basis, 0)
+		e.delta(row, b0, b1, b2, u.Basis, from.rested)
 	}
 }

@@ -30,6 +30,15 @@ type Mask [MaxComponents / 64]uint64
 // Has reports whether the set holds a component.
 func (m *Mask) Has(index int) bool { return m[index>>6]>>(index&63)&1 != 0 }
 
+// Meets reports whether two sets have a component in common.
+func (m *Mask) Meets(other *Mask) bool {
+	var common uint64
+	for i := range m {
+		common |= m[i] & other[i]
+	}
+	return common != 0
+}
+
 // Set adds a component.
 func (m *Mask) Set(index int) { m[index>>6] |= 1 << (index & 63) }
 

@@ -12,8 +12,9 @@ import (
 
 // Limits on what a session starts with.
 const (
-	MaxJoinBytes = 16 << 10
-	MaxLevelName = 1024
+	MaxJoinBytes   = 16 << 10
+	MaxLevelName   = 1024
+	MaxSchemaBytes = 256 << 10
 	// MaxTick is later than any server runs, and exact as a float with a fraction.
 	MaxTick = 1 << 40
 )
@@ -38,6 +39,9 @@ type Hello struct {
 	Secret Secret
 	Intent Intent
 	Join   schema.Payload
+	// Version is the game's. Schema describes the client's types, once the server has asked for that.
+	Version uint64
+	Schema  []byte
 }
 
 // Write encodes the hello into w.
@@ -48,6 +52,10 @@ func (h *Hello) Write(w *bitio.Writer) []byte {
 	w.Append(h.Secret[:], 8*len(h.Secret))
 	w.Write(uint64(h.Intent), 2)
 	w.Block(h.Join.Data)
+	if w.Bool(h.Version != 0 || len(h.Schema) > 0) {
+		w.Sized(h.Version)
+		w.Block(h.Schema)
+	}
 	return w.Bytes()
 }
 
@@ -60,12 +68,16 @@ func (h *Hello) Parse(payload []byte) bool {
 	in.Fill(h.Secret[:])
 	h.Intent = Intent(in.Read(2))
 	h.Join.Data = in.Block(nil, MaxJoinBytes)
+	// A hello of another revision may end here, and is to be told so.
+	if in.Left() > 0 && in.Bool() {
+		h.Version, h.Schema = in.Sized(), in.Block(nil, MaxSchemaBytes)
+	}
 	return kind == KindHello && h.Intent <= Return && in.Done()
 }
 
 // Welcome is the server's answer.
 type Welcome struct {
-	// Manifest is the server's schema if the client's differs, and then all that there is.
+	// Manifest is the server's schema if the client's differs, and then all that there is. Its first line alone asks for the client's.
 	Manifest           []string
 	Secret             Secret
 	Tick               netid.Tick

@@ -21,6 +21,7 @@ import (
 
 // Config is a client's settings, with defaults filled in.
 type Config struct {
+	Version                              uint64
 	Transports                           []transport.Transport
 	Dial                                 transport.DialConfig
 	ReconnectTimeout, InterpolationDelay time.Duration
@@ -190,4 +191,3 @@ func (c *Client) Stats() Stats {
 	}
 	return stats
 }
-

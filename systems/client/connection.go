@@ -3,7 +3,9 @@ package client
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/aethernet-go/aether/ecs"
@@ -41,6 +43,7 @@ type Connection struct {
 	left              wire.Secret
 	intent            wire.Intent
 	greeted, welcomed bool
+	described         bool
 	greetedAt         time.Duration
 	lostAt, retryAt   time.Duration
 	backoff, silence  time.Duration
@@ -107,7 +110,7 @@ func (c *Connection) Reconnect(addr string) error {
 }
 
 func (c *Connection) adopt(conn transport.Conn) {
-	c.Conn, c.greeted, c.welcomed, c.silence = conn, false, false, 0
+	c.Conn, c.greeted, c.described, c.welcomed, c.silence = conn, false, false, false, 0
 }
 
 func (c *Connection) hangUp(reason transport.Reason) {
@@ -241,8 +244,9 @@ func (c *Connection) retry() {
 	}
 }
 
-func (c *Connection) greet() {
-	hello := wire.Hello{Hash: c.world.Types.Manifest.Hash, Secret: c.Welcome.Secret, Intent: wire.Resume}
+// greet says hello, with a description of the schema if the server has asked for one.
+func (c *Connection) greet(description []byte) {
+	hello := wire.Hello{Version: c.config.Version, Schema: description, Hash: c.world.Types.Manifest.Hash, Secret: c.Welcome.Secret, Intent: wire.Resume}
 	if c.player.State() != transport.Reconnecting {
 		c.player.SetState(transport.Handshaking, transport.Reason{})
 		hello.Secret, hello.Intent = c.left, c.intent
@@ -259,12 +263,24 @@ func (c *Connection) greet() {
 	}
 }
 
+func (c *Connection) describe() {
+	description := c.world.Types.Description().Write()
+	if c.described = true; len(description) <= wire.MaxSchemaBytes {
+		c.greet(description)
+		return
+	}
+	c.End(transport.Reason{Cause: transport.CauseVersion, Text: fmt.Sprintf(
+		"the schemas differ, and this client's takes %d bytes to describe where the limit is %d; update the game", len(description), wire.MaxSchemaBytes)})
+}
+
 // accept takes the server's answer to a hello, and reports whether it was a welcome.
 func (c *Connection) accept(payload []byte) bool {
 	var welcome wire.Welcome
 	switch {
 	case c.welcomed || !welcome.Parse(payload) || welcome.TickRate > ecs.MaxTickRate:
 		c.End(message.Violation("the server's welcome is malformed"))
+	case slices.Equal(welcome.Manifest, c.world.Types.Manifest.Question()) && !c.described:
+		c.describe()
 	case welcome.Manifest != nil:
 		c.End(transport.Reason{Cause: transport.CauseVersion, Text: c.world.Types.Manifest.Difference(welcome.Manifest)})
 	default:

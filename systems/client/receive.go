@@ -48,7 +48,7 @@ func (c *Client) poll() {
 		c.player.SetState(transport.Handshaking, transport.Reason{})
 	}
 	if state == transport.Connected && !conn.greeted && conn.Open() {
-		conn.greet()
+		conn.greet(nil)
 	}
 	// A callback may have replaced the connection. A full inbox leaves the rest for the next frame.
 	for i := 0; i < maxReceives && conn.Conn == link && c.inbox.Fits(transport.MaxMessage); i++ {

@@ -134,7 +134,7 @@ func (in *Input[T]) preview(client netid.ClientID, bits *bitio.Reader, tick neti
 			continue
 		}
 		in.early = *new(T)
-		if in.side.codec.Decoder.Value(in.t, unsafe.Pointer(&in.early), payload, 0) != nil {
+		if in.side.decode(in.t, unsafe.Pointer(&in.early), payload) != nil {
 			bits.Fail() // it is counted at its tick
 			break
 		}
@@ -159,10 +159,10 @@ func (s *Set) Preview(from *Remote) {
 		if frame == nil {
 			return
 		}
-		s.in.Reset(frame.Data)
-		for _, k := range s.kinds {
-			k.preview(from.Client, &s.in, tick)
-		}
+		s.eachKind(from, frame, func(k kind, in *bitio.Reader) bool {
+			k.preview(from.Client, in, tick)
+			return true
+		})
 		from.previewed = tick
 	}
 }

@@ -43,7 +43,7 @@ func (in *Input[T]) read(p *Remote, bits *bitio.Reader, newest bool) bool {
 			continue
 		}
 		in.scratch = *new(T)
-		if in.side.codec.Decoder.Value(in.t, unsafe.Pointer(&in.scratch), payload, 0) != nil {
+		if in.side.decode(in.t, unsafe.Pointer(&in.scratch), payload) != nil {
 			return false
 		}
 		entry := entryFor(&from.latest, e)

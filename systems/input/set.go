@@ -7,6 +7,7 @@ import (
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/compat"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/message"
@@ -39,6 +40,9 @@ type side struct {
 	serves  bool
 	// heard is the tick of a client's newest snapshot.
 	heard netid.Tick
+	// conversion is from the type of the input that is being read, if that is another schema's.
+	conversion *schema.Conversion
+	converter  schema.Converter
 }
 
 // kind is an Input of any type.
@@ -115,6 +119,8 @@ func (s *Set) Reset() {
 type Remote struct {
 	Client netid.ClientID
 	Buffer session.InputBuffer
+	// Schema is nil if the client's is the server's.
+	Schema *compat.List
 	// Tick and Sight are those of the newest frame that was taken.
 	Tick  netid.Tick
 	Sight wire.Sight
@@ -142,12 +148,8 @@ func (s *Set) read(from *Remote, frame *wire.InputFrame) {
 	if newest {
 		from.Tick, from.Sight = frame.Tick, frame.Sight
 	}
-	s.in.Reset(frame.Data)
-	for _, k := range s.kinds {
-		if !k.read(from, &s.in, newest) {
-			from.Malformed++
-			return
-		}
+	if !s.eachKind(from, frame, func(k kind, in *bitio.Reader) bool { return k.read(from, in, newest) }) {
+		from.Malformed++
 	}
 }
 

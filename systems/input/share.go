@@ -5,6 +5,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/compat"
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
@@ -42,15 +43,22 @@ type told struct {
 func (s *Set) Shares() bool { return s.shares }
 
 // Share returns a packet of at most limit bytes with the inputs that are due to a client, or nil.
-// sees says which entities the inputs may name.
-func (s *Set) Share(to *Audience, driven []Driven, sees func(netid.ID) bool, limit int) []byte {
+// sees says which entities the inputs may name, and their is as in Remote.Schema.
+func (s *Set) Share(to *Audience, their *compat.List, driven []Driven, sees func(netid.ID) bool, limit int) []byte {
 	now, out, server := s.side.world.App.Tick(), &s.out, s.side.codec.Server
 	if to.lines == nil {
 		to.lines = map[line]told{}
 	}
 	from := now - min(now, hindsight)
 	wire.WriteInputsHeader(out, now)
+	var conversion *schema.Conversion
+	unfit := false
 	named := func(payload schema.Payload) {
+		if conversion != nil {
+			var err error
+			payload, err = s.side.converter.Value(conversion, payload, 0, 0)
+			unfit = unfit || err != nil || payload.Size() > wire.MaxInputBytes
+		}
 		s.refs = append(s.refs[:0], payload.Refs...)
 		for i, id := range s.refs {
 			if id != 0 && !sees(id) {
@@ -63,7 +71,9 @@ func (s *Set) Share(to *Audience, driven []Driven, sees func(netid.ID) bool, lim
 	for index, k := range s.kinds {
 		// general is the player whose input for all entities was written last.
 		general := netid.ClientID(0)
-		for i := 0; k.Shared() && i < len(driven); i++ {
+		clientIndex, convert, known := theirs(their, index)
+		conversion = convert
+		for i := 0; known && k.Shared() && i < len(driven); i++ {
 			at := (turn + i) % len(driven)
 			d := driven[at]
 			key, o := line{d.ID, index}, k.outlookOf(d.Owner)
@@ -71,7 +81,7 @@ func (s *Set) Share(to *Audience, driven []Driven, sees func(netid.ID) bool, lim
 			if t.due <= now && !full {
 				before, single := *out, o.singles(d.ID, from)
 				out.Bool(true)
-				out.Small(uint64(index))
+				out.Small(uint64(clientIndex))
 				wire.WriteID(out, d.ID, server)
 				if !out.Bool(!single && general == d.Owner) {
 					o.write(out, d.ID, from, named)
@@ -79,7 +89,9 @@ func (s *Set) Share(to *Audience, driven []Driven, sees func(netid.ID) bool, lim
 				if general = d.Owner; single {
 					general = 0
 				}
-				if full = out.Len() >= 8*limit; full {
+				if unfit {
+					*out, general, unfit = before, 0, false
+				} else if full = out.Len() >= 8*limit; full {
 					*out, to.turn = before, at
 				} else {
 					t.due, t.repeats, count = now+gaps[t.repeats], min(t.repeats+1, uint8(len(gaps)-1)), count+1

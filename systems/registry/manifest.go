@@ -61,6 +61,10 @@ func (r *Registry) describe() Manifest {
 	return Manifest{lines, binary.LittleEndian.Uint64(sum[:])}
 }
 
+// Question is what a server answers a hello with to have the client describe its schema: the line that names the revision.
+// To a client of another revision it is a manifest that differs there.
+func (m *Manifest) Question() []string { return m.Lines[:1] }
+
 // Difference names the first thing that a client's schema and the server's disagree on.
 func (m *Manifest) Difference(server []string) string {
 	const fix = "; build both from the same registrations"

@@ -39,8 +39,9 @@ type Registry struct {
 	Owner, Authority, Group, Teleported, SpawnKey, Disabled *Component
 	Manifest                                                Manifest
 
-	world *arche.World
-	errs  []error
+	world    *arche.World
+	errs     []error
+	required []*schema.Type
 	// stop is set once registration has closed.
 	stop func(error)
 }

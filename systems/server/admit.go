@@ -21,17 +21,15 @@ func (s *Server) admit(conn transport.Conn, hello wire.Hello) (refusal transport
 	old := s.roster.byID[id]
 	held := old != nil && old.ending == nil
 	proven := held && !old.IsHost() && subtle.ConstantTimeCompare(old.secret[:], hello.Secret[:]) == 1
-	switch manifest := &s.world.Types.Manifest; {
-	case hello.Hash != manifest.Hash:
-		_ = conn.Send(transport.ReliableOrdered, (&wire.Welcome{Manifest: manifest.Lines}).Write(new(bitio.Writer)))
-		return transport.Reason{Cause: transport.CauseVersion, Text: "the schemas differ; the client's error names where"}
+	switch refusal = s.checkBuild(conn, &hello); {
+	case refusal.Cause != transport.CauseNone:
+		return refusal
 	case id == 0:
 		return message.Rejection("client ID zero is the server's; choose another")
-	case hello.Intent == wire.Resume && (!proven || s.config.ReconnectTimeout < 0):
+	case hello.Intent == wire.Resume && (!proven || hello.Hash != old.hash || s.config.ReconnectTimeout < 0):
 		return message.Rejection("there is no such session to resume; join again")
 	case hello.Intent != wire.Replace && proven && s.config.ReconnectTimeout >= 0:
-		s.resume(old, conn, hello.Intent == wire.Return)
-		return refusal
+		return s.resume(old, conn, &hello)
 	case held && !proven && (s.config.Listen.Authenticate == nil || old.IsHost()):
 		if hello.Intent == wire.Return && hello.Secret != (wire.Secret{}) {
 			return message.Rejection("Config.Secret is not that of the session, and " + old.inUse())
@@ -40,7 +38,7 @@ func (s *Server) admit(conn transport.Conn, hello wire.Hello) (refusal transport
 	case old == nil && len(s.roster.all) >= s.config.MaxClients:
 		return transport.Reason{Cause: transport.CauseFull, Text: fmt.Sprintf("the server has its %d players", s.config.MaxClients)}
 	}
-	return s.join(conn, hello.Join, old)
+	return s.join(conn, &hello, old)
 }
 
 // inUse says why, and for how long, the player's ID cannot be had.
@@ -62,13 +60,18 @@ func (p *Player) inUse() string {
 }
 
 // join starts a session, in the place of old if that is not nil.
-func (s *Server) join(conn transport.Conn, payload schema.Payload, old *Player) transport.Reason {
+func (s *Server) join(conn transport.Conn, hello *wire.Hello, old *Player) transport.Reason {
+	b, refusal := s.identifyBuild(conn, hello)
+	if refusal.Cause != transport.CauseNone {
+		return refusal
+	}
 	p := newPlayer(s.env, conn.Info())
+	p.adopt(b)
 	if old == nil && !s.roster.reserve(p) {
+		p.release()
 		return transport.Reason{Cause: transport.CauseFull, Text: "too many players come from this address; try again when one has left"}
 	}
-	refusal := p.vet(payload)
-	if refusal.Cause != transport.CauseNone {
+	if refusal = p.vet(hello.Join); refusal.Cause != transport.CauseNone {
 		// The game's check may have sent it messages, or kept its handle.
 		p.End(refusal)
 		p.release()
@@ -90,7 +93,7 @@ func (s *Server) join(conn transport.Conn, payload schema.Payload, old *Player) 
 func (s *Server) admitHost() {
 	h := s.host
 	p := newPlayer(s.env, transport.Info{Client: h.local.ID, Transport: "host"})
-	h.player, p.local = p, &h.ear
+	h.player, p.local, p.version = p, &h.ear, s.config.Version
 	h.local.SetState(transport.Connecting, transport.Reason{})
 	h.local.SetState(transport.Handshaking, transport.Reason{})
 	payload, err := h.local.JoinPayload()
@@ -114,7 +117,7 @@ func (p *Player) vet(payload schema.Payload) (refusal transport.Reason) {
 		return refusal
 	}
 	p.Joined = t.New()
-	if p.env.codec.Decoder.Value(t, p.Joined, payload, 0) != nil {
+	if p.foreign.decodeJoin(p.env.codec, t, p.Joined, payload) != nil {
 		return message.Violation("the join payload is malformed")
 	}
 	if check == nil {
@@ -142,8 +145,16 @@ func (s *Server) brief(p *Player) {
 	}
 }
 
-// resume moves a session to a new connection. With afresh, the client is a new process that has only the secret.
-func (s *Server) resume(p *Player, conn transport.Conn, afresh bool) {
+// resume moves a session to a new connection. A client that returns is a new process, perhaps of another build, that has only the secret.
+func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refusal transport.Reason) {
+	afresh := hello.Intent == wire.Return
+	if afresh {
+		b, refusal := s.identifyBuild(conn, hello)
+		if refusal.Cause != transport.CauseNone {
+			return refusal
+		}
+		p.adopt(b)
+	}
 	if p.session.Conn != nil {
 		p.session.Conn.Close(transport.Reason{Cause: transport.CauseReplaced})
 		p.lose(transport.Reason{Cause: transport.CauseLost})
@@ -159,6 +170,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, afresh bool) {
 		p.session.Channel.Resume()
 	}
 	p.emit("a resume", s.events.Resume)
+	return refusal
 }
 
 func (p *Player) welcome(conn transport.Conn) {

@@ -11,6 +11,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/transport"
@@ -30,6 +31,8 @@ type write struct {
 	wire.WriteHeader
 	id      netid.ID
 	payload schema.Payload
+	// since is when the client first sent this payload.
+	since netid.Tick
 }
 
 type taken struct {
@@ -53,8 +56,15 @@ func (p *Player) receiveWrite(rest []byte) bool {
 	ws.in.Reset(rest)
 	w.Read(&ws.in)
 	w.id, w.payload = p.env.codec.ReadFor(&ws.in)
-	if !ws.in.Done() || w.Component >= uint64(len(types.Replicated)) || types.Replicated[w.Component].Accepts == nil {
+	w.Component = p.foreign.serverComponent(w.Component)
+	if !ws.in.Done() || w.Component >= uint64(len(types.Replicated)) {
 		return false
+	}
+	if c := types.Replicated[w.Component]; c.Accepts == nil {
+		if p.foreign != nil {
+			p.overrule(w.id, c) // its build may have it as writable
+		}
+		return p.foreign != nil
 	}
 	if w.Tick > now+session.MaxInputLead || !p.mayWrite(w.id, types.Replicated[w.Component]) {
 		p.inputs.Rejected++
@@ -63,6 +73,9 @@ func (p *Player) receiveWrite(rest []byte) bool {
 	// A client repeats a value until the server has it.
 	newest := p.lastTaken(w.id).newest
 	if old := newest[w.Component]; old.Tick <= now || old.Tick > w.Tick || old.Jumped != w.Jumped || old.Forced != w.Forced || !old.payload.Equal(w.payload) {
+		if w.since = now; old.since != 0 && old.Tick+input.History > now && old.payload.Equal(w.payload) {
+			w.since = old.since
+		}
 		w.payload = w.payload.Clone()
 		ws.waiting, newest[w.Component] = append(ws.waiting, w), w
 	}
@@ -105,12 +118,14 @@ func (p *Player) applyWrite(write write) {
 	if write.Fine {
 		shift = schema.FineBits
 	}
-	c.Copy(value, w.Get(e, c.ID))
-	if p.env.codec.Decoder.Value(c.Type, value, write.payload, shift) != nil {
+	if p.foreign.decodeWrite(p.env.codec, c, value, w.Get(e, c.ID), write.payload, shift) != nil {
 		p.penalize()
 		return
 	}
 	last.ticks[write.Component] = write.Tick
+	if p.foreign.inVain(w, c, float64(w.App.Tick()-write.since)) {
+		p.overrule(write.id, c)
+	}
 	if p.judge(write.id, c, value) && write.Jumped != 0 && last.jumped != write.Jumped {
 		last.jumped = write.Jumped
 		p.env.smoothing.Snap(e)
@@ -150,7 +165,12 @@ func (p *Player) judge(id netid.ID, c *registry.Component, value unsafe.Pointer)
 		w.Keep(e, c.ID, c.Type, current)
 	}
 	if !accepted || c.Difference(sent, value) != "" {
-		p.post(transport.Unreliable, wire.CodeOverrule, wire.WriteControl("", uint64(id), uint64(c.Index)), nil)
+		p.overrule(id, c)
 	}
 	return accepted
+}
+
+// overrule has the client take the server's value.
+func (p *Player) overrule(id netid.ID, c *registry.Component) {
+	p.post(transport.Unreliable, wire.CodeOverrule, wire.WriteControl("", uint64(id), p.foreign.clientComponent(c)), nil)
 }

@@ -15,6 +15,9 @@ import (
 // maxAccepts bounds the connections that one frame takes from a listener.
 const maxAccepts = 64
 
+// maxAnswers bounds the descriptions of schemas that one frame reads.
+const maxAnswers = 2
+
 // door holds the listeners, and the connections that have passed the handshake and not yet said hello.
 type door struct {
 	config *transport.ListenConfig
@@ -22,13 +25,17 @@ type door struct {
 	// tick is for the transports, which read it off the app's goroutine.
 	tick      atomic.Uint64
 	listeners []transport.Listener
-	waiting   []arrival
+	waiting   []*arrival
 	closed    bool
+	// ask, if set, may put a question to a client, who answers with a second hello. answers counts those of this frame.
+	ask     func(transport.Conn, *wire.Hello) bool
+	answers int
 }
 
 type arrival struct {
 	conn  transport.Conn
 	since time.Duration
+	asked bool
 }
 
 func (d *door) open(transports []transport.Transport) error {
@@ -74,7 +81,7 @@ func (d *door) accept(now time.Duration, admit func(transport.Conn, wire.Hello) 
 				break
 			}
 			if len(d.waiting) < d.config.MaxPending {
-				d.waiting = append(d.waiting, arrival{conn, now})
+				d.waiting = append(d.waiting, &arrival{conn: conn, since: now})
 			} else {
 				conn.Close(transport.Reason{Cause: transport.CauseFull, Text: "too many clients are joining; try again shortly"})
 			}
@@ -82,14 +89,17 @@ func (d *door) accept(now time.Duration, admit func(transport.Conn, wire.Hello) 
 	}
 	// The game's callbacks may shut the server down meanwhile.
 	waiting := d.waiting
-	d.waiting = nil
-	d.waiting = slices.DeleteFunc(waiting, func(a arrival) bool { return d.greet(a, now, admit) })
+	d.waiting, d.answers = nil, 0
+	d.waiting = slices.DeleteFunc(waiting, func(a *arrival) bool { return d.greet(a, now, admit) })
 }
 
 // greet reports whether a connection has done waiting.
-func (d *door) greet(a arrival, now time.Duration, admit func(transport.Conn, wire.Hello) transport.Reason) bool {
+func (d *door) greet(a *arrival, now time.Duration, admit func(transport.Conn, wire.Hello) transport.Reason) bool {
 	if a.conn.Poll(now) == transport.Disconnected {
 		return true
+	}
+	if a.asked && d.answers == maxAnswers && !d.closed {
+		return false
 	}
 	payload, _, ok := a.conn.Receive()
 	var hello wire.Hello
@@ -101,7 +111,14 @@ func (d *door) greet(a arrival, now time.Duration, admit func(transport.Conn, wi
 		return false
 	case !ok:
 		refusal = transport.Reason{Cause: transport.CauseTimeout, Text: "no hello came after the handshake"}
-	case hello.Parse(payload):
+	case !hello.Parse(payload):
+	case !a.asked && d.ask != nil && d.ask(a.conn, &hello):
+		a.asked = true
+		return false
+	default:
+		if a.asked {
+			d.answers++
+		}
 		refusal = admit(a.conn, hello)
 	}
 	if refusal.Cause != transport.CauseNone {

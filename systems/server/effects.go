@@ -68,7 +68,11 @@ func (p *Player) witnesses(by netid.ID) bool {
 }
 
 func (es *effects) send(p *Player, e *effect) error {
-	es.refs = append(es.refs[:0], e.payload.Refs...)
+	payload, known, err := p.foreign.outbound(e.message, e.payload)
+	if !known {
+		return err
+	}
+	es.refs = append(es.refs[:0], payload.Refs...)
 	for i, id := range es.refs {
 		if !p.ledger.Sees(id) || !p.View.Allowed(id) {
 			es.refs[i] = 0
@@ -76,7 +80,7 @@ func (es *effects) send(p *Player, e *effect) error {
 	}
 	es.out.Reset()
 	es.out.Sized(uint64(e.tick))
-	es.codec.WriteFor(&es.out, e.by, schema.Payload{Data: e.payload.Data, Refs: es.refs})
+	es.codec.WriteFor(&es.out, e.by, schema.Payload{Data: payload.Data, Refs: es.refs})
 	if !p.fits(es.out.Len() / 8) {
 		return transport.ErrQueueFull
 	}

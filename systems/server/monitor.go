@@ -34,7 +34,8 @@ func (p *Player) SetBudget(budget int) { p.link.SetBudget(budget) }
 // CountFields starts or stops counting the bits of each field.
 func (p *Player) CountFields(on bool) {
 	if on {
-		p.writer.CountFields(p.env.store.Schema.Fields)
+		// One more, for the fields that only the client's schema has.
+		p.writer.CountFields(p.env.store.Schema.Fields + 1)
 	} else {
 		p.writer.CountFields(0)
 	}
@@ -89,9 +90,9 @@ func (p *Player) Values(e world.Entity) []world.Value {
 		}
 		return 0
 	}
-	return p.env.describe(e, world.Audience{Shape: shape, ID: seen, Shown: func(c *registry.Component) bool {
+	return p.env.describe(e, p.foreign.audience(world.Audience{Shape: shape, ID: seen, Shown: func(c *registry.Component) bool {
 		return (!c.OwnerOnly || w.OwnerOf(e) == p.ID) && (!c.Conditional || c.Visible(p.ID, e))
-	}})
+	}}))
 }
 
 // describe gives a value that cannot be sent as the store holds it.

@@ -105,7 +105,10 @@ func (p *Player) send(m *registry.Message, payload schema.Payload) error {
 	if p.ending != nil {
 		return transport.ErrNotConnected
 	}
-	known := true
+	payload, known, err := p.foreign.outbound(m, payload)
+	if !known {
+		return err
+	}
 	for _, id := range payload.Refs {
 		if id != 0 && !p.View.Allowed(id) {
 			return ErrHidden

@@ -33,6 +33,7 @@ type Player struct {
 	View   *interest.View
 
 	env *env
+	build
 	// local is nil but for the host's own player.
 	local *ear
 	place *admission.Pass
@@ -134,6 +135,7 @@ func (p *Player) release() {
 	if p.place != nil {
 		p.place.Leave()
 	}
+	p.adopt(build{version: p.version})
 	p.forgetClient()
 }
 
@@ -142,7 +144,7 @@ func (p *Player) post(mode transport.Mode, code uint64, rest []byte, pins []neti
 	if p.IsHost() {
 		p.local.inbox.Push(code, rest)
 	} else {
-		p.session.Post(mode, code, rest, pins)
+		p.session.Post(mode, p.foreign.code(code), rest, pins)
 	}
 	if p.IsHost() || !mode.Reliable() {
 		p.unpin(pins)

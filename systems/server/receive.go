@@ -144,6 +144,9 @@ func (p *Player) handle(code uint64, rest []byte) bool {
 	case wire.CodeWrite:
 		return p.receiveWrite(rest)
 	}
+	if p.foreign != nil {
+		return p.foreign.deliver(p, code, rest)
+	}
 	m := p.env.world.Types.Message(code)
 	return m != nil && !m.Effect && p.env.codec.Deliver(m, p.ID, rest)
 }

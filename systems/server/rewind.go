@@ -101,7 +101,7 @@ func (r *rewind) at(row *store.Row, id netid.ID, owned bool, tick netid.Tick) bo
 // drawn writes a component as a client made it from the server's states.
 func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, handle uint32) bool {
 	w, id, terms, sight := r.world, r.store.ID(p.ledger.Slot(handle)), p.ledger.Terms(handle), p.inputs.Sight
-	if !w.Types.Leads() {
+	if !w.Types.Leads() || p.foreign != nil && !p.foreign.Leads {
 		rtt := w.Ticks(p.link.Stats().RTT)
 		sight = wire.Sight{Interpolated: rtt + w.Ticks(r.config.InterpolationDelay), Direct: int64(rtt + 0.5)}
 	}

@@ -25,8 +25,7 @@ type sender struct {
 	pool                *workers.Pool
 	scratch             []scratch // by worker
 	conditional, warned bool
-	shared              *snapshot.Shared
-	encode              func(worker int)
+	own                 *encodings
 
 	// The job in hand: to do step for each of players.
 	players []*Player
@@ -39,16 +38,23 @@ type sender struct {
 // scratch is the memory that one worker reuses.
 type scratch struct {
 	interest interest.Scratch
-	snapshot *snapshot.Worker
+	worker   int
+	own      *snapshot.Worker
+}
+
+// writerFor returns the worker's writer for a player's schema.
+func (s *scratch) writerFor(p *Player) *snapshot.Worker {
+	if p.foreign != nil {
+		return p.foreign.writers[s.worker]
+	}
+	return s.own
 }
 
 func newSender(e *env, pool *workers.Pool) *sender {
-	s := &sender{env: e, pool: pool, scratch: make([]scratch, pool.Size())}
-	shared, writers := snapshot.NewShared(e.store, pool.Size())
+	s := &sender{env: e, pool: pool, scratch: make([]scratch, pool.Size()), own: newEncodings(e, pool.Size())}
 	for i := range s.scratch {
-		s.scratch[i].snapshot = writers[i]
+		s.scratch[i].worker, s.scratch[i].own = i, s.own.writers[i]
 	}
-	s.shared, s.encode = shared, func(worker int) { writers[worker].Encode() }
 	s.job, s.conditional = s.work, slices.ContainsFunc(e.world.Types.Replicated, func(c *registry.Component) bool { return c.Conditional })
 	return s
 }
@@ -65,9 +71,16 @@ func (s *sender) interest(players []*Player) {
 
 func (s *sender) priority(players []*Player) { s.each(players, (*Player).rank) }
 
+func (s *sender) share(e *encodings) {
+	if count := e.shared.Prepare(); count > 0 {
+		s.pool.Run(1+count/encodePerWorker, e.encode)
+	}
+}
+
 func (s *sender) send(players []*Player) {
-	if count := s.shared.Prepare(); count > 0 {
-		s.pool.Run(1+count/encodePerWorker, s.encode)
+	s.share(s.own)
+	for _, f := range s.schemas.held {
+		s.share(f.encodings)
 	}
 	s.pool.ExpectMore(false)
 	s.each(players, (*Player).write)
@@ -119,7 +132,7 @@ func (p *Player) rank(s *scratch) {
 	if p.streaming() {
 		p.stream.Plan(p.env.store.Tick(), p.env.world.App.Now())
 		p.priority.Review()
-		p.ledger.Collect(&s.snapshot.Ledger)
+		p.ledger.Collect(&s.writerFor(p).Ledger)
 		p.priority.Update(p.writer.Short())
 	}
 }
@@ -127,7 +140,7 @@ func (p *Player) rank(s *scratch) {
 func (p *Player) write(s *scratch) {
 	if p.streaming() {
 		p.link.SetRoom(p.session.Conn.Stats().Room)
-		p.writer.Write(s.snapshot, snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
+		p.writer.Write(s.writerFor(p), snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
 			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}})
 	}
 }

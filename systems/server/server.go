@@ -33,6 +33,8 @@ type Config struct {
 	Listen                                             transport.ListenConfig
 	SendRate, Budget, MaxClients, MessageRate, Workers int
 	ID                                                 uint16
+	Version, OldestVersion                             uint64
+	OlderSchemas                                       bool
 	ReconnectTimeout, InterpolationDelay, MaxRewind    time.Duration
 }
 
@@ -54,6 +56,7 @@ type env struct {
 	capture   *capture.Capture
 	smoothing *predict.Smoothing
 	codec     *message.Codec
+	schemas   schemas
 	// sight is the ledger of the client whose payload is being decoded, or nil for the server's own.
 	sight *ledger.Ledger
 }
@@ -106,9 +109,10 @@ func New(config *Config, events *Events, w *world.World, local *player.Local, ma
 	e.scene = interest.NewScene(e.store, w.Types.Ranges, w.Types.Predicts)
 	e.capture = capture.New(w, e.store, e.scene, pool)
 	e.codec = message.NewCodec(w, e.capture.Now, e.resolve)
-	e.codec.Server = config.ID
+	e.codec.Server, e.schemas = config.ID, newSchemas(pool.Size())
 	s := &Server{env: e, match: match, inputs: inputs, levels: 1, sender: newSender(e, pool), roster: newRoster(config.Listen.MaxPerAddress),
 		door: door{config: &config.Listen, log: w.Log.Logger}, effects: effects{env: e}, rewind: rewind{env: e, rows: world.NewRows(w)}}
+	s.door.ask = s.ask
 	if local.ID != 0 {
 		s.host = newHost(e, local)
 	}

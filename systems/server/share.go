@@ -53,7 +53,7 @@ func (p *Player) shareFrom(inputs *input.Set) {
 			sh.driven = append(sh.driven, input.Driven{ID: id, Owner: owner})
 		}
 	}
-	if packet := inputs.Share(&sh.audience, sh.driven, sees, int(sh.credit)); packet != nil {
+	if packet := inputs.Share(&sh.audience, p.inputs.Schema, sh.driven, sees, int(sh.credit)); packet != nil {
 		sh.credit -= float64(len(packet))
 		p.session.Write(transport.Unreliable, packet)
 	}

@@ -26,11 +26,16 @@ type Audience struct {
 	Shown func(*registry.Component) bool
 	// Held, if set, returns the row whose values stand in for those that cannot be sent, or nil.
 	Held func(*registry.Component) *store.Row
+	// Append, if set, stands in for AppendValues.
+	Append func([]Value, *registry.Component, []int64, uint, func(*schema.Field) bool, func(*schema.Field) schema.Payload) []Value
 }
 
 // Describe lists an entity's values as they are in the world. The zero entity stands for the resources.
 func (w *World) Describe(e Entity, to Audience) []Value {
 	values, shape := []Value{}, to.Shape
+	if to.Append == nil {
+		to.Append = AppendValues
+	}
 	encoder := schema.Encoder{Env: &schema.Env{ID: to.ID, Fault: func(*schema.Field) {}}}
 	for _, c := range w.Types.Replicated {
 		value := w.Value(e, c)
@@ -51,7 +56,7 @@ func (w *World) Describe(e Entity, to Audience) []Value {
 			lanes[len(lanes)-1] = int64(to.ID(w.Relations().Get(e, c.ID)))
 		}
 		listed := func(f *schema.Field) bool { return shape.Sends(f) || to.Leaks && !f.Value(value).IsZero() }
-		values = AppendValues(values, c, lanes, shape.Shift, listed, func(f *schema.Field) schema.Payload {
+		values = to.Append(values, c, lanes, shape.Shift, listed, func(f *schema.Field) schema.Payload {
 			payload, err := encoder.Blob(f, value)
 			if err != nil && held != nil {
 				return held.Payload(&c.Component, f)

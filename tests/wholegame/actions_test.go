@@ -41,6 +41,7 @@ var kinds = []*kind{
 	{name: "nudge", weight: 5, inTick: nudge},
 	{name: "teleport", weight: 4, inTick: teleport},
 	{name: "dress", weight: 4, inTick: dress},
+	{name: "blush", weight: 2, inTick: blush},
 	{name: "refer", weight: 2, inTick: refer},
 	{name: "announce", weight: 1, inTick: announce},
 	{name: "effect", weight: 3, inTick: effect},

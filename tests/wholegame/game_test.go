@@ -129,6 +129,7 @@ type game struct {
 	pads     *aether.Inputs[Pad]
 	flashes  *aether.Effects[Flash]
 	notes    *aether.Messages[Note]
+	patch
 	// replicated lists the components, for checks that treat them alike.
 	replicated []listed
 
@@ -186,9 +187,9 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.pilot = replicate[Pilot](g, "Pilot")
 	g.fuse = replicate[Fuse](g, "Fuse")
 	g.shield = replicate[Shield](g, "Shield")
-	g.wear = replicate[Wear](g, "Wear")
+	g.wear = replicate[Wear](g, "Wear", g.before(older, "Hits", "bits=20"))
 	g.bag = replicate[Bag](g, "Bag")
-	g.label = replicate[Label](g, "Label", aether.NoPredict())
+	g.label = replicate[Label](g, "Label", aether.NoPredict(), g.before(older, "Text", "maxlen=60000"))
 	g.secret = replicate[Secret](g, "Secret", aether.OwnerOnly())
 	g.cloak = replicate[Cloak](g, "Cloak")
 	g.badge = replicate[Badge](g, "Badge", aether.NoPredict())
@@ -196,9 +197,10 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.childOf = replicate[ChildOf](g, "ChildOf")
 	g.ballast = aether.Replicate[Ballast](net)
 	g.odometer = aether.Rollback[Odometer](net)
-	g.score = aether.ReplicateResource[Score](net)
-	g.pads = aether.Input[Pad](net)
-	g.flashes = aether.Effect[Flash](net)
+	g.score = aether.ReplicateResource[Score](net, g.before(newest, "Motto", "maxlen=60000"))
+	g.pads = aether.Input[Pad](net, g.before(newest, "Run", "min=-1,max=1"))
+	g.flashes = aether.Effect[Flash](net, g.before(newest, "Order", "bits=16"))
+	g.registerPatch(s)
 	g.notes = aether.Message[Note](net, aether.ReliableOrdered)
 
 	g.networked, g.owner = ecs.ComponentID[components.NetworkEntity](w), ecs.ComponentID[components.NetworkOwner](w)

@@ -153,7 +153,7 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 	app, net := aether.NewApp(&world), aether.New(role, aether.Config{
 		TickRate: m.TickRate, SendRate: m.SendRate, Budget: m.Budget, AdaptiveDelay: m.AdaptiveDelay, ManualReady: m.ManualReady,
 		Transports: []transport.Transport{network}, BindAddr: "match", ServerAddr: "match", ClientID: id,
-		Workers: 1, Logger: slog.New(slog.DiscardHandler),
+		Version: m.version(id), OlderSchemas: m.Patched, Workers: 1, Logger: slog.New(slog.DiscardHandler),
 	})
 	app.AddPlugin(net)
 	n.game, n.id = newGame(app, net, m.settings, &m.texts), net.ClientID()

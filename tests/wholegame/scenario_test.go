@@ -22,7 +22,7 @@ const (
 // settings are what a seed draws once.
 type settings struct {
 	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
-	Instances, KeepViewpoint                                              bool
+	Instances, KeepViewpoint, Patched                                     bool
 	TickRate, SendRate, Budget                                            int
 	// Guests join at the start. Others may join later.
 	Guests int
@@ -89,6 +89,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 	s.Ballast = oneIn(2) && s.Budget <= 0
 	s.Far = oneIn(3)
 	s.Instances, s.KeepViewpoint = oneIn(2), oneIn(2)
+	s.Patched = oneIn(3)
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i

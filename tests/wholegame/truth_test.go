@@ -188,8 +188,8 @@ func (t *truth) judge(r *record, next *row, interval int) {
 			next.hidden |= seat
 		case t.instanceOf(p) != 0 && !t.apart[rules.Room] && leader.IsZero() && r.orphanedAt == 0:
 			next.hidden |= seat
-		case r.orphanedAt != 0 && p.changedAt >= r.orphanedAt:
-			// The player might see the leader by now, if it lived.
+		case r.orphanedAt != 0 && (p.changedAt >= r.orphanedAt || t.apart[rules.Room] || valueOf(r.at(r.orphanedAt-1)).instance != 0 && t.instanceOf(p) != 0):
+			// The player might see the leader by now, if it lived, or the orphan may be in the player's instance.
 			next.unsure |= seat
 		default:
 			next.hidden |= led.hidden & seat

@@ -1,0 +1,2 @@
+// Package patches plays builds of one game, whose schemas differ, on one server.
+package patches
