@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"unsafe"
 
 	"github.com/mlange-42/arche/ecs"
@@ -67,6 +68,8 @@ type Sight struct {
 	Distance, Priority float64
 	// Acknowledged is the newest tick of the entity that the client has confirmed.
 	Acknowledged Tick
+	// Unregistered is [Plugin.Unregistered], joined with commas.
+	Unregistered string
 }
 
 // Explain says whether and why the player is sent an entity, as of the last snapshot.
@@ -75,6 +78,7 @@ func (c *Client) Explain(e ecs.Entity) Sight {
 	return Sight{
 		Visible: sight.Visible, Why: sight.Why, Bucket: [...]string{"critical", "high", "medium", "low", "dormant"}[sight.Bucket],
 		Strategy: components.Strategy(sight.Strategy), Distance: sight.Distance, Priority: sight.Priority, Acknowledged: sight.Acked,
+		Unregistered: strings.Join(c.player.World().Unregistered(e), ", "),
 	}
 }
 

@@ -26,13 +26,14 @@ var (
 
 var (
 	errRole       = errors.New("aether: this side cannot send that; a player uses Send, and a server SendTo or Broadcast")
-	errNotStarted = fmt.Errorf("%w: the app has not started", ErrNotConnected)
+	errNotStarted = fmt.Errorf("%w: the app has not started, or the plugin was never given to app.AddPlugin", ErrNotConnected)
 )
 
 // Messages sends and receives one type of message, in both directions.
 type Messages[T any] struct {
 	plugin     *Plugin
 	registered *registry.Message
+	after      bool
 	scratch    T
 }
 
@@ -56,6 +57,12 @@ func (m *Messages[T]) hold(value T) unsafe.Pointer {
 	return unsafe.Pointer(&m.scratch)
 }
 
+// AfterState returns a handle on the same messages, with which what the server sends is handled only once
+// the player's world shows every change that the server made before it.
+func (m *Messages[T]) AfterState() *Messages[T] {
+	return &Messages[T]{plugin: m.plugin, registered: m.registered, after: true}
+}
+
 // Send sends a message from the local player to the server. A reliable one may be sent while connecting or reconnecting.
 func (m *Messages[T]) Send(message T) error {
 	switch p := m.plugin; {
@@ -74,7 +81,7 @@ func (m *Messages[T]) SendTo(client *Client, message T) error {
 	if m.plugin.server == nil {
 		return m.notServing()
 	}
-	return m.plugin.server.SendTo(playerOf(client), m.registered, m.hold(message))
+	return m.plugin.server.SendTo(playerOf(client), m.registered, m.hold(message), m.after)
 }
 
 // Broadcast sends a message from the server to every player. The error names those who did not get it; the others did.
@@ -85,7 +92,7 @@ func (m *Messages[T]) BroadcastExcept(except *Client, message T) error {
 	if m.plugin.server == nil {
 		return m.notServing()
 	}
-	return m.plugin.server.Broadcast(playerOf(except), m.registered, m.hold(message))
+	return m.plugin.server.Broadcast(playerOf(except), m.registered, m.hold(message), m.after)
 }
 
 func (m *Messages[T]) notServing() error {

@@ -2,12 +2,14 @@ package aether
 
 import (
 	"fmt"
+	"time"
 
 	arche "github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/systems/client"
 	"github.com/aethernet-go/aether/systems/input"
+	"github.com/aethernet-go/aether/systems/message"
 	"github.com/aethernet-go/aether/systems/player"
 	"github.com/aethernet-go/aether/systems/predict"
 	"github.com/aethernet-go/aether/systems/registry"
@@ -27,6 +29,8 @@ type Plugin struct {
 	world     *world.World
 	match     player.Match
 	player    *player.Local
+	changes   *player.Changes
+	calls     *message.Calls
 	inputs    *input.Set
 	smoothing *predict.Smoothing
 	feeds     *state.Feeds
@@ -37,6 +41,11 @@ type Plugin struct {
 	server *server.Server
 	client *client.Client
 	deck   *state.Deck
+
+	// refusals is nil until a request is registered.
+	refusals *Messages[message.Refusal]
+	// forgotten warns of a plugin that has no app.
+	forgotten *time.Timer
 
 	// pending waits for the plugin to be given its app, and early for the server to start.
 	pending []func()
@@ -51,6 +60,9 @@ type step struct {
 	server, client func()
 }
 
+// forgottenAfter is how long a plugin waits for its app before it warns.
+const forgottenAfter = 3 * time.Second
+
 // The ranks of the plugin's systems, around the game's at zero.
 const first, last = -100, 100
 
@@ -62,6 +74,7 @@ func (p *Plugin) schedule() []step {
 		{EarlyUpdate, first, "apply", nil, c.Apply},
 		{EarlyUpdate, first, "reconcile", nil, c.Reconcile},
 		{EarlyUpdate, first, "playback", nil, p.deck.Drive},
+		{EarlyUpdate, first, "requests", p.calls.Expire, p.calls.Expire},
 
 		{FixedUpdate, first, "remember", p.smoothing.Remember, p.smoothing.Remember},
 		{FixedUpdate, first, "input", s.Input, c.Input},
@@ -71,11 +84,14 @@ func (p *Plugin) schedule() []step {
 		{FixedUpdate, last, "record", nil, c.Record},
 
 		{Update, first, "interpolate", nil, c.Interpolate},
+		{Update, first, "changes", nil, p.changes.Announce},
 
 		{LateUpdate, last, "capture", s.Capture, nil},
 		{LateUpdate, last, "interest", s.Interest, nil},
 		{LateUpdate, last, "priority", s.Priority, nil},
 		{LateUpdate, last, "send", s.Send, c.Send},
+		// A host's player hears of its entities in the sending.
+		{LateUpdate, last + 1, "changes", p.changes.Announce, nil},
 		// After the sending, so that work which a frame starts does not take a core from it.
 		{LateUpdate, last + 1, "feed", p.feeds.Deliver, p.feedScreen},
 	}
@@ -102,6 +118,11 @@ func New(role Role, config Config) *Plugin {
 	p.player, p.inputs = player.New(p.world, settings.player, config.ManualReady), input.NewSet(p.world, p.IsServer())
 	p.smoothing = predict.NewSmoothing(p.world, func(*registry.Component, world.Entity) bool { return true })
 	p.feeds = state.NewFeeds(p.world, &p.match, settings.player)
+	p.changes, p.calls = player.NewChanges(p.world), message.NewCalls(p.world, p.player.Ended)
+	// No app knows of the plugin yet, so only real time can tell that none ever will.
+	p.forgotten = time.AfterFunc(forgottenAfter, func() {
+		settings.logger.Warn("aether: a plugin was made and not added to an app, so it does nothing; call app.AddPlugin", "role", role.String())
+	})
 	if role > RoleSinglePlayer {
 		err = fmt.Errorf("aether: there is no role %d; use one of the four", role)
 	}
@@ -113,6 +134,7 @@ func New(role Role, config Config) *Plugin {
 
 // Build is called by App.AddPlugin.
 func (p *Plugin) Build(app *App) error {
+	p.forgotten.Stop()
 	if err := p.world.Attach(app); err != nil {
 		return err
 	}
@@ -134,6 +156,7 @@ func (p *Plugin) start() error {
 	}
 	p.world.Log.Start(p.types)
 	p.world.NoticeReset()
+	p.world.App.OnClose(p.calls.Close)
 	if p.IsServer() {
 		return p.startServer()
 	}

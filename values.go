@@ -26,6 +26,11 @@ func (p *Plugin) Values(e ecs.Entity) []Value {
 	}
 }
 
+// Unregistered names the components of an entity that were not registered, and so are never sent.
+func (p *Plugin) Unregistered(e ecs.Entity) []string {
+	return p.attached("Unregistered").Unregistered(e)
+}
+
 // ConfirmedValues describes, on a client, the newest state of an entity that the server has given, with its tick.
 func (p *Plugin) ConfirmedValues(e ecs.Entity) ([]Value, Tick) {
 	if p.client == nil {

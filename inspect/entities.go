@@ -18,6 +18,8 @@ type entityDetail struct {
 	Confirmed aether.Tick
 	Strategy  string
 	Sight     *aether.Sight
+	// Unregistered names the components that are never sent.
+	Unregistered []string
 }
 
 // choose returns the entity that was asked for. Unasked, it is the one last corrected, or the chosen player's, or the first listed.
@@ -44,7 +46,7 @@ func (in *Inspector) entity(e ecs.Entity, chosen *aether.Client) *entityDetail {
 	if !alive(in.net, e) {
 		return nil
 	}
-	detail := &entityDetail{entitySummary: in.directory.summarize(e), Values: in.net.Values(e)}
+	detail := &entityDetail{entitySummary: in.directory.summarize(e), Values: in.net.Values(e), Unregistered: in.net.Unregistered(e)}
 	if chosen != nil {
 		sight := chosen.Explain(e)
 		sight.Distance, sight.Priority = finite(sight.Distance), finite(sight.Priority)

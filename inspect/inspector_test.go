@@ -116,6 +116,11 @@ func TestEntityIsExplainedForTheChosenPlayer(t *testing.T) {
 	assert.Equal(t, m.Player(m.Clients[1]).Explain(e).Why, other.Sight.Why)
 	assert.Empty(t, other.Other)
 
+	type Mana struct{ Points int }
+	assert.Empty(t, other.Unregistered)
+	aether.Set(m.Server.Net, e, Mana{})
+	assert.Equal(t, []string{"Mana"}, ask(t, m, m.Server, "entity="+id).Entity.Unregistered)
+
 	m.Server.Game.position.Get(e).X = math.NaN()
 	assert.NotNil(t, ask(t, m, m.Server, "player=2&entity="+id).Entity)
 	m.Server.World.RemoveEntity(e)

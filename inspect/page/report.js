@@ -11,7 +11,7 @@
  * @typedef {{ID: string, Name: string, Owner: string, Components: string}} EntitySummary
  * @typedef {{Visible: boolean, Why: string, Bucket: string, Distance: number, Priority: number, Acknowledged: number}} Sight
  * @typedef {EntitySummary & {Omitted: number, Values: Value[] | null, Other: Value[] | null, Confirmed: number,
- *   Strategy: string, Sight: Sight | null}} Entity
+ *   Strategy: string, Sight: Sight | null, Unregistered: string[] | null}} Entity
  * @typedef {Record<"Sent" | "Received" | "State" | "Snapshots" | "Lost" | "Confirmed" | "Corrected" | "Replayed", number>} Rates
  * @typedef {{State: string, Transport: string, RTT: number, Silent: number, Rates: Rates | null}} Connection
  * @typedef {Connection & {ID: string, RemoteAddr: string, Loss: number, Budget: number, Visible: number, Deferred: number,

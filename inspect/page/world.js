@@ -31,6 +31,7 @@ export function entity({ Entity: e, Chosen, IsServer }) {
       ["Bucket", Distance < 1e150 ? `${Bucket}, at a distance of ${Distance.toFixed(1)}` : Bucket], ["Priority", Priority.toFixed(2)]);
     if (Visible) facts.push(["Shown", `${e.Strategy}; has tick ${Acknowledged}`]);
   }
+  if (e.Unregistered) facts.push(["Not registered", `${e.Unregistered.join(", ")}; aether.Replicate would send them`]);
   const compared = !IsServer || e.Sight !== null;
   const other = new Map((e.Other ?? []).map((value) => [value.Field, short(value.Text)]));
   return [

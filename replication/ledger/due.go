@@ -246,7 +246,7 @@ func (l *Ledger) MarkSent(u *Update) {
 	if e.flags&resting != 0 && l.store.Changed(slot) > e.sent {
 		l.details[u.Handle].woke = [2]netid.Tick{l.store.Tick() - u.Basis.Age(), l.store.Tick()}
 	}
-	e.flags = e.flags&^resting | resting.when(!l.store.Dirty(slot))
+	e.flags = e.flags&^(resting|oversized) | resting.when(!l.store.Dirty(slot))
 	if l.markSent(e, l.store.Tick(), u.Streamed); u.Streamed && u.Basis.Age() != 0 {
 		e.kept = max(e.kept, u.Basis.Keeps(e.sent, l.chain.settled))
 	}
@@ -270,4 +270,5 @@ func (l *Ledger) markSent(e *entry, tick netid.Tick, streamed bool) {
 func (l *Ledger) Skip(u *Update) {
 	l.MarkSent(u)
 	l.stopAwaiting(&l.entries[u.Handle])
+	l.entries[u.Handle].flags |= oversized
 }

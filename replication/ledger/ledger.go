@@ -32,6 +32,7 @@ const (
 	bulky     // its group fits no datagram
 	resting   // its last update repeated the row of the send before
 	coarsened // it has had an update that lacked some bits
+	oversized // its last update was too large to send
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.

@@ -26,6 +26,31 @@ type Channel struct {
 	lanes [2]channelLane // ordered, unordered
 	bytes int
 	owed  bool
+	// withheld, while withholding, is all that a receipt covers.
+	withheld    Counts
+	withholding bool
+}
+
+// Counts says how many ordered and unordered messages have arrived with no gap.
+type Counts [2]uint64
+
+// Received returns the present counts.
+func (c *Channel) Received() Counts { return Counts{c.lanes[0].received, c.lanes[1].received} }
+
+// Withhold gives no receipt for the messages past some counts, or with nil for all again.
+func (c *Channel) Withhold(past *Counts) {
+	before := c.receiptFor()
+	if c.withholding = past != nil; c.withholding {
+		c.withheld = *past
+	}
+	c.owed = c.owed || c.receiptFor() != before
+}
+
+func (c *Channel) receiptFor() Counts {
+	if c.withholding {
+		return c.withheld
+	}
+	return c.Received()
 }
 
 type channelLane struct {
@@ -67,7 +92,9 @@ func (c *Channel) Send(kind wire.Kind, body []byte, pins []netid.ID) {
 func (c *Channel) Flush(write func(kind wire.Kind, payload []byte) bool) {
 	if c.owed {
 		receipt := append(make([]byte, 0, 21), byte(wire.KindReceipt))
-		receipt = binary.AppendUvarint(binary.AppendUvarint(receipt, c.lanes[0].received), c.lanes[1].received)
+		for _, count := range c.receiptFor() {
+			receipt = binary.AppendUvarint(receipt, count)
+		}
 		c.owed = !write(wire.KindReceipt, receipt)
 	}
 	for i := range c.lanes {

@@ -39,6 +39,7 @@ const (
 	CodePieceAck         // its serial, and whether it was stored
 	CodeWrite            // a component's value, from a client with authority
 	CodeOverrule         // the server did not take that value as it was
+	CodeAfter            // the state that a message waits for, and its body
 
 	FirstGameCode = 16
 )

@@ -44,6 +44,7 @@ type Client struct {
 	// reader is nil until the first welcome.
 	reader   *snapshot.Reader
 	inbox    message.Inbox
+	held     message.Held
 	pieces   []byte
 	clock    clock
 	feedback feedback
@@ -80,6 +81,7 @@ func (c *Client) Clear() {
 	c.Screen.Clear(true)
 	c.Screen.Predictor.Counts, c.Screen.Interpolator.Time = predict.Counts{}, interpolate.Time{}
 	c.reader, c.pieces, c.inbox, c.feedback = nil, nil, message.Inbox{}, feedback{}
+	c.held = message.Held{}
 	c.player.LeaveLevel()
 	c.match.SetPaused(c.world.App, false, 0)
 	*c.match = player.Match{}
@@ -94,7 +96,7 @@ func (c *Client) Playing() bool { return c.reader != nil && !c.Connection.Ended 
 func (c *Client) Apply() {
 	if c.Playing() {
 		c.Screen.update()
-		c.inbox.Drain(c.handle)
+		c.deliver()
 		c.Screen.expire(c.world.Ticks(c.clock.rtt))
 	}
 }

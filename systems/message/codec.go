@@ -24,16 +24,23 @@ type Codec struct {
 	// OnShow, if set, is told of each effect that is shown.
 	OnShow func(*registry.Message, unsafe.Pointer)
 
-	world *world.World
-	named schema.Payload
-	out   bitio.Writer
-	in    bitio.Reader
+	world  *world.World
+	named  schema.Payload
+	out    bitio.Writer
+	in     bitio.Reader
+	warned map[unhandled]bool
+}
+
+// unhandled is a type of message that has arrived with no handler, for the local player or for the server.
+type unhandled struct {
+	message *registry.Message
+	local   bool
 }
 
 // NewCodec returns a codec that names entities with id, and finds them with entity.
 func NewCodec(w *world.World, id func(world.Entity) netid.ID, entity func(netid.ID) world.Entity) *Codec {
 	env := &schema.Env{ID: id, Entity: entity, Fault: w.Log.Fault}
-	return &Codec{world: w, Encoder: schema.Encoder{Env: env}, Decoder: schema.Decoder{Env: env}}
+	return &Codec{world: w, warned: map[unhandled]bool{}, Encoder: schema.Encoder{Env: env}, Decoder: schema.Decoder{Env: env}}
 }
 
 // Encode encodes a message's value.
@@ -109,12 +116,27 @@ func (c *Codec) Decode(m *registry.Message, payload schema.Payload) bool {
 // Call hands a value to a message's handlers.
 func (c *Codec) Call(m *registry.Message, from netid.ClientID, value unsafe.Pointer) {
 	defer c.world.Contain(m.Name, from)
+	if from == 0 && len(m.OnClient) == 0 || from != 0 && len(m.OnServer) == 0 {
+		c.warnUnhandled(m, from)
+	}
 	if from == 0 {
 		world.Emit(m.OnClient, value)
 		return
 	}
 	for _, handler := range m.OnServer {
 		handler(from, value)
+	}
+}
+
+func (c *Codec) warnUnhandled(m *registry.Message, from netid.ClientID) {
+	text := "aether: a message from a player has no handler, and is dropped; call its OnServer"
+	if from == 0 {
+		text = "aether: a message from the server has no handler, and is dropped; call its OnClient"
+	}
+	// A bot or a tool has no use for effects.
+	if key := (unhandled{m, from == 0}); !m.Effect && !c.warned[key] {
+		c.warned[key] = true
+		c.world.Log.Warn(text, "message", m.Name)
 	}
 }
 

@@ -31,7 +31,7 @@ type Local struct {
 	manualReady   bool
 	state         transport.State
 	reason        transport.Reason
-	level         uint64
+	level, ended  uint64
 	ready, synced bool
 }
 
@@ -52,6 +52,9 @@ func (l *Local) SetState(state transport.State, reason transport.Reason) {
 		return
 	}
 	l.state, l.reason = state, reason
+	if state == transport.Disconnected {
+		l.ended++
+	}
 	if state == transport.Disconnected && reason.Cause != transport.CauseLeft && len(l.OnState) == 0 {
 		l.world.Log.Warn("aether: disconnected", "reason", reason.Error())
 	}
@@ -59,6 +62,12 @@ func (l *Local) SetState(state transport.State, reason transport.Reason) {
 		callback(state, reason)
 	}
 }
+
+// Ended counts the player's sessions that are over.
+func (l *Local) Ended() uint64 { return l.ended }
+
+// Loading reports whether the player gets no state until the game says that it is ready.
+func (l *Local) Loading() bool { return l.manualReady && !l.ready }
 
 // Close is for a host whose app runs no more frames. The game asked for that, and is not told.
 func (l *Local) Close() {

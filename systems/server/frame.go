@@ -58,6 +58,9 @@ func (s *Server) Capture() {
 	s.sender.pool.ExpectMore(true)
 	s.store.Interval = s.interval()
 	s.store.Horizon = netid.Tick(s.world.Ticks(s.config.MaxRewind + time.Second/2))
+	for _, p := range s.roster.all {
+		p.stampMessages(tick)
+	}
 	s.capture.Tick(tick)
 	if s.OnCapture != nil {
 		s.OnCapture(s.store, s.capture)
@@ -83,6 +86,9 @@ func (s *Server) Send() {
 	if s.captured {
 		s.sender.send(s.roster.all)
 		s.effects.release()
+		for _, p := range s.roster.all {
+			p.passBarriers()
+		}
 		s.capture.Finish()
 		s.captured = false
 		if s.host != nil {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/message"
 	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -16,8 +18,8 @@ import (
 // ErrHidden is a message that names an entity which the rules hide from the client.
 var ErrHidden = errors.New("aether: the message names an entity that the client may not see; show it to the client first, or leave it out")
 
-// SendTo sends a message to one player.
-func (s *Server) SendTo(p *Player, m *registry.Message, value unsafe.Pointer) error {
+// SendTo sends a message to one player. With after, it is handled once the changes so far show.
+func (s *Server) SendTo(p *Player, m *registry.Message, value unsafe.Pointer, after bool) error {
 	if !s.Has(p) {
 		return fmt.Errorf("%w: the client is nil, or another server's", transport.ErrNotConnected)
 	}
@@ -25,18 +27,18 @@ func (s *Server) SendTo(p *Player, m *registry.Message, value unsafe.Pointer) er
 	if err != nil {
 		return err
 	}
-	return p.send(m, payload)
+	return p.send(m, payload, after)
 }
 
 // Broadcast sends a message to every player but one, and names those for whom that failed.
-func (s *Server) Broadcast(except *Player, m *registry.Message, value unsafe.Pointer) error {
+func (s *Server) Broadcast(except *Player, m *registry.Message, value unsafe.Pointer, after bool) error {
 	payload, err := s.codec.Encode(m, value)
 	if err != nil {
 		return err
 	}
 	for _, p := range s.roster.all {
 		if p != except && p.ending == nil {
-			err = p.blame(err, p.send(m, payload))
+			err = p.blame(err, p.send(m, payload, after))
 		}
 	}
 	return err
@@ -50,15 +52,26 @@ func (p *Player) blame(others, own error) error {
 	return errors.Join(others, fmt.Errorf("client %d: %w", p.ID, own))
 }
 
-// outbox holds the messages to one client that wait for it to have the entities that they name.
+// outbox holds the messages to one client that wait for it to have the entities that they name, or the state before them.
 type outbox struct {
-	waiting        []held
-	bytes, ordered int
+	waiting []held
+	bytes   int
+	// modes counts the messages by mode, and after those that follow state.
+	modes, after byMode[int]
+	barrier      barrier
 }
+
+type byMode[T any] [transport.ReliableOrdered + 1]T
+
+func (o *outbox) followsState() bool { return o.after != byMode[int]{} }
 
 type held struct {
 	*registry.Message
 	payload schema.Payload
+	// after says that it follows state, and stamp is the first tick that was captured since it was sent, or zero.
+	after  bool
+	stamp  netid.Tick
+	sentAt time.Duration
 }
 
 func (o *outbox) add(m held) {
@@ -68,8 +81,9 @@ func (o *outbox) add(m held) {
 
 func (o *outbox) count(m held, change int) {
 	o.bytes += change * m.payload.Size()
-	if m.Mode == transport.ReliableOrdered {
-		o.ordered += change
+	o.modes[m.Mode] += change
+	if m.after {
+		o.after[m.Mode] += change
 	}
 }
 
@@ -101,7 +115,7 @@ func (p *Player) fits(size int) bool {
 	return p.session.Channel.Fits(len(p.outbox.waiting)+1, size)
 }
 
-func (p *Player) send(m *registry.Message, payload schema.Payload) error {
+func (p *Player) send(m *registry.Message, payload schema.Payload, after bool) error {
 	if p.ending != nil {
 		return transport.ErrNotConnected
 	}
@@ -115,11 +129,12 @@ func (p *Player) send(m *registry.Message, payload schema.Payload) error {
 		}
 		known = known && (id == 0 || p.knows(id))
 	}
-	if m.Mode == transport.UnreliableSequenced && len(p.outbox.waiting) > 0 {
+	if m.Mode == transport.UnreliableSequenced && p.outbox.modes[m.Mode] > 0 && p.outbox.after[m.Mode] == 0 {
 		p.outbox.sift(func(old held) bool { return old.Mode == m.Mode && p.unpin(old.payload.Refs) })
 	}
-	if !m.Mode.Reliable() && !p.IsHost() && (known || !p.streaming()) {
-		if known {
+	free := known && !after && (p.outbox.modes[m.Mode] == 0 || !message.InOrder(m.Mode))
+	if !m.Mode.Reliable() && !p.IsHost() && (free || !p.streaming()) {
+		if free {
 			p.post(m.Mode, m.Code, p.env.codec.Wrap(m, payload), nil)
 		}
 		return nil
@@ -132,11 +147,11 @@ func (p *Player) send(m *registry.Message, payload schema.Payload) error {
 	for _, id := range payload.Refs {
 		p.View.Pin(id)
 	}
-	if known && (m.Mode != transport.ReliableOrdered || p.outbox.ordered == 0) {
+	if free {
 		p.post(m.Mode, m.Code, p.env.codec.Wrap(m, payload), payload.Refs)
 	} else {
 		payload.Data = bytes.Clone(payload.Data)
-		p.outbox.add(held{m, payload})
+		p.outbox.add(held{Message: m, payload: payload, after: after, sentAt: p.env.world.App.Now()})
 	}
 	return nil
 }
@@ -151,9 +166,9 @@ func (p *Player) unpin(ids []netid.ID) bool {
 // releaseMessages sends those that need wait no longer. An entity that was
 // hidden meanwhile reads as the zero entity, and so does one that a leaving client never got.
 func (p *Player) releaseMessages() {
-	blocked := false
+	var blocked byMode[bool]
 	p.outbox.sift(func(m held) bool {
-		waits := blocked && m.Mode == transport.ReliableOrdered
+		waits := blocked[m.Mode] || p.awaitsState(m)
 		for i, id := range m.payload.Refs {
 			switch allowed := p.View.Allowed(id); {
 			case id == 0 || allowed && p.knows(id):
@@ -165,9 +180,9 @@ func (p *Player) releaseMessages() {
 			}
 		}
 		if waits {
-			blocked = blocked || m.Mode == transport.ReliableOrdered
+			blocked[m.Mode] = message.InOrder(m.Mode)
 		} else {
-			p.post(m.Mode, m.Code, p.env.codec.Wrap(m.Message, m.payload), m.payload.Refs)
+			p.postHeld(m)
 		}
 		return !waits
 	})

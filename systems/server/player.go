@@ -60,6 +60,7 @@ type Player struct {
 	sharing               sharing
 	writes                writes
 	outbox                outbox
+	tickets               message.Tickets
 	missedInputs, dropped uint64
 }
 
@@ -125,6 +126,7 @@ func (p *Player) lose(reason transport.Reason) {
 // forgetClient drops all that was on its way to and from a client that is no more.
 func (p *Player) forgetClient() {
 	p.outbox.sift(func(m held) bool { return p.unpin(m.payload.Refs) })
+	p.tickets.Void()
 	p.session.Channel.Abandon(p.View.Unpin)
 	p.session.Channel, p.writes = session.Channel{}, writes{}
 	p.inputs.Buffer, p.inputs.Tick = session.InputBuffer{}, 0
@@ -162,6 +164,7 @@ func (p *Player) load(name string, level uint64) {
 	p.ledger.Reset()
 	p.View.Reset()
 	p.writer.Reset()
+	p.unstampMessages()
 	p.tell(wire.CodeLevel, name, level, uint64(p.env.store.Tick()))
 }
 

@@ -62,6 +62,14 @@ func (l *Log) Report(err error) {
 	Emit(l.OnError, err)
 }
 
+// WarnOnce is for a mistake that does no harm to the match.
+func (l *Log) WarnOnce(key, text string, args ...any) {
+	if !l.reported[key] {
+		l.reported[key] = true
+		l.Warn(text, args...)
+	}
+}
+
 // ReportOnce is for an error that would come again on every tick.
 func (l *Log) ReportOnce(key string, err error) {
 	if !l.reported[key] {

@@ -1,0 +1,35 @@
+package client
+
+import (
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// take handles a message from the server, or holds it until the screen shows the state that it must follow.
+func (c *Client) take(code uint64, rest []byte) {
+	switch m := c.world.Types.Message(code); {
+	case code == wire.CodeAfter:
+		state, code, rest, ok := wire.SplitAfter(rest)
+		if m = c.world.Types.Message(code); ok && m != nil {
+			c.held.Push(code, rest, m.Mode, state)
+		} else {
+			c.Connection.Malformed++
+		}
+	case m != nil && c.held.Blocks(m.Mode):
+		c.held.Push(code, rest, m.Mode, wire.After{})
+	case code == wire.CodeLevel && !c.held.Empty():
+		c.held.Push(code, rest, transport.ReliableOrdered, wire.After{})
+	default:
+		c.handle(code, rest)
+	}
+}
+
+// deliver hands the game the messages that need wait no longer.
+func (c *Client) deliver() {
+	c.inbox.Drain(c.take)
+	c.held.Release(func(state wire.After) bool { return state.Tick == 0 || c.Screen.Interpolator.Shows(state) }, c.handle)
+	c.held.Account(&c.Connection.Channel)
+}
+
+// deliverAll is for the end of a session, after which no more state will show.
+func (c *Client) deliverAll() { c.held.Release(func(wire.After) bool { return true }, c.handle) }

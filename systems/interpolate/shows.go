@@ -1,0 +1,29 @@
+package interpolate
+
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// Shows reports whether the last drawing had reached some state, for every entity.
+func (in *Interpolator) Shows(state wire.After) bool {
+	return !slices.ContainsFunc(in.moving, func(v mover) bool {
+		m := v.mirror
+		return m != nil && !m.Gone && m.Strategy == wire.Interpolate && in.DrawTime(m) < reveals(m.Replica, state)
+	})
+}
+
+// reveals returns the render time at which an entity shows some state. Its update may be from later, if the first was lost or had to wait.
+func reveals(r *replica.Replica, state wire.After) (at float64) {
+	for _, s := range r.States[:r.Before(state.Until)+1] {
+		if at = float64(s.Tick); s.Tick >= state.Tick && s.Tick >= r.Since {
+			return at
+		}
+	}
+	if r.Gone <= state.Until {
+		at = max(at, float64(r.Gone))
+	}
+	return at
+}
