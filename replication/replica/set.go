@@ -41,6 +41,9 @@ func NewSet(interval int) *Set {
 	return &Set{interval: interval, replicas: map[netid.ID]*Replica{}, pool: statePool{blobs: map[*byte]int{}}}
 }
 
+// Interval returns the ticks from one send to the next.
+func (s *Set) Interval() int { return s.interval }
+
 // Clear forgets every entity.
 func (s *Set) Clear() { *s = *NewSet(s.interval) }
 

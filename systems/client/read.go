@@ -41,6 +41,8 @@ func (c *Client) readSeen(dst unsafe.Pointer, component *registry.Component, e w
 	s, tick := c.Screen, c.world.App.Tick()
 	m, frame := s.Mirrors.Of(e), c.feedback.frame(tick)
 	switch {
+	case s.predictsLocally(m) && !component.Local && frame != nil:
+		// The server takes it for interpolated, and the prediction must agree with the server.
 	case s.Predictor.Predicts(m):
 		return c.readAt(dst, component, e)
 	case m == nil || component.Local || m.Writes(component) || !c.world.App.Replaying() && c.inputDelay() == 0 || frame == nil:

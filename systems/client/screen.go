@@ -35,6 +35,7 @@ type Screen struct {
 	// writing are under this client's authority.
 	writing []*apply.Mirror
 	effects effects
+	local   local
 	// reset says that the game has reset the world, and direct that the newest states of some entity have been shown.
 	reset, direct bool
 }
@@ -68,7 +69,7 @@ func (s *Screen) Owns(e world.Entity) bool {
 func (s *Screen) Clear(resources bool) {
 	s.Mirrors.Clear(resources)
 	s.Predictor.Clear()
-	s.effects, s.writing, s.direct = effects{}, nil, false
+	s.effects, s.writing, s.local, s.direct = effects{}, nil, local{}, false
 }
 
 // update takes the news of the replicas.
@@ -98,6 +99,7 @@ func (s *Screen) update() {
 			s.follow(m)
 		}
 	}
+	s.followWishes()
 	s.finish()
 }
 
@@ -110,7 +112,7 @@ func (s *Screen) finish() {
 func (s *Screen) follow(m *apply.Mirror) {
 	state, types := m.Replica.Newest(), s.world.Types
 	was, owned, authority := m.Strategy, s.names(state, types.Owner), s.names(state, types.Authority)
-	m.Strategy = state.Strategy
+	m.Strategy = s.strategyOf(m, state)
 	if authority || m.Resource != nil || m.Strategy == wire.Predict && !s.Predictor.Predicts(m) && s.Predictor.Full() {
 		m.Strategy = wire.Direct
 	}

@@ -211,6 +211,14 @@ const (
 	maxAhead   = 128
 )
 
+// RestedUntil returns the tick up to which the server's silence shows that an entity has stayed in its newest state, or zero.
+func (in *Interpolator) RestedUntil(newest *replica.State, interval int) netid.Tick {
+	if silence := netid.Tick(3*interval) << newest.Pace; in.Complete > newest.Tick+silence {
+		return in.Complete - silence
+	}
+	return 0
+}
+
 // Ahead is At for a tick that may be past the newest state, from a server that sends every interval ticks.
 func (in *Interpolator) Ahead(dst unsafe.Pointer, c *registry.Component, r *replica.Replica, tick netid.Tick, interval int) bool {
 	b := r.Newest()
@@ -218,11 +226,11 @@ func (in *Interpolator) Ahead(dst unsafe.Pointer, c *registry.Component, r *repl
 		return in.At(dst, c, r, float64(tick))
 	}
 	a := r.Shown(b.Tick - min(b.Tick, trendTicks))
-	start, silence := a.Tick, netid.Tick(3*interval)<<b.Pace
+	start := a.Tick
 	for _, state := range r.States[r.Before(a.Tick):] {
 		start = max(start, state.RestUntil)
 	}
-	if len(r.States) < 2 || start >= b.Tick || b.Guessed || b.Pace == wire.FrozenPace || in.Complete > b.Tick+silence ||
+	if len(r.States) < 2 || start >= b.Tick || b.Guessed || b.Pace == wire.FrozenPace || in.RestedUntil(b, interval) != 0 ||
 		slices.Equal(c.In(&r.States[len(r.States)-2].Row), c.In(&b.Row)) {
 		return in.rows.Decode(dst, c, &b.Row)
 	}

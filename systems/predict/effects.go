@@ -121,9 +121,24 @@ func (pr *Predictor) ConfirmEffect(m *registry.Message, by netid.ID, tick netid.
 // revoke frees the effects of missed entities that the replay may play again, or that the server may play later.
 func (es *Effects) revoke(predictions map[*apply.Mirror]*prediction, from netid.Tick) {
 	for _, e := range es.shown {
-		if p := predictions[e.by]; p != nil && p.missed && (e.tick > p.from || p.from == never && e.tick > from || !e.confirmed && e.tick > p.agreed) {
-			e.claimed = false
+		if p := predictions[e.by]; p != nil && p.missed {
+			e.revoke(p, from)
 		}
+	}
+}
+
+// revokeLate is revoke for one entity that joins a replay on its way.
+func (es *Effects) revokeLate(p *prediction) {
+	for _, e := range es.shown {
+		if e.by == p.Mirror {
+			e.revoke(p, p.from)
+		}
+	}
+}
+
+func (e *effect) revoke(p *prediction, from netid.Tick) {
+	if e.tick > p.from || p.from == never && e.tick > from || !e.confirmed && e.tick > p.agreed {
+		e.claimed = false
 	}
 }
 

@@ -69,6 +69,9 @@ type prediction struct {
 	confirmed, agreed netid.Tick
 	announced         looks
 	stopped           bool
+	// rested is the tick up to which silence has stood for a confirmed state, or zero.
+	rested   netid.Tick
+	partners []partner
 
 	// from is the tick after which a replay simulates the entity. With adopt, it takes the newest confirmed state at adoptAt.
 	from, adoptAt                 netid.Tick

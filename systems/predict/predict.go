@@ -23,6 +23,7 @@ const MaxPredicted = 4096
 type Hooks struct {
 	// Save and Restore are for state that lives outside the world.
 	Save, Restore []func(netid.Tick)
+	Correct       []func(world.Entity, netid.Tick)
 	Reconcile     []func(*Reconciliation)
 	Divergence    []func(Divergence)
 	// CheckDeterminism runs each predicted system twice.
@@ -53,12 +54,14 @@ type Predictor struct {
 	journal     *journal
 	spawns      []*spawn
 
-	missed []*prediction
+	missed, island []*prediction
 	// redo, if not zero, is a tick after which all must be replayed. In entangled, predicted code last spawned or despawned.
 	redo, entangled netid.Tick
 	// late is the last tick for which an input reached the server too late.
-	late                   netid.Tick
-	report                 Reconciliation
+	late   netid.Tick
+	report Reconciliation
+	// silent is a state that silence has confirmed for a later tick.
+	silent                 replica.State
 	groups                 map[uint32]bool
 	simulating, rehearsing bool
 }
@@ -148,6 +151,7 @@ func (pr *Predictor) Record() {
 	for _, p := range pr.predicted {
 		if pr.live(p) {
 			pr.record(p, tick)
+			p.forgetPartners(tick)
 		}
 	}
 	pr.shared.save(slotOf(tick), tick)
@@ -183,6 +187,7 @@ func (pr *Predictor) Confirm(m *apply.Mirror, state *replica.State) {
 			p = pr.start(m)
 			p.confirmed = state.Tick
 			pr.miss(p, true)
+			pr.takeOverWrites(p)
 		}
 		return
 	}
@@ -193,7 +198,7 @@ func (pr *Predictor) Confirm(m *apply.Mirror, state *replica.State) {
 	if !pr.live(p) {
 		return
 	}
-	p.confirmed, pr.report.Tick = state.Tick, max(pr.report.Tick, state.Tick)
+	p.confirmed, p.rested, pr.report.Tick = state.Tick, 0, max(pr.report.Tick, state.Tick)
 	if !p.covers(state.Tick) || pr.differs(p, state) {
 		pr.miss(p, true)
 	} else if !p.missed {
@@ -225,7 +230,7 @@ func (pr *Predictor) Resync() {
 	pr.redo, pr.entangled = 0, 0
 	clear(pr.shared.ticks[:])
 	for _, p := range pr.predicted {
-		p.last = 0
+		p.last, p.rested, p.partners = 0, 0, nil
 		if p.Replica != nil {
 			pr.miss(p, true)
 		}

@@ -17,7 +17,7 @@ const never = netid.Tick(math.MaxUint64)
 
 // Reconcile rewinds the entities that missed to what the server said, and replays them to the present.
 func (pr *Predictor) Reconcile() {
-	pr.missed = slices.DeleteFunc(pr.missed, func(p *prediction) bool { return !pr.live(p) })
+	pr.missed = slices.DeleteFunc(pr.missed, func(p *prediction) bool { return !p.missed || !pr.live(p) })
 	if len(pr.missed) > 0 || pr.redo != 0 && len(pr.predicted) > 0 {
 		from := pr.gather()
 		if pr.replay(from) {
@@ -47,7 +47,7 @@ func (pr *Predictor) gather() netid.Tick {
 	from, together := min(max(cmp.Or(pr.redo, now), oldest), now), never
 	clear(pr.groups)
 	for _, p := range pr.missed {
-		p.from = min(max(p.Replica.Newest().Tick, oldest), now)
+		p.from = min(max(p.Replica.Newest().Tick, p.rested, oldest), now)
 		from, p.adoptAt = min(from, p.from), p.from
 		if group := pr.groupOf(p); group != 0 {
 			together, pr.groups[group] = min(together, p.from), true
@@ -83,14 +83,19 @@ func (pr *Predictor) groupOf(p *prediction) uint32 {
 // rewind takes back all that the ticks after from did outside the missed entities' own components.
 func (pr *Predictor) rewind(from netid.Tick) {
 	for _, p := range pr.missed {
-		pr.smoothing.Hold(p.Entity)
-		if p.Jumped > p.agreed {
-			pr.smoothing.Snap(p.Entity)
-		}
+		pr.hold(p)
 	}
 	pr.Effects.revoke(pr.of, from)
 	pr.journal.undo(from)
 	pr.shared.restore(slotOf(from), from)
+}
+
+// hold notes how an entity looks before a replay moves it.
+func (pr *Predictor) hold(p *prediction) {
+	pr.smoothing.Hold(p.Entity)
+	if p.Jumped > p.agreed {
+		pr.smoothing.Snap(p.Entity)
+	}
 }
 
 // replay reports whether it changed a predicted entity that took no part in it.
@@ -113,6 +118,9 @@ func (pr *Predictor) replay(from netid.Tick) (strayed bool) {
 				pr.advance(p, tick)
 			}
 		}
+		if tick < w.App.Tick() {
+			pr.spread(tick)
+		}
 	}
 	strayed = from < w.App.Tick() && pr.restoreBystanders()
 	for _, p := range pr.missed {
@@ -133,6 +141,7 @@ func (pr *Predictor) restoreBystanders() (found bool) {
 	for _, p := range pr.predicted {
 		if !p.missed && p.last == now && pr.live(p) && pr.changedSince(p, slotOf(now)) {
 			pr.restore(p, slotOf(now))
+			pr.corrected(p, now)
 			found = true
 		}
 	}
@@ -141,7 +150,7 @@ func (pr *Predictor) restoreBystanders() (found bool) {
 
 // advance ends a tick of the replay for one entity, which joins if the tick is its start.
 func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
-	adopt := p.adopt && tick == p.adoptAt
+	adopt, written := p.adopt && tick == p.adoptAt, !p.joined
 	if !p.joined {
 		pr.join(p)
 		if p.covers(tick) {
@@ -152,12 +161,22 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	if adopt {
 		state = p.Replica.Newest()
 	}
-	if state != nil && (adopt || state.Shape.Fine) {
+	if state != nil && (adopt || state.Shape.Fine || p.local()) {
+		written = true
 		pr.mirrors.Show(p.Mirror, state, apply.Predicted|apply.Verify)
 		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
 		pr.Effects.overwrite(p, tick)
 	}
-	pr.record(p, tick)
+	if pr.record(p, tick); written {
+		pr.corrected(p, tick)
+	}
+}
+
+// corrected tells the game that an entity's components were written over.
+func (pr *Predictor) corrected(p *prediction, tick netid.Tick) {
+	for _, callback := range pr.hooks.Correct {
+		callback(p.Entity, tick)
+	}
 }
 
 func (pr *Predictor) join(p *prediction) {

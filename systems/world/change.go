@@ -75,6 +75,7 @@ func (w *World) RemoveResource(c *registry.Component) {
 
 // Destroy removes a living entity. It spares arche one that is its own relation target, on which it panics.
 func (w *World) Destroy(e Entity) {
+	Emit(w.onDestroy, e)
 	w.orphan(e)
 	for _, c := range w.Types.Replicated {
 		if c.Relation && w.Has(e, c.ID) && w.Relations().Get(e, c.ID) == e {

@@ -36,6 +36,8 @@ type World struct {
 	kept    keeper
 	attached attachments
 	onReset []func()
+	// onDestroy hear of an entity while it can still be read.
+	onDestroy []func(Entity)
 	// one spares an allocation, since arche lets its arguments escape.
 	one      [1]arche.ID
 	children childFilter

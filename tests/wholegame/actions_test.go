@@ -33,6 +33,7 @@ var kinds = []*kind{
 	{name: "score", weight: 3, outside: order(score)},
 	{name: "pack", weight: 2, outside: order(pack)},
 	{name: "scribble", weight: 2, outside: scribble},
+	{name: "local", weight: 4, outside: predictLocally},
 
 	{name: "spawn", weight: 4, inTick: spawn},
 	{name: "despawn", weight: 3, inTick: despawn},

@@ -1,6 +1,7 @@
 package wholegame
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mlange-42/arche/ecs"
@@ -54,7 +55,12 @@ func watchReplayStart(w watcher) {
 				// A message that names a dead entity keeps it on the wire, in a state of an earlier tick.
 				return
 			}
-			if row := r.at(tick - 1); row == nil || got.differs(ownState(row.state)) != "" {
+			row := r.at(tick - 1)
+			if row != nil && w.m.Far && math.Hypot(got.Body.X-row.Body.X, got.Body.Y-row.Body.Y) <= 2*w.m.grain() {
+				// What a client predicts by its own choice comes as coarse as its distance makes it.
+				got.Body = row.Body
+			}
+			if row == nil || got.differs(ownState(row.state)) != "" {
 				w.fail("a replay starts from a state that nobody had", "%v at tick %d\n\thas %+v\n\twas %+v\n\tserver %+v", s, tick, got, own, row)
 			}
 		}

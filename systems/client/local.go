@@ -1,0 +1,84 @@
+package client
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+const longSilence = time.Second
+
+// local holds the entities that the game wants predicted, though the server has the client interpolate them.
+type local struct {
+	wanted map[*apply.Mirror]bool
+	// all lists the keys of wanted, in an order that repeats from run to run.
+	all []*apply.Mirror
+}
+
+// PredictLocally notes a wish, which takes effect in the next frame.
+func (s *Screen) PredictLocally(e world.Entity, on bool) {
+	m := s.Mirrors.Of(e)
+	if _, known := s.local.wanted[m]; !known {
+		if m == nil || m.Replica == nil || !on {
+			return
+		}
+		if s.local.wanted == nil {
+			s.local.wanted = map[*apply.Mirror]bool{}
+		}
+		s.local.all = append(s.local.all, m)
+	}
+	s.local.wanted[m] = on
+}
+
+// strategyOf returns the server's choice, or the game's in its place.
+func (s *Screen) strategyOf(m *apply.Mirror, state *replica.State) wire.Strategy {
+	if state.Strategy != wire.Interpolate || len(s.local.all) == 0 || !s.local.wanted[m] || state.Pace == wire.FrozenPace {
+		return state.Strategy
+	}
+	if !s.Predictor.Predicts(m) && (m.Replica.Gone != 0 || s.Predictor.Full() || !s.world.Types.Predicts) {
+		return wire.Interpolate
+	}
+	// The predictor must hear of every state.
+	m.Replica.Watched = false
+	return wire.Predict
+}
+
+// followWishes starts and ends the predictions that the game has chosen, and confirms those of which the server says nothing.
+func (s *Screen) followWishes() {
+	// The game's callbacks may add to the list.
+	for i := 0; i < len(s.local.all); i++ {
+		m := s.local.all[i]
+		if m.Gone {
+			continue
+		}
+		newest := m.Replica.Newest()
+		if m.Strategy != wire.Direct && m.Strategy != s.strategyOf(m, newest) {
+			s.follow(m)
+		}
+		if sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); sure != 0 && s.predictsLocally(m) && s.stopped(m.Replica, sure) {
+			s.Predictor.Rest(m, sure, s.Interpolator.Complete)
+		}
+	}
+	s.local.all = slices.DeleteFunc(s.local.all, func(m *apply.Mirror) bool {
+		over := m.Gone || !s.local.wanted[m] && !s.predictsLocally(m)
+		if over {
+			delete(s.local.wanted, m)
+		}
+		return over
+	})
+}
+
+// stopped tells an entity that has come to rest from one that a short budget holds back: its last state repeats, or the silence is long.
+func (s *Screen) stopped(r *replica.Replica, silentUntil netid.Tick) bool {
+	newest, n := r.Newest(), len(r.States)
+	return n > 1 && slices.Equal(r.States[n-2].Lanes, newest.Lanes) || float64(silentUntil-newest.Tick) > s.world.Ticks(longSilence)
+}
+
+func (s *Screen) predictsLocally(m *apply.Mirror) bool {
+	return m != nil && m.Strategy == wire.Predict && m.Replica != nil && m.Replica.Newest().Strategy == wire.Interpolate
+}

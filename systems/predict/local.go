@@ -1,0 +1,59 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/apply"
+)
+
+// local reports whether the client predicts an entity by its own choice. The server then sends it only when it changes.
+func (p *prediction) local() bool {
+	return p.Replica != nil && p.Replica.Newest().Strategy == wire.Interpolate
+}
+
+// takeOverWrites has predicted code repeat what it did to an entity before the client chose to predict it, since the journal no longer takes that back.
+func (pr *Predictor) takeOverWrites(p *prediction) {
+	if p.Written == 0 || !p.local() {
+		return
+	}
+	pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
+	if first := slices.IndexFunc(pr.journal.entries, func(e entry) bool { return e.mirror == p.Mirror }); first >= 0 {
+		pr.Redo(pr.journal.entries[first].tick - 1)
+	}
+}
+
+// Rest takes the server's silence for its word: an entity has stayed in its newest state until one tick for sure, and likely until another.
+func (pr *Predictor) Rest(m *apply.Mirror, sure, likely netid.Tick) {
+	p, now := pr.of[m], pr.world.App.Tick()
+	if !pr.live(p) || sure <= p.rested {
+		return
+	}
+	likely = min(likely, now)
+	if p.last == 0 {
+		pr.startAtRest(p, likely)
+		return
+	}
+	if !p.covers(sure) {
+		return
+	}
+	pr.silent = *m.Replica.Newest()
+	pr.silent.Tick = sure
+	if p.rested = sure; pr.differs(p, &pr.silent) {
+		// A replay from the sure tick would make the same mistake again.
+		p.rested, pr.report.Tick = likely, max(pr.report.Tick, sure)
+		pr.miss(p, true)
+	}
+}
+
+// startAtRest gives an entity the history of one that has not moved since a tick, which takes no replay.
+func (pr *Predictor) startAtRest(p *prediction, since netid.Tick) {
+	now := pr.world.App.Tick()
+	pr.mirrors.Show(p.Mirror, p.Replica.Newest(), apply.Predicted|apply.Verify)
+	for tick := max(since, now-min(now, historyTicks-1)); tick <= now; tick++ {
+		pr.record(p, tick)
+	}
+	p.rested, p.agreed, p.missed, p.adopt = since, since, false, false
+	pr.corrected(p, now)
+}
