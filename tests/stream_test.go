@@ -20,8 +20,9 @@ type (
 	orbit struct {
 		X, Y float64 `net:"step=0.001"`
 	}
-	orbitOf struct{ ecs.Relation }
-	orbits  struct {
+	orbitOf   struct{ ecs.Relation }
+	orbitName struct{ Text string }
+	orbits    struct {
 		*aether.Component[orbit]
 		parent ecs.ID
 	}
@@ -36,6 +37,7 @@ func orbitAt(e ecs.Entity, tick aether.Tick) orbit {
 func newOrbits(t *testing.T, count int, family bool, link sim.Link) (*aethertest.Match[orbits], []ecs.Entity) {
 	options := aethertest.Options{Clients: 1, Link: link, Config: aether.Config{Budget: aether.Unlimited}}
 	m := aethertest.New(t, options, func(_ *aether.App, net *aether.Plugin) orbits {
+		aether.Replicate[orbitName](net)
 		return orbits{aether.Replicate[orbit](net), aether.Replicate[orbitOf](net).ID()}
 	})
 	g, all := m.Server.Game, []ecs.Entity{}
@@ -205,5 +207,24 @@ func BenchmarkArchetypes(b *testing.B) {
 				m.Step(1)
 			}
 		})
+	}
+}
+
+func TestAStreamedEntityFlowsAgainRightAfterALongAbsence(t *testing.T) {
+	for away := 56; away < 140; away += slow.Pick(44, 7) {
+		m, all := newOrbits(t, 300, false, sim.Link{Latency: 20 * time.Millisecond})
+		client := m.Clients[0]
+		// A string is left out of an update if the server believes that the client still has it.
+		aether.Set(m.Server.Net, all[len(all)-1], orbitName{"moon"})
+		m.Run(2 * time.Second)
+		client.Link.Cut()
+		client.Suspended = true
+		m.Step(away)
+		client.Suspended = false
+		m.Step(1)
+		m.Until(func() bool { return client.Net.State() == aether.Connected })
+		m.Step(10)
+		updates, _ := follow(t, m, client.Game.Component, all, 30)
+		assert.Greater(t, updates, 25, "away for %d ticks", away)
 	}
 }

@@ -233,6 +233,10 @@ func (l *Ledger) catchUp(handle uint32) {
 	for back < turns.Len() && turns.Back(back) > e.sent {
 		back++
 	}
+	// After a long absence, the last turns that the client had and their baselines are forgotten too, and with them what it has dropped.
+	if back == turns.Len() && back > 3 && turns.Back(back-4) > l.rosters.through {
+		e.kept = max(e.kept, l.rosters.through)
+	}
 	for forgotten := back == turns.Len(); back > 0 && turns.Back(back-1) <= l.rosters.through; back-- {
 		tick := turns.Back(back - 1)
 		l.markSent(e, tick, true)
