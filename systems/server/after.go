@@ -77,7 +77,7 @@ func (p *Player) awaitsState(m held) bool {
 func (p *Player) postHeld(m held) {
 	code, rest := m.Code, p.env.codec.Wrap(m.Message, m.payload)
 	if m.after && m.stamp != 0 && !p.IsHost() {
-		code, rest = wire.CodeAfter, wire.After{Tick: m.stamp, Until: p.env.store.Tick()}.Append(nil, code, rest)
+		code, rest = wire.CodeAfter, wire.After{Tick: m.stamp, Until: p.env.store.Tick()}.Append(nil, p.foreign.code(code), rest)
 	}
 	p.post(m.Mode, code, rest, m.payload.Refs)
 }

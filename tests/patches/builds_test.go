@@ -96,6 +96,11 @@ type (
 	Gesture1 struct{ Kind uint8 }
 	Aim3     struct{ Angle float32 }
 
+	Buy1  struct{ Item uint8 }
+	Buy3  struct{ Count, Item int }
+	Bill1 struct{ Price uint8 }
+	Bill3 struct{ Tax, Price int }
+
 	Hello1 struct{ Name string }
 	Hello3 struct {
 		Skin int
@@ -136,6 +141,9 @@ type game struct {
 	aims     *aether.Inputs[Aim3]
 	hello    *aether.Joins[Hello3]
 
+	buy1, haggle *aether.Requests[Buy1, Bill1]
+	buy3         *aether.Requests[Buy3, Bill3]
+
 	// got is the messages and effects that have come.
 	got []any
 }
@@ -175,6 +183,7 @@ func (g *game) registerOld() {
 	g.chat1.OnClient(keep[Chat1](g))
 	aether.Effect[Boom1](net, aether.Name("Boom")).OnPlay(keep[Boom1](g))
 	g.pad1, g.gestures = aether.Input[Pad1](net, aether.Name("Pad"), aether.Shared()), aether.Input[Gesture1](net)
+	g.buy1, g.haggle = aether.Request[Buy1, Bill1](net, aether.Name("Buy")), aether.Request[Buy1, Bill1](net, aether.Name("Haggle"))
 	aether.Join[Hello1](net, aether.Name("Hello")).Set(Hello1{Name: "old"})
 }
 
@@ -193,6 +202,7 @@ func (g *game) registerNew() {
 	g.booms.OnPlay(keep[Boom3](g))
 	g.auroras.OnPlay(keep[Aurora3](g))
 	g.pad3, g.aims = aether.Input[Pad3](net, aether.Name("Pad"), aether.Shared()), aether.Input[Aim3](net, aether.Shared())
+	g.buy3 = aether.Request[Buy3, Bill3](net, aether.Name("Buy"))
 	g.hello = aether.Join[Hello3](net, aether.Name("Hello"))
 	g.hello.Set(Hello3{Skin: 4, Name: "new"})
 	net.AddPredictedFunc(func(*ecs.World) {

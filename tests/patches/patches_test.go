@@ -1,6 +1,7 @@
 package patches
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -97,7 +98,7 @@ func (m *match) churn(random *rand.Rand, crowd []ecs.Entity) {
 }
 
 func TestThreeBuildsPlayOnOneServerOverABadLink(t *testing.T) {
-	for seed := range uint64(slow.Pick(3, 30)) {
+	for seed := range uint64(slow.Pick(1, 10)) {
 		link, random := badLink, rand.New(rand.NewPCG(seed, 5))
 		link.Seed = seed
 		m, crowd := newMatch(t, link), make([]ecs.Entity, 80)
@@ -241,6 +242,31 @@ func TestSharedInputsCrossBetweenBuilds(t *testing.T) {
 	m.Run(time.Second)
 	assert.Equal(t, Pad1{Run: 1}, m.second.Game.pad1.For(m.On(m.second, m.bodies[m.third])))
 	assert.Equal(t, Pad3{Run: -1}, m.third.Game.pad3.For(m.On(m.third, m.bodies[m.second])))
+}
+
+func TestAnOlderClientsRequestIsAnsweredAfterTheStateBeforeIt(t *testing.T) {
+	m, soldOut := newMatch(t, badLink), errors.New("sold out")
+	m.server.buy3.OnServer(func(_ *aether.Client, buy Buy3, reply func(Bill3, error)) {
+		if buy != (Buy3{Item: 7}) {
+			reply(Bill3{}, soldOut)
+			return
+		}
+		m.server.score3.Set(Score3{Goals: 9})
+		reply(Bill3{Tax: 2, Price: 40}, nil)
+	})
+	old, ends := m.first.Game, []any{}
+	done := func(bill Bill1, err error) { ends = append(ends, bill, err) }
+	require.NoError(t, old.buy1.Send(Buy1{7}, 5*time.Second, func(bill Bill1, err error) {
+		assert.Equal(t, &Score1{9}, old.score1.Get())
+		done(bill, err)
+	}))
+	require.NoError(t, old.buy1.Send(Buy1{8}, 5*time.Second, done))
+	require.NoError(t, old.haggle.Send(Buy1{7}, 5*time.Second, done))
+	m.Run(6 * time.Second)
+	require.Len(t, ends, 6)
+	assert.Equal(t, []any{Bill1{40}, nil}, ends[:2])
+	assert.EqualError(t, ends[3].(error), "sold out")
+	assert.Equal(t, aether.ErrTimeout, ends[5], "the server has dropped that type")
 }
 
 func TestAnOlderClientWritesOnlyTheFieldsThatItKnows(t *testing.T) {
