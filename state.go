@@ -28,7 +28,7 @@ type (
 	StateField = replication.StateField
 	// StateValues holds the lanes and the blobs of some fields.
 	StateValues = replication.StateValues
-	// StateBlob is the value of a string, a slice or a type with a codec.
+	// StateBlob is the value of a string, a slice, a map or a type with a codec.
 	StateBlob = replication.StateBlob
 	// FieldKind says what a field's lanes stand for.
 	FieldKind = replication.FieldKind
@@ -47,6 +47,7 @@ const (
 	FieldString   = replication.FieldString
 	FieldBytes    = replication.FieldBytes
 	FieldSlice    = replication.FieldSlice
+	FieldMap      = replication.FieldMap
 )
 
 // WatchState calls take with the whole state and from then on with what has changed, until stop

@@ -15,7 +15,7 @@ import (
 )
 
 // formatVersion is the version of the format that this release writes. It reads that and every earlier one.
-const formatVersion = 2
+const formatVersion = 3
 
 // The errors of reading a file. Each is wrapped in one that says where.
 var (

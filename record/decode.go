@@ -41,6 +41,8 @@ type decoder struct {
 	// listed has the frames' serial at which each handle was last in changed.
 	listed []uint64
 	serial uint64
+	// made is scratch for a patch.
+	made []byte
 }
 
 func newDecoder(info *Info) *decoder {
@@ -198,6 +200,9 @@ func (d *decoder) whole(en *entry) {
 	}
 	*en, d.living[id] = entry{id: id, layout: l, lanes: make([]int64, 2*l.lanes), blobs: make([]aether.StateBlob, len(l.blobs))}, true
 	d.values(l, en.lanes, en.blobs)
+	for i := 0; i < len(l.blobs) && d.err == nil; i++ {
+		en.costs = append(en.costs, int32(l.blobs[i].cost(&en.blobs[i], en.lanes[l.blobs[i].lane])))
+	}
 	en.memory = int32(d.memory - before)
 }
 
@@ -277,16 +282,16 @@ func (d *decoder) change(en *entry) {
 		lanes[i] += changes[i]
 	}
 	for i, field := range en.layout.blobs {
-		if d.count(1) == 0 {
+		switch d.count(blobPatched) {
+		case blobWhole:
+			d.replaceBlob(en, i)
+		case blobPatched:
+			d.patch(en, i)
+		default:
 			if changes[field.lane] != 0 {
 				d.fail(errMalformed)
 			}
-			continue
 		}
-		before := d.memory
-		d.memory -= field.cost(&en.blobs[i], lanes[field.lane]-changes[field.lane])
-		en.blobs[i] = d.blob(field, lanes[field.lane])
-		en.memory += int32(d.memory - before)
 	}
 }
 

@@ -20,6 +20,8 @@ type encoder struct {
 	keys, defined int
 	tick          aether.Tick
 	level         string
+	// before and after are a changed blob as bytes.
+	before, after []byte
 }
 
 func newEncoder(first *aether.StateFrame) *encoder {
@@ -134,7 +136,7 @@ func (e *encoder) effects(effects []aether.EffectState) {
 	e.count(len(effects))
 	for _, effect := range effects {
 		e.count(e.types[effect.Type])
-		e.values(e.effectTypes[effect.Type], effect.Lanes, effect.Blobs)
+		e.out = appendValues(e.out, e.effectTypes[effect.Type], effect.Lanes, effect.Blobs)
 	}
 }
 
@@ -175,27 +177,7 @@ func (e *encoder) whole(en *entry) {
 	}
 	lanes, changes := en.split()
 	clear(changes)
-	e.values(l, lanes, en.blobs)
-}
-
-func (e *encoder) values(l *layout, lanes []int64, blobs []aether.StateBlob) {
-	for _, lane := range lanes[:l.lanes] {
-		e.signed(lane)
-	}
-	for i, field := range l.blobs {
-		e.blob(field, lanes[field.lane], &blobs[i])
-	}
-}
-
-func (e *encoder) blob(field blobField, length int64, blob *aether.StateBlob) {
-	l := field.element
-	if l == nil {
-		e.out = append(e.out, blob.Bytes...)
-		return
-	}
-	for i := 0; i < int(length) && l.lanes > 0; i++ {
-		e.values(l, blob.Elements.Lanes[i*l.lanes:], blob.Elements.Blobs[i*len(l.blobs):])
-	}
+	e.out = appendValues(e.out, l, lanes, en.blobs)
 }
 
 // change writes how far each lane is from going on as it did, and the blobs that differ.
@@ -211,10 +193,9 @@ func (e *encoder) change(en *entry, state *aether.EntityState) {
 	e.out = out
 	for i, field := range en.layout.blobs {
 		if changes[field.lane] == 0 && en.blobs[i].Equal(state.Blobs[i]) {
-			e.count(0)
+			e.count(blobSame)
 		} else {
-			e.count(1)
-			e.blob(field, lanes[field.lane], &state.Blobs[i])
+			e.changedBlob(field, &en.blobs[i], &state.Blobs[i])
 		}
 	}
 	en.blobs = state.Blobs

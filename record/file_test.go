@@ -65,7 +65,7 @@ func TestADamagedByteAnywhereGetsAClearError(t *testing.T) {
 		switch {
 		case at < 8:
 			require.ErrorIs(t, err, record.ErrNotRecording)
-		case at == 8, at == 9:
+		case at == 9:
 			require.ErrorIs(t, err, record.ErrNewer)
 		default:
 			require.ErrorIs(t, err, record.ErrCorrupt, "byte %d", at)
@@ -79,7 +79,7 @@ func TestANewerFileAsksForAnUpgrade(t *testing.T) {
 	file := film(t, 3, 2, often).file
 	file[8] = record.Version + 1
 	_, err := record.Open(bytes.NewReader(file))
-	assert.EqualError(t, err, "record: the file is from a newer release: its format is version 3, and this release reads up to 2; upgrade Aether")
+	assert.EqualError(t, err, "record: the file is from a newer release: its format is version 4, and this release reads up to 3; upgrade Aether")
 }
 
 func TestAPlayerStopsAtACorruptBlockAndCanSeekPastIt(t *testing.T) {

@@ -125,7 +125,7 @@ func (r *Reader) Next() (*aether.StateFrame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.report(whole), nil
+	return r.report(whole)
 }
 
 // At returns the whole state at a tick, or at the nearer end if the file does not reach it. It has
@@ -144,11 +144,11 @@ func (r *Reader) At(tick aether.Tick) (*aether.StateFrame, error) {
 			return nil, err
 		}
 	}
-	frame := r.report(true)
-	if frame.Tick != tick {
+	frame, err := r.report(true)
+	if err == nil && frame.Tick != tick {
 		frame.Effects = nil
 	}
-	return frame, nil
+	return frame, err
 }
 
 func (r *Reader) peek() (aether.Tick, bool) {
@@ -189,12 +189,13 @@ func (r *Reader) step() (key bool, err error) {
 	return key, r.err
 }
 
-func (r *Reader) report(whole bool) *aether.StateFrame {
+func (r *Reader) report(whole bool) (*aether.StateFrame, error) {
 	d, f := r.decoder, &r.frame
 	f.Reset()
 	f.Tick, f.TickRate, f.Level, f.Paused, f.Viewer, f.Types, f.Whole = d.tick, r.info.TickRate, d.level, d.paused, r.info.Viewer, r.info.Types, whole
 	f.EffectTypes, f.Effects = r.info.EffectTypes, d.effects
 	add := func(en *entry) {
+		d.settle(en)
 		f.Entities = append(f.Entities, aether.EntityState{ID: en.id, Layout: en.layout.StateLayout,
 			StateValues: aether.StateValues{Lanes: slices.Clip(en.lanes[:en.layout.lanes]), Blobs: en.blobs}})
 	}
@@ -209,5 +210,9 @@ func (r *Reader) report(whole bool) *aether.StateFrame {
 			add(&d.table[handle])
 		}
 	}
-	return f
+	if d.err != nil {
+		r.err = corrupt(r.blocks[r.next-1].at, d.err)
+		return nil, r.err
+	}
+	return f, nil
 }

@@ -52,7 +52,7 @@ type storedField struct {
 var kindNames = [...]string{
 	aether.FieldBool: "bool", aether.FieldInt: "int", aether.FieldUint: "uint", aether.FieldFloat32: "float32",
 	aether.FieldFloat64: "float64", aether.FieldFixed: "fixed", aether.FieldRotation: "rotation", aether.FieldEntity: "entity",
-	aether.FieldString: "string", aether.FieldBytes: "bytes", aether.FieldSlice: "slice",
+	aether.FieldString: "string", aether.FieldBytes: "bytes", aether.FieldSlice: "slice", aether.FieldMap: "map",
 }
 
 func writeSchema(frame *aether.StateFrame, of content) ([]byte, error) {
@@ -114,6 +114,9 @@ func loadFields(stored []storedField, depth int) (fields []aether.StateField, ok
 		f := aether.StateField{Name: s.Name, Kind: aether.FieldKind(kind), Lo: s.Lo, Hi: s.Hi, Min: s.Min, Max: s.Max,
 			Origin: s.Origin, Scale: s.Scale, NegativeScale: s.NegativeScale, W: s.W}
 		f.Element, ok = loadFields(s.Element, depth-1)
+		if f.Kind == aether.FieldMap {
+			ok = ok && len(f.Element) > 0 && slices.Contains([]aether.FieldKind{aether.FieldInt, aether.FieldUint, aether.FieldString}, f.Element[0].Kind)
+		}
 		if !ok || kind < 0 || f.Kind == aether.FieldFixed && (f.Scale <= 0 || f.NegativeScale <= 0) || f.Kind == aether.FieldRotation && f.Hi <= 0 {
 			return nil, false
 		}

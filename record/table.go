@@ -6,8 +6,10 @@ import "github.com/aethernet-go/aether"
 const (
 	maxLayouts  = 1 << 16
 	maxElements = 1 << 16
-	maxLevel    = 1 << 16
-	maxMemory   = 1 << 30
+	// maxPatched bounds the bytes of a blob that a patch makes.
+	maxPatched = 64 << 20
+	maxLevel   = 1 << 16
+	maxMemory  = 1 << 30
 )
 
 // The flags of a frame.
@@ -25,6 +27,9 @@ type entry struct {
 	// lanes holds the lanes, and then the last change of each.
 	lanes []int64
 	blobs []aether.StateBlob
+	// A reader has the memory of each blob in costs. Where patched has bytes, those stand for the blob.
+	costs   []int32
+	patched [][]byte
 	// next is the writer's guess at the handle that follows in a frame, and memory the reader's count of bytes.
 	next, memory int32
 }
@@ -45,7 +50,7 @@ type layout struct {
 // blobField is a field with a blob, and its lane, which holds the length.
 type blobField struct {
 	lane int
-	// element is nil unless it is a slice.
+	// element is nil unless it is a collection.
 	element *layout
 }
 
@@ -63,7 +68,7 @@ func measureType(t *aether.StateType) *layout {
 
 func (l *layout) add(fields []aether.StateField) {
 	for i := range fields {
-		if f := &fields[i]; f.Kind == aether.FieldSlice {
+		if f := &fields[i]; f.Kind == aether.FieldSlice || f.Kind == aether.FieldMap {
 			element := new(layout)
 			element.add(f.Element)
 			l.blobs = append(l.blobs, blobField{l.lanes, element})

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/aethernet-go/aether/internal/diff"
 	"github.com/aethernet-go/aether/netid"
 )
 
@@ -27,11 +28,12 @@ const (
 	FieldString             // the length of its blob's Bytes
 	FieldBytes              // the same, for a []byte or what a codec wrote
 	FieldSlice              // the number of its blob's Elements
+	FieldMap                // the same. Each is an entry, whose first field is its key, and the keys rise
 )
 
 // String returns the kind's name.
 func (k FieldKind) String() string {
-	return [...]string{"bool", "int", "uint", "float32", "float64", "fixed", "rotation", "entity", "string", "bytes", "slice", "unknown"}[min(k, FieldSlice+1)]
+	return [...]string{"bool", "int", "uint", "float32", "float64", "fixed", "rotation", "entity", "string", "bytes", "slice", "map", "unknown"}[min(k, FieldMap+1)]
 }
 
 // StateField describes one leaf of a type.
@@ -44,7 +46,7 @@ type StateField struct {
 	Min, Max, Origin, Scale, NegativeScale float64
 	// W is the place of a rotation's W among its four numbers. X, Y and Z follow it, round the end.
 	W int
-	// Element describes a slice's elements.
+	// Element describes a slice's elements, or a map's entries.
 	Element []StateField
 }
 
@@ -126,7 +128,7 @@ func (v StateValues) Cut(fields []StateField) (head, rest StateValues, ok bool) 
 	return StateValues{v.Lanes[:lanes], v.Blobs[:blobs]}, StateValues{v.Lanes[lanes:], v.Blobs[blobs:]}, true
 }
 
-// StateBlob is a string's or codec's bytes, or a slice's elements one after another. It never changes once made.
+// StateBlob is a string's or codec's bytes, or a collection's elements one after another. It never changes once made.
 type StateBlob struct {
 	Bytes    []byte
 	Elements StateValues
@@ -136,6 +138,13 @@ type StateBlob struct {
 func (b StateBlob) Equal(other StateBlob) bool {
 	return bytes.Equal(b.Bytes, other.Bytes) && slices.Equal(b.Elements.Lanes, other.Elements.Lanes) &&
 		slices.EqualFunc(b.Elements.Blobs, other.Elements.Blobs, StateBlob.Equal)
+}
+
+// Common visits, in order, the stretches of a blob's Bytes that an old one's have too, for a store that keeps only what has changed.
+func (b StateBlob) Common(old StateBlob, visit func(at, oldAt, length int)) {
+	for _, c := range new(diff.Finder).Find(old.Bytes, b.Bytes, 8) {
+		visit(int(c.To/8), int(c.From/8), int(c.Length/8))
+	}
 }
 
 // EntityState is the quantized state of an entity. The one with ID zero holds the resources.

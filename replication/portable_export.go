@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/schema"
 )
 
@@ -22,7 +23,7 @@ func describeFields(t *schema.Type, shift uint) []StateField {
 	return fields
 }
 
-// ownName leaves out the path to the slice that a field is an element of.
+// ownName leaves out the path to the collection that a field is an element of.
 func ownName(f *schema.Field) string {
 	if at := strings.LastIndex(f.Name, "[]"); at >= 0 {
 		return strings.TrimPrefix(f.Name[at+2:], ".")
@@ -50,6 +51,8 @@ func describeField(f *schema.Field, shift uint) StateField {
 		d.Kind, d.Hi, d.W = FieldRotation, f.Hi<<shift, f.Real
 	case f.Kind == schema.Ref:
 		d.Kind = FieldEntity
+	case f.Keyed:
+		d.Kind, d.Element = FieldMap, describeFields(f.Element, 0)
 	case f.Element != nil:
 		d.Kind, d.Element = FieldSlice, describeFields(f.Element, 0)
 	case f.Codec == nil && f.GoType.Kind() == reflect.String:
@@ -62,24 +65,34 @@ func describeField(f *schema.Field, shift uint) StateField {
 
 // Exporter turns values into portable state.
 type Exporter struct {
-	encoder schema.Encoder
-	scratch StateBlob
+	encoder  schema.Encoder
+	walker   schema.Walker
+	digester schema.Digester
+	scratch  StateBlob
 }
 
 // NewExporter returns an exporter that names entities as env does.
-func NewExporter(env *schema.Env) *Exporter { return &Exporter{encoder: schema.Encoder{Env: env}} }
+func NewExporter(env *schema.Env) *Exporter {
+	return &Exporter{encoder: schema.Encoder{Env: env}, digester: schema.Digester{ID: env.ID}}
+}
 
 // Update brings the values of one type, which lie first in held, up to date, and
 // returns those after them. What could not be sent stays as it is held.
-func (x *Exporter) Update(held StateValues, t *schema.Type, value unsafe.Pointer, shift uint) (rest StateValues, blobChanged bool) {
+// digests, if set, has a place for each held blob, and spares reading again a collection that has not changed.
+func (x *Exporter) Update(held StateValues, digests []uint64, t *schema.Type, value unsafe.Pointer, shift uint) (rest StateValues, blobChanged bool) {
 	t.Pack(held.Lanes[:t.Lanes], value, shift, x.encoder.Env)
 	for i := 0; t.HasBlobs && i < len(t.Fields); i++ {
 		f := &t.Fields[i]
 		if f.Kind != schema.Blob {
 			continue
 		}
-		if length, ok := x.blob(&x.scratch, f, value); ok {
-			held.Lanes[f.Lane] = length
+		same := false
+		if len(digests) > 0 {
+			digest := x.digester.Digest(f, value)
+			same, digests[0], digests = digest != 0 && digest == digests[0], digest, digests[1:]
+		}
+		if !same && x.fits(f, value) {
+			held.Lanes[f.Lane] = x.blob(&x.scratch, f, value)
 			if !x.scratch.Equal(held.Blobs[0]) {
 				held.Blobs[0], blobChanged = x.scratch.clone(), true
 			}
@@ -90,35 +103,38 @@ func (x *Exporter) Update(held StateValues, t *schema.Type, value unsafe.Pointer
 	return held, blobChanged
 }
 
-// blob fills dst, whose memory it reuses, and returns its length.
-func (x *Exporter) blob(dst *StateBlob, f *schema.Field, value unsafe.Pointer) (int64, bool) {
-	elements := &dst.Elements
-	dst.Bytes, elements.Lanes, elements.Blobs = dst.Bytes[:0], elements.Lanes[:0], elements.Blobs[:0]
-	payload, err := x.encoder.Blob(f, value)
+// fits reports whether a field is within its limits.
+func (x *Exporter) fits(f *schema.Field, value unsafe.Pointer) bool {
+	_, err := x.encoder.Blob(f, value)
 	if err != nil {
 		x.encoder.Env.Fault(f)
-		return 0, false
 	}
+	return err == nil
+}
+
+// blob fills dst, whose memory it reuses, and returns its length.
+func (x *Exporter) blob(dst *StateBlob, f *schema.Field, value unsafe.Pointer) int64 {
+	elements := &dst.Elements
+	dst.Bytes, elements.Lanes, elements.Blobs = dst.Bytes[:0], elements.Lanes[:0], elements.Blobs[:0]
 	if f.Element == nil {
+		payload, _ := x.encoder.Blob(f, value) // it fits
 		dst.Bytes = append(dst.Bytes, payload.Data...)
-		return int64(len(dst.Bytes)), true
+		return int64(len(dst.Bytes))
 	}
-	t, slice := f.Element, reflect.NewAt(f.GoType, f.In(value)).Elem()
-	for n := range slice.Len() {
-		element, from := unsafe.Add(slice.UnsafePointer(), uintptr(n)*t.Size), len(elements.Lanes)
-		elements.Lanes = slices.Grow(elements.Lanes, t.Lanes)[:from+t.Lanes]
-		lanes := elements.Lanes[from:]
+	t, list := f.Element, x.walker.InOrder(f, value)
+	elements.Lanes = buffer.Resize(elements.Lanes, list.Len*t.Lanes)
+	for n := range list.Len {
+		element, lanes := list.At(n), elements.Lanes[n*t.Lanes:][:t.Lanes]
 		t.Rest(lanes, 0)
 		t.Pack(lanes, element, 0, x.encoder.Env)
 		for i := 0; t.HasBlobs && i < len(t.Fields); i++ {
 			if inner := &t.Fields[i]; inner.Kind == schema.Blob {
-				var blob StateBlob
-				lanes[inner.Lane], _ = x.blob(&blob, inner, element)
-				elements.Blobs = append(elements.Blobs, blob)
+				elements.Blobs = append(elements.Blobs, StateBlob{})
+				lanes[inner.Lane] = x.blob(&elements.Blobs[len(elements.Blobs)-1], inner, element)
 			}
 		}
 	}
-	return int64(slice.Len()), true
+	return int64(list.Len)
 }
 
 // clone can share the inner blobs, which are made afresh each time.

@@ -48,7 +48,7 @@ func NewImporter(from []StateField, to *schema.Type) *Importer {
 	lane, blob := 0, 0
 	for i := range from {
 		f := &from[i]
-		if target := byName[f.Name]; target != nil && sortOf(f.Kind) == sortOf(describeField(target, 0).Kind) {
+		if target := byName[f.Name]; target != nil && converts(f, describeField(target, 0)) {
 			im.matches = append(im.matches, newMatch(f, target, lane, blob))
 			delete(byName, f.Name)
 		}
@@ -58,6 +58,14 @@ func NewImporter(from []StateField, to *schema.Type) *Importer {
 		}
 	}
 	return im
+}
+
+// converts reports whether a field's values can stand for another's. A map's can only if its keys do.
+func converts(from *StateField, to StateField) bool {
+	if from.Kind == FieldMap && to.Kind == FieldMap {
+		return len(from.Element) > 0 && from.Element[0].Name == to.Element[0].Name && converts(&from.Element[0], to.Element[0])
+	}
+	return sortOf(from.Kind) == sortOf(to.Kind)
 }
 
 // sortOf gives the same answer for kinds that convert to each other.
@@ -141,7 +149,6 @@ func (im *Importer) Payloads(from StateValues, take func(*schema.Field, schema.P
 			if payload, err = (&schema.Encoder{Env: &standIns}).Blob(m.to, holder); err != nil {
 				return fmt.Errorf("%s: %w", im.To.Path(m.to), err)
 			}
-
 		}
 		take(m.to, payload)
 	}
@@ -173,7 +180,7 @@ func (m *match) build(value unsafe.Pointer, from StateValues, room *int) error {
 	if *room < 0 {
 		return fmt.Errorf("it takes more than %d bytes of memory", 2*schema.MaxDecoded)
 	}
-	slice, lanes, rest := reflect.MakeSlice(m.to.GoType, int(length), int(length)), make([]int64, t.Lanes), blob.Elements
+	slice, lanes, rest := reflect.MakeSlice(reflect.SliceOf(t.GoType), int(length), int(length)), make([]int64, t.Lanes), blob.Elements
 	for n := range uintptr(length) {
 		own, after, ok := rest.Cut(m.element.from)
 		rest = after
@@ -191,6 +198,16 @@ func (m *match) build(value unsafe.Pointer, from StateValues, room *int) error {
 			}
 		}
 	}
-	reflect.NewAt(m.to.GoType, m.to.In(value)).Elem().Set(slice)
+	if !m.to.Keyed {
+		m.to.Value(value).Set(slice)
+		return nil
+	}
+	entries := reflect.MakeMapWithSize(m.to.GoType, int(length))
+	for n := range int(length) {
+		entries.SetMapIndex(slice.Index(n).Field(0), slice.Index(n).Field(1))
+	}
+	if m.to.Value(value).Set(entries); entries.Len() < int(length) {
+		return errors.New("two of its keys are the same in the type that they have now")
+	}
 	return nil
 }

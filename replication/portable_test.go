@@ -22,7 +22,7 @@ func export[T any](t *testing.T, value T) ([]StateField, StateValues) {
 	compiled := compile[T](t)
 	fields := Describe(compiled, false, 0).Fields
 	values, _, _ := StateValues{make([]int64, 64), make([]StateBlob, 8)}.Cut(fields)
-	NewExporter(schema.NoEntities()).Update(values, compiled, unsafe.Pointer(&value), 0)
+	NewExporter(schema.NoEntities()).Update(values, nil, compiled, unsafe.Pointer(&value), 0)
 	return fields, values
 }
 

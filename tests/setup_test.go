@@ -65,7 +65,7 @@ func TestBadConfigNamesItsField(t *testing.T) {
 }
 
 func TestMistakesInRegistrationAreAllNamed(t *testing.T) {
-	type Ship struct{ Cargo map[string]int }
+	type Ship struct{ Cargo map[float64]int }
 	type Gun struct {
 		Heat float64 `net:"stepp=1"`
 	}
@@ -80,7 +80,7 @@ func TestMistakesInRegistrationAreAllNamed(t *testing.T) {
 	net.OnJoin(nil)
 	_, err := start(t, net)
 	for _, want := range []string{
-		"Ship.Cargo: a map cannot be replicated; use a slice or implement Codec", `Gun.Heat: unknown tag option "stepp"`, "Label is not a relation",
+		"Ship.Cargo: a map's keys must be integers or strings; use one of those, a slice, or implement Codec", `Gun.Heat: unknown tag option "stepp"`, "Label is not a relation",
 		"Label is registered twice", "Critical <= High", "are called Label", "Health is not a component", "Target: a joining client", "a callback is nil",
 	} {
 		assert.ErrorContains(t, err, want)

@@ -121,6 +121,16 @@ func appendJSONValue(line []byte, f *aether.StateField, values *aether.StateValu
 			line = appendJSONNumber(nextJSONItem(line), v, 32)
 		}
 		return append(line, ']')
+	case aether.FieldMap:
+		line = append(line, '{')
+		for range lane {
+			key := appendJSONValue(nil, &f.Element[0], &blob.Elements)
+			if key[0] != '"' {
+				key = strconv.AppendQuote(nil, string(key))
+			}
+			line = appendJSONFields(append(append(nextJSONItem(line), key...), ':'), f.Element[1:], &blob.Elements)
+		}
+		return append(line, '}')
 	case aether.FieldSlice:
 		line = append(line, '[')
 		for range lane {

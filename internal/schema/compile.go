@@ -95,10 +95,15 @@ func isRelation(t reflect.Type) bool {
 }
 
 func (c *compiler) compile(goType reflect.Type, at place, text string, outer Tag) (*Type, error) {
-	enclosing, group := c.out, c.lastGroup
-	defer func() { c.out, c.lastGroup = enclosing, group }()
-	c.out = &Type{GoType: goType, Size: goType.Size(), HasPointers: hasPointers(goType)}
+	defer c.enter(goType)()
 	return c.out, c.tagged(goType, at, text, outer)
+}
+
+// enter starts the table of a type, until leave is called.
+func (c *compiler) enter(goType reflect.Type) (leave func()) {
+	enclosing, group := c.out, c.lastGroup
+	c.out = &Type{GoType: goType, Size: goType.Size(), HasPointers: hasPointers(goType)}
+	return func() { c.out, c.lastGroup = enclosing, group }
 }
 
 // tagged adds a field under its own tag, each option of which must apply to something inside.
@@ -156,14 +161,10 @@ func (c *compiler) walk(goType reflect.Type, at place, tag Tag) error {
 		return c.walkArray(goType, at, tag)
 	case kind == reflect.String, kind == reflect.Slice && goType.Elem().Kind() == reflect.Uint8:
 		field.blob(tag, MaxBytes)
-	case kind == reflect.Slice:
-		field.blob(tag, MaxElements)
-		inner := tag.over(Tag{})
-		delete(inner.Options, "maxlen")
-		if field.Element, err = c.compile(goType.Elem(), place{at.name + "[]", at.key, 0, at.depth + 1}, "", inner); err != nil {
+	case kind == reflect.Slice, kind == reflect.Map:
+		if err := c.collection(&field, at, tag); err != nil {
 			return err
 		}
-		field.Element.adoptGenerated() // it differs under an enclosing tag, and then the table serves
 	default:
 		err = field.number(goType, tag)
 	}
@@ -224,7 +225,7 @@ func (t *Type) note(f *Field) {
 	t.Lanes += f.Lanes()
 	t.HasOwnerFields = t.HasOwnerFields || f.Owner
 	t.HasBlobs = t.HasBlobs || f.Kind == Blob
-	t.HasRefs = t.HasRefs || f.Kind == Ref || f.Element != nil && f.Element.HasRefs
+	t.HasRefs = t.HasRefs || f.Kind == Ref || f.HoldsRefs()
 }
 
 func (c *compiler) codecOf(goType reflect.Type) *Codec {

@@ -24,14 +24,16 @@ func TestEveryRefusalNamesTypeAndField(t *testing.T) {
 		compile   func(string) (*schema.Type, error)
 		tag, want string
 	}{
-		{tagged[map[int]int], "", "a map cannot be replicated"},
+		{tagged[map[bool]int], "", "keys must be integers or strings"},
+		{tagged[map[int]string], "min=0,max=3", "does not apply"},
+		{tagged[map[int]*int], "", "Ship.F[]: a ptr"},
 		{tagged[*int], "", "a ptr cannot"},
 		{tagged[chan int], "", "a chan cannot"},
 		{tagged[func()], "", "a func cannot"},
 		{tagged[error], "", "interface cannot"},
 		{tagged[complex64], "", "complex64 cannot"},
 		{tagged[uintptr], "", "uintptr cannot"},
-		{tagged[[]struct{ Cargo map[int]int }], "", "Ship.F[].Cargo: a map"},
+		{tagged[[]struct{ Cargo map[float64]int }], "", "Ship.F[].Cargo: a map"},
 		{tagged[tree], "", "nested more than 8 deep"},
 		{tagged[float64], "stepp=1", `unknown tag option "stepp"`},
 		{tagged[float64], "step=1,step=2", "step twice"},

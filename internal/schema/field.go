@@ -10,9 +10,9 @@ import (
 // Limits on what a type may hold.
 const (
 	MaxLanes    = 4096    // numbers in one type
-	MaxDepth    = 8       // nested structs, arrays and slices
-	MaxBytes    = 1 << 19 // one string, slice or custom value, encoded
-	MaxElements = 1 << 16 // elements of a slice, but for bytes
+	MaxDepth    = 8       // nested structs, arrays and collections
+	MaxBytes    = 1 << 19 // one string, collection or custom value, encoded
+	MaxElements = 1 << 16 // elements of a collection, but for bytes
 	// MaxDecoded bounds the memory that one decoded value takes.
 	MaxDecoded = 4 << 20
 )
@@ -31,7 +31,7 @@ const (
 	Fixed         // a float, quantized
 	Rotation      // four floats; four lanes: which is dropped, and the other three
 	Ref           // an entity, as its network ID
-	Blob          // a string, slice or custom value; its lane is the caller's
+	Blob          // a string, collection or custom value; its lane is the caller's
 )
 
 // Field is one leaf of a type.
@@ -64,6 +64,19 @@ type Field struct {
 	MaxLen  int
 	Element *Type
 	Codec   *Codec
+	// Keyed says that it is a map. Element is then an entry, whose first field is the key.
+	Keyed bool
+}
+
+// HoldsRefs reports whether the field is a collection with entities inside.
+func (f *Field) HoldsRefs() bool { return f.Element != nil && f.Element.HasRefs }
+
+// Unit returns the fewest bits by which a change can move the rest of a Blob.
+func (f *Field) Unit() int {
+	if f.Element != nil {
+		return 1
+	}
+	return 8
 }
 
 // Lanes returns the number of lanes that the field takes.
@@ -90,7 +103,7 @@ type Type struct {
 	// Relation says that the type is an arche relation. Its target is the last
 	// field, which has a lane but no place in memory.
 	Relation bool
-	// HasRefs and HasBlobs look through slices. HasPointers counts unsent fields too.
+	// HasRefs and HasBlobs look through collections. HasPointers counts unsent fields too.
 	HasRefs, HasBlobs, HasPointers, HasOwnerFields bool
 	// Generated is typed code that replaces the table on the hot paths, or nil.
 	Generated *Generated
@@ -141,7 +154,11 @@ func (f *Field) describe() string {
 	case Blob:
 		text = fmt.Sprintf("bytes maxlen=%d", f.MaxLen)
 		if f.Element != nil {
-			text = fmt.Sprintf("slice maxlen=%d of {%s}", f.MaxLen, strings.Join(f.Element.Describe(), "; "))
+			sort := "slice"
+			if f.Keyed {
+				sort = "map"
+			}
+			text = fmt.Sprintf("%s maxlen=%d of {%s}", sort, f.MaxLen, strings.Join(f.Element.Describe(), "; "))
 		}
 	}
 	for i, set := range []bool{f.Enum, f.Owner, f.Press} {

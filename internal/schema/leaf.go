@@ -18,7 +18,8 @@ const (
 
 // takes reports whether a tag option means anything for the field.
 func (f *Field) takes(option string) bool {
-	if f.Element != nil && option != "press" && option != "tolerance" && slices.ContainsFunc(f.Element.Fields, func(e Field) bool { return e.takes(option) }) {
+	inside := func(e Field) bool { return !strings.HasSuffix(e.Name, KeyName) && e.takes(option) }
+	if f.Element != nil && option != "press" && option != "tolerance" && slices.ContainsFunc(f.Element.Fields, inside) {
 		return true
 	}
 	options := [...]string{
@@ -49,8 +50,6 @@ func (f *Field) number(goType reflect.Type, tag Tag) error {
 		return f.integer(tag)
 	case kind == reflect.Float32 || kind == reflect.Float64:
 		return f.float(tag)
-	case kind == reflect.Map:
-		return errors.New("a map cannot be replicated; use a slice or implement Codec")
 	default:
 		return fmt.Errorf(`a %s cannot be replicated; hold the value itself, skip it with net:"-", or implement Codec`, kind)
 	}

@@ -129,11 +129,13 @@ func unshare(v reflect.Value) {
 		if v.IsNil() {
 			return
 		}
-		own := reflect.MakeMapWithSize(v.Type(), v.Len())
-		for key, shared := range v.Seq2() {
-			element := reflect.New(shared.Type()).Elem()
-			element.Set(shared)
-			unshare(element)
+		own, deep := reflect.MakeMapWithSize(v.Type(), v.Len()), hasPointers(v.Type().Elem())
+		key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		for next := v.MapRange(); next.Next(); {
+			key.SetIterKey(next)
+			if element.SetIterValue(next); deep {
+				unshare(element)
+			}
 			own.SetMapIndex(key, element)
 		}
 		v.Set(own)

@@ -58,6 +58,7 @@ type Encoder struct {
 	out    bitio.Writer
 	refs   []netid.ID
 	custom []byte
+	walker Walker
 	memory int
 	shift  uint
 	// err is the first that generated code has met.
@@ -80,7 +81,7 @@ func (e *Encoder) Blob(f *Field, value unsafe.Pointer) (Payload, error) {
 		return Payload{Data: data}, err
 	}
 	e.start(0)
-	if err := e.slice(f, value); err != nil {
+	if err := e.collection(f, value); err != nil {
 		return Payload{}, err
 	}
 	return e.finish()
@@ -114,7 +115,7 @@ func (e *Encoder) value(t *Type, value unsafe.Pointer) error {
 func (e *Encoder) field(f *Field, value unsafe.Pointer) error {
 	switch {
 	case f.Element != nil:
-		return e.slice(f, value)
+		return e.collection(f, value)
 	case f.Kind == Blob:
 		data, err := e.opaque(f, value)
 		e.out.Block(data)
@@ -150,18 +151,21 @@ func (f *Field) Bounds(shift uint) (lo, hi int64, width uint) {
 	return f.Lo << shift, f.Hi << shift, width
 }
 
-func (e *Encoder) opaque(f *Field, value unsafe.Pointer) ([]byte, error) {
-	var data []byte
+// bytes returns a Blob that is no collection. A codec writes it into custom.
+func (f *Field) bytes(custom *[]byte, value unsafe.Pointer) []byte {
 	switch {
 	case f.Codec != nil:
-		e.custom = f.Codec.Encode(e.custom[:0], f.In(value))
-		data = e.custom
+		*custom = f.Codec.Encode((*custom)[:0], f.In(value))
+		return *custom
 	case f.GoType.Kind() == reflect.String:
 		text := *(*string)(f.In(value))
-		data = unsafe.Slice(unsafe.StringData(text), len(text))
-	default:
-		data = *(*[]byte)(f.In(value))
+		return unsafe.Slice(unsafe.StringData(text), len(text))
 	}
+	return *(*[]byte)(f.In(value))
+}
+
+func (e *Encoder) opaque(f *Field, value unsafe.Pointer) ([]byte, error) {
+	data := f.bytes(&e.custom, value)
 	if len(data) > f.MaxLen {
 		return nil, f.tooLong(len(data))
 	}
@@ -175,28 +179,18 @@ func (f *Field) tooLong(length int) error {
 // label names the field in an error. A type that is itself the leaf has no field name.
 func (f *Field) label() string { return cmp.Or(f.Name, "the value") }
 
-// memory returns what a slice of this length counts towards MaxDecoded.
-func (f *Field) memory(length int) int {
-	return int(min(uint64(length)*uint64(max(1, f.Element.Size)), MaxDecoded+1))
-}
-
-// sliceHeader is how Go lays out a slice of any element type.
-type sliceHeader struct {
-	data        unsafe.Pointer
-	length, cap int
-}
-
-func (e *Encoder) slice(f *Field, value unsafe.Pointer) error {
-	slice := (*sliceHeader)(f.In(value))
-	if slice.length > f.MaxLen {
-		return f.tooLong(slice.length)
+func (e *Encoder) collection(f *Field, value unsafe.Pointer) error {
+	length := f.Len(value)
+	if length > f.MaxLen {
+		return f.tooLong(length)
 	}
-	if e.memory -= f.memory(slice.length); e.memory < 0 {
-		return fmt.Errorf("%s takes more than %d bytes of memory, with the slices before it; shorten it", f.label(), MaxDecoded)
+	if e.memory -= f.memory(length); e.memory < 0 {
+		return fmt.Errorf("%s takes more than %d bytes of memory, with the collections before it; shorten it", f.label(), MaxDecoded)
 	}
-	e.out.Sized(uint64(slice.length))
-	for i := range uintptr(slice.length) {
-		if err := e.value(f.Element, unsafe.Add(slice.data, i*f.Element.Size)); err != nil {
+	e.out.Sized(uint64(length))
+	elements := e.walker.InOrder(f, value)
+	for i := range length {
+		if err := e.value(f.Element, elements.At(i)); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 )
 
-// Decoder reads what an Encoder wrote. Strings and slices get memory of their own.
+// Decoder reads what an Encoder wrote. Strings and collections get memory of their own.
 type Decoder struct {
 	Env    *Env
 	in     bitio.Reader
@@ -29,9 +29,13 @@ func (d *Decoder) Value(t *Type, value unsafe.Pointer, from Payload, shift uint)
 }
 
 // Blob returns a new value of a Blob field's own type. An empty payload is the zero value.
+// A map is never nil, since predicted code may add to it.
 func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 	fresh := reflect.New(f.GoType).UnsafePointer()
 	if len(from.Data) == 0 {
+		if f.Keyed {
+			reflect.NewAt(f.GoType, fresh).Elem().Set(reflect.MakeMap(f.GoType))
+		}
 		return fresh, nil
 	}
 	if f.Element == nil {
@@ -41,7 +45,7 @@ func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 		return fresh, f.storeOpaque(fresh, append([]byte(nil), from.Data...))
 	}
 	d.start(from, 0)
-	return fresh, d.finish(d.slice(f, fresh))
+	return fresh, d.finish(d.collection(f, fresh))
 }
 
 func (d *Decoder) start(from Payload, shift uint) {
@@ -75,7 +79,7 @@ func (d *Decoder) value(t *Type, value unsafe.Pointer) error {
 func (d *Decoder) field(f *Field, value unsafe.Pointer) error {
 	switch {
 	case f.Element != nil:
-		return d.slice(f, f.In(value))
+		return d.collection(f, f.In(value))
 	case f.Kind == Blob:
 		data := d.in.Block(nil, f.MaxLen)
 		if d.in.Failed() {
@@ -124,7 +128,7 @@ func (f *Field) storeOpaque(at unsafe.Pointer, data []byte) (err error) {
 	return nil
 }
 
-func (d *Decoder) slice(f *Field, at unsafe.Pointer) error {
+func (d *Decoder) collection(f *Field, at unsafe.Pointer) error {
 	// Each field takes a bit or a reference, so a few bytes cannot claim a long slice.
 	length := d.in.Count(f.MaxLen, 0)
 	if length*len(f.Element.Fields) > d.in.Left()+len(d.refs) {
@@ -134,6 +138,9 @@ func (d *Decoder) slice(f *Field, at unsafe.Pointer) error {
 		return ErrMalformed
 	}
 	slice := reflect.NewAt(f.GoType, at).Elem()
+	if f.Keyed {
+		return d.decodeMap(f, slice, length)
+	}
 	if length == 0 {
 		slice.SetZero()
 		return nil

@@ -95,6 +95,6 @@ func (r *Rows) Blob(l *Layout, row *store.Row, index int) *store.Blob {
 	if source.Copies(source.field) {
 		return blob
 	}
-	payload, _ := r.converter.Blob(source.Conversion, source.field, blob.Payload)
+	payload, _ := r.converter.Blob(source.Conversion, source.field, blob.Value())
 	return &store.Blob{Payload: payload.Clone(), Since: blob.Since}
 }

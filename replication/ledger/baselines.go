@@ -35,7 +35,7 @@ func (l *Ledger) baselines(e *entry, floor netid.Tick, u *Update) wire.Basis {
 	case chained:
 		newest, earlier = e.sent, e.assumed|shifted(earlier, e.sent-e.acked)
 	case e.acked == 0 || e.unacked >= wire.MaxUnacknowledged || e.acked < e.kept:
-		return 0
+		return l.lastResort(e, u)
 	}
 	age := l.store.Tick() - newest
 	if newest < floor {

@@ -115,7 +115,7 @@ func (l *Ledger) examine(scratch *Scratch, handle uint32, resend netid.Tick) {
 	}
 	if e.acked > changed && e.flags&coarsened != 0 {
 		// At rest it must be exact.
-		l.restart(handle)
+		l.renumber(handle)
 		overdue = true
 	}
 	if e.acked > changed {

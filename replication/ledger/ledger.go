@@ -61,7 +61,9 @@ type detail struct {
 	// epoch is the tick before which acknowledgements are of something else.
 	epoch, shown       netid.Tick
 	dueSince, frozenAt netid.Tick
-	group              store.Slot
+	// anchor is an acknowledged tick from before the epoch whose blobs still serve, or zero.
+	anchor netid.Tick
+	group  store.Slot
 	// hidden and granted are the conditional components that the game last refused and allowed.
 	hidden, granted uint32
 	delay           wire.Delay
@@ -194,8 +196,10 @@ func (l *Ledger) SetTerms(handle uint32, t Terms) {
 		return
 	}
 	l.unseat(handle)
-	if old.Frozen && !t.Frozen || old.Owned != t.Owned || old.Private != t.Private || old.Strategy != t.Strategy {
+	if old.Frozen && !t.Frozen || old.Owned != t.Owned || old.Private != t.Private {
 		l.restart(handle)
+	} else if old.Strategy != t.Strategy {
+		l.renumber(handle)
 	}
 	if e.flags&shelved != 0 && (old.Owned != t.Owned || old.Strategy != t.Strategy) || old.Group != t.Group && (e.flags&shelved != 0 || l.shelf.groups[t.Group]) {
 		l.unshelve(math.MaxInt)
@@ -270,14 +274,14 @@ func (l *Ledger) restart(handle uint32) {
 		l.details[handle].sparse = sparse{}
 	}
 	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
-	e.flags &^= coarsened
+	e.flags, l.details[handle].anchor = e.flags&^coarsened, 0
 	l.awake.Set(handle)
 }
 
 // sharpen starts an entity afresh if the client's baselines lack bits that a pace calls for.
 func (l *Ledger) sharpen(handle uint32, pace uint8) {
 	if e := &l.entries[handle]; e.coarse > pace && e.flags&coarsened != 0 {
-		l.restart(handle)
+		l.renumber(handle)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/internal/diff"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/store"
 )
@@ -20,6 +21,7 @@ type Projection struct {
 	// floor is when the references last changed. Earlier baselines hold other ones.
 	floor, checked netid.Tick
 	version        uint32
+	views          []view
 	// still is a frozen entity as it was at checked. The client gets no more, however long it takes to acknowledge that.
 	still *store.Row
 }
@@ -35,8 +37,9 @@ type Scratch struct {
 	// Wanted has, for each pace, the slots that are due on the rosters that it has collected.
 	Wanted [store.Paces]buffer.Bitmap
 
-	row  RowScratch
-	refs []netid.ID
+	row    RowScratch
+	refs   []netid.ID
+	finder diff.Finder
 }
 
 // RowScratch is memory for one row.
@@ -65,8 +68,11 @@ func (l *Ledger) Conditions(visible func(store.Slot, *store.Component) bool) {
 		}
 		d.granted = shape.Conditional &^ hidden
 		if d.hidden != hidden {
+			l.renumber(handle)
+			if slices.ContainsFunc(shape.Blobs, func(b store.BlobLane) bool { return b.Component.Bit&d.hidden&^hidden != 0 }) {
+				d.anchor = 0
+			}
 			d.hidden = hidden
-			l.restart(handle)
 		}
 	}
 }
@@ -98,7 +104,7 @@ func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
 	if !freezing && !row.Shape.HasRefs && d.hidden&row.Shape.Conditional == 0 && !l.hidesSecrets(handle, row.Shape) {
 		if d.projection != nil {
 			d.projection = nil
-			l.restart(handle)
+			l.renumber(handle)
 		}
 		return nil
 	}
@@ -113,11 +119,18 @@ func (l *Ledger) project(scratch *Scratch, handle uint32) *Projection {
 		return p
 	}
 	p.checked, p.version = tick, l.version
-	seen := l.Row(&scratch.row, p, &row)
+	seen := l.narrowRow(&scratch.row, p, &row)
+	if l.followViews(scratch, p, seen) {
+		p.floor, p.changed = tick, tick
+	}
+	p.showViews(seen)
 	if freezing {
 		p.still, d.frozenAt = &store.Row{Shape: seen.Shape, Lanes: slices.Clone(seen.Lanes), Blobs: slices.Clone(seen.Blobs)}, tick
 	}
-	scratch.refs = seen.AppendRefs(scratch.refs[:0])
+	scratch.refs = scratch.refs[:0]
+	for _, lane := range p.To.Refs {
+		scratch.refs = append(scratch.refs, netid.ID(seen.Lanes[lane]))
+	}
 	if !slices.Equal(p.refs, scratch.refs) {
 		p.refs, p.floor, p.changed = append(p.refs[:0], scratch.refs...), tick, tick
 	}
@@ -144,10 +157,17 @@ func (l *Ledger) narrow(handle uint32, shape *store.Shape) *store.Shape {
 
 // Row returns one of the store's rows as the client may see it.
 func (l *Ledger) Row(scratch *RowScratch, p *Projection, from *store.Past) *store.Row {
-	row := &scratch.row
 	if p.still != nil {
 		return p.still
 	}
+	row := l.narrowRow(scratch, p, from)
+	p.showViews(row)
+	return row
+}
+
+// narrowRow is Row but for the references in blobs.
+func (l *Ledger) narrowRow(scratch *RowScratch, p *Projection, from *store.Past) *store.Row {
+	row := &scratch.row
 	scratch.lanes = buffer.Resize(scratch.lanes, p.To.Lanes)
 	lanes := scratch.lanes
 	clear(lanes)
@@ -164,22 +184,7 @@ func (l *Ledger) Row(scratch *RowScratch, p *Projection, from *store.Past) *stor
 		}
 	}
 	l.store.Fill(row, p.To, lanes)
-	for i, blob := range row.Blobs {
-		if slices.ContainsFunc(blob.Refs, l.unseen) {
-			row.Blobs[i] = l.censor(*blob)
-		}
-	}
 	return row
 }
 
 func (l *Ledger) unseen(id netid.ID) bool { return id != 0 && !l.Sees(id) }
-
-func (l *Ledger) censor(blob store.Blob) *store.Blob {
-	blob.Refs = slices.Clone(blob.Refs)
-	for i, id := range blob.Refs {
-		if l.unseen(id) {
-			blob.Refs[i] = 0
-		}
-	}
-	return &blob
-}

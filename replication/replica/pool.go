@@ -28,7 +28,7 @@ func (p *statePool) get(shape *store.Shape) *State {
 		}
 		s.Row = store.Row{Shape: shape, Lanes: s.Lanes[:shape.Lanes], Blobs: buffer.Resize(s.Blobs, len(shape.Blobs))}
 	}
-	s.RestUntil, s.Late, s.Next, s.Guessed = 0, 0, nil, false
+	s.RestUntil, s.Late, s.Next, s.Guessed, s.Chained = 0, 0, nil, false, false
 	return s
 }
 

@@ -22,6 +22,9 @@ type State struct {
 	Pace     uint8
 	// Guessed says that RestUntil comes from silence alone, so it gives no speed.
 	Guessed bool
+	// Chained says that it has blobs and came in a frame. Age is then that of its newest baseline, or zero.
+	Chained bool
+	Age     uint32
 }
 
 // Touch reads each of the cache lines of a state with a short row.
@@ -86,6 +89,24 @@ func (r *Replica) At(tick netid.Tick) *State {
 		return r.States[i]
 	}
 	return nil
+}
+
+// Anchor follows baselines back from the state of a tick to one that the server knows the client to have.
+// If the stream breaks, the server patches blobs from that one or a later one. The replica may be nil.
+func (r *Replica) Anchor(tick, settled netid.Tick) netid.Tick {
+	if r == nil {
+		return 1
+	}
+	for _, s := range slices.Backward(r.States) {
+		if s.Tick != tick {
+			continue
+		}
+		if !s.Chained || s.Tick <= settled {
+			return tick
+		}
+		tick -= netid.Tick(s.Age)
+	}
+	return 1
 }
 
 // insert stores a state, and reports whether it is the newest and routine.

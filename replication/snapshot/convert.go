@@ -45,12 +45,12 @@ func (c *converter) quick(e *rowEncoder, now *store.Past, from *[3]store.Past, b
 }
 
 // whole is rowEncoder.whole.
-func (c *converter) whole(e *rowEncoder, id netid.ID, from *store.Row, kept netid.Tick) {
+func (c *converter) whole(e *rowEncoder, id netid.ID, from *store.Row) {
 	row := c.numbers(0, from.Shape, from.Lanes, 0)
 	for i := range row.Shape.Blobs {
 		row.Blobs = append(row.Blobs, c.Blob(c.Layout(from.Shape), from, i))
 	}
-	e.whole(id, row, kept)
+	e.whole(id, row)
 }
 
 // delta is rowEncoder.delta. It converts only the blobs that have changed, since no others are read.

@@ -19,6 +19,7 @@ type rowDecoder struct {
 	coarse  []int64
 	server  uint16
 	values  schema.Decoder
+	patched bitio.Writer
 	// allowed is the bytes of blobs that the packet may still make, which a delta can do cheaply.
 	allowed int64
 }
@@ -50,7 +51,7 @@ func (d *rowDecoder) identity(components int) (netid.ID, store.ShapeKey) {
 	return id, key
 }
 
-// whole reads the lanes of a row that stands alone. It returns false if a blob is to be kept and kept lacks it.
+// whole reads the lanes of a row that stands alone. It returns false if a blob draws on one that kept lacks.
 func (d *rowDecoder) whole(row, kept *store.Row) bool {
 	clear(row.Lanes)
 	for i := range row.Shape.Wire {
@@ -58,36 +59,21 @@ func (d *rowDecoder) whole(row, kept *store.Row) bool {
 		case store.Reference:
 			row.Lanes[l.Index] = int64(wire.ReadID(&d.in, d.server))
 		case store.Opaque:
-			if !d.in.Bool() {
-				d.blob(row, l, d.in.Block(nil, schema.MaxBytes))
-				continue
-			}
-			at := -1
+			var old *store.Blob
 			if kept != nil {
-				at = kept.Shape.BlobOf(row.Shape.Blobs[l.Blob].Component, l.Field)
+				if at := kept.Shape.BlobOf(row.Shape.Blobs[l.Blob].Component, l.Field); at >= 0 {
+					old = kept.Blobs[at]
+				}
 			}
-			if at < 0 {
+			if row.Blobs[l.Blob] = d.blob(l.Field, old); row.Blobs[l.Blob] == nil {
 				return false
 			}
-			d.blob(row, l, kept.Blobs[at].Data)
 		default:
 			row.Lanes[l.Index] = schema.ReadLane(&d.in, l.Lo, uint(l.Width))
 		}
 	}
 	d.check(row)
 	return true
-}
-
-// blob reads the references that go with data, and tries the value, so that applying it later cannot fail.
-func (d *rowDecoder) blob(row *store.Row, l *store.Lane, data []byte) {
-	blob := &store.Blob{Payload: schema.Payload{Data: data, Refs: wire.ReadIDs(&d.in, nil, d.server)}}
-	row.Blobs[l.Blob] = blob
-	d.allowed -= int64(len(data))
-	if d.in.Failed() || d.allowed < 0 || l.Field.Element == nil && len(data) > l.Field.MaxLen {
-		d.in.Fail()
-	} else if _, err := d.values.Blob(l.Field, blob.Payload); err != nil {
-		d.in.Fail()
-	}
 }
 
 func (d *rowDecoder) check(row *store.Row) {
@@ -181,7 +167,7 @@ func (d *rowDecoder) change(layout []store.Lane, guesses []guess, row *store.Row
 		*value = int64(wire.ReadID(&d.in, d.server))
 	case store.Opaque:
 		if alone || d.in.Bool() {
-			d.blob(row, l, wire.ReadXOR(&d.in, nil, row.Blobs[l.Blob].Data, schema.MaxBytes))
+			row.Blobs[l.Blob] = d.blob(l.Field, row.Blobs[l.Blob])
 		}
 	default:
 		*value = old + bitio.Unzigzag(d.in.Sized())

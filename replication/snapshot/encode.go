@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/diff"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/store"
@@ -27,14 +28,18 @@ type rowEncoder struct {
 	guesses []guess
 	misses  batches
 	server  uint16
+	// baseline is the tick of the newest baseline, or zero.
+	baseline netid.Tick
+	copies   []diff.Copy
+	finder   diff.Finder
 	// tally, if set, counts bits by field.
 	tally []uint64
 }
 
 func (e *rowEncoder) form(f form) { e.out.Write(1<<f&7, uint(min(f+1, 3))) }
 
-// whole writes a row that stands alone, but for blobs from before kept, which the client has.
-func (e *rowEncoder) whole(id netid.ID, row *store.Row, kept netid.Tick) {
+// whole writes a row that stands alone, but for its blobs.
+func (e *rowEncoder) whole(id netid.ID, row *store.Row) {
 	wire.WriteID(&e.out, id, e.server)
 	shape := row.Shape
 	e.out.Bool(shape.Fine)
@@ -51,11 +56,7 @@ func (e *rowEncoder) whole(id netid.ID, row *store.Row, kept netid.Tick) {
 		case store.Reference:
 			wire.WriteID(&e.out, netid.ID(row.Lanes[l.Index]), e.server)
 		case store.Opaque:
-			blob := row.Blobs[l.Blob]
-			if !e.out.Bool(blob.Since != 0 && blob.Since <= kept) {
-				e.out.Block(blob.Data)
-			}
-			wire.WriteIDs(&e.out, blob.Refs, e.server)
+			e.blob(l.Field, row.Blobs[l.Blob], nil)
 		default:
 			schema.WriteLane(&e.out, row.Lanes[l.Index], l.Lo, uint(l.Width))
 		}
@@ -173,8 +174,7 @@ func (e *rowEncoder) change(layout []store.Lane, guesses []guess, row, b0 *store
 		wire.WriteID(&e.out, netid.ID(value), e.server)
 	case store.Opaque:
 		if alone || e.out.Bool(value != old) {
-			wire.WriteXOR(&e.out, row.Blobs[l.Blob].Data, b0.Blobs[l.Blob].Data)
-			wire.WriteIDs(&e.out, row.Blobs[l.Blob].Refs, e.server)
+			e.blob(l.Field, row.Blobs[l.Blob], b0.Blobs[l.Blob])
 		}
 	default:
 		e.out.Sized(bitio.Zigzag(value - old))

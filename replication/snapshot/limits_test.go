@@ -31,7 +31,7 @@ func TestFewBytesCannotDespawnManyHandles(t *testing.T) {
 
 func TestClientRefusesMoreShapesThanItHolds(t *testing.T) {
 	var e rowEncoder
-	e.whole(netid.New(0, 0, 1), &store.Row{Shape: new(store.Shape)}, 0)
+	e.whole(netid.New(0, 0, 1), &store.Row{Shape: new(store.Shape)})
 	for held, want := range map[uint32]error{0: nil, MaxShapes: nil, MaxShapes + 1: ErrTooMuch} {
 		reader := newReader()
 		set := reader.parser.replicas

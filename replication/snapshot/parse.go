@@ -1,6 +1,8 @@
 package snapshot
 
 import (
+	"math"
+
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/replica"
@@ -119,6 +121,10 @@ func (p *parser) update(handle uint32, b wire.Basis, tick netid.Tick) (err error
 	}
 	if u.State != nil {
 		u.State.Tick, u.State.Strategy, u.State.Pace = tick, b.Strategy(), b.Pace()
+		if p.framed && len(u.State.Blobs) > 0 {
+			u.State.Chained, u.State.Age = true, uint32(min(b.Age(), math.MaxUint32))
+			u.Keep = min(u.Keep, r.Anchor(newest, p.settled))
+		}
 		if b.Pace() == wire.FrozenPace {
 			u.State.Late = min(netid.Tick(p.decoder.in.Sized()), tick-1)
 		}

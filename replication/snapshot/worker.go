@@ -232,17 +232,18 @@ func (w *Worker) write(l *ledger.Ledger, u *ledger.Update, slot store.Slot, now 
 	}
 	e, row := &w.encoder, see(0, now)
 	e.out.Reset()
+	e.baseline = w.store.Tick() - u.Basis.Age()
 	if from.form == whole {
-		var kept netid.Tick
 		if u.Basis.Age() != 0 {
 			e.form(whole)
 			e.out.Sized(uint64(from.rested))
-			kept = w.store.Tick() - u.Basis.Age()
+		} else {
+			e.baseline = 0
 		}
 		if w.converter != nil {
-			w.converter.whole(e, w.store.ID(slot), row, kept)
+			w.converter.whole(e, w.store.ID(slot), row)
 		} else {
-			e.whole(w.store.ID(slot), row, kept)
+			e.whole(w.store.ID(slot), row)
 		}
 		if u.Basis.Pace() == wire.FrozenPace {
 			e.out.Sized(uint64(w.store.Tick() - projection.AsOf()))

@@ -47,7 +47,7 @@ func (s *Shape) addField(c *Component, i int) {
 	case f.Kind == schema.Blob:
 		l.Class, l.Blob = Opaque, int32(len(s.Blobs))
 		s.Blobs = append(s.Blobs, BlobLane{c, f, int(l.Index)})
-		s.HasRefs = s.HasRefs || f.Element != nil && f.Element.HasRefs
+		s.HasRefs = s.HasRefs || f.HoldsRefs()
 	case f.Kind == schema.Rotation:
 		which := l
 		which.Class, which.Width, which.Lo, which.Hi = Dropped, 2, 0, 3

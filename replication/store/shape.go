@@ -47,18 +47,11 @@ type Part struct {
 // In returns the part's lanes of a row.
 func (p *Part) In(lanes []int64) []int64 { return lanes[p.Lane : p.Lane+p.Lanes] }
 
-// BlobLane is where a row holds a string, slice or custom value.
+// BlobLane is where a row holds a string, collection or custom value.
 type BlobLane struct {
 	Component *Component
 	Field     *schema.Field
 	Lane      int
-}
-
-// Blob is one such value. It never changes once made.
-type Blob struct {
-	schema.Payload
-	// Since is when a server's store took it in.
-	Since netid.Tick
 }
 
 // Row is an entity's state at one tick.
@@ -82,7 +75,7 @@ func (r *Row) AppendRefs(ids []netid.ID) []netid.ID {
 // Payload returns what a row holds of a Blob field, which is empty if it lacks it.
 func (r *Row) Payload(c *Component, f *schema.Field) schema.Payload {
 	if at := r.Shape.BlobOf(c, f); at >= 0 {
-		return r.Blobs[at].Payload
+		return r.Blobs[at].Value()
 	}
 	return schema.Payload{}
 }

@@ -67,7 +67,7 @@ type Store struct {
 func New(config Config) *Store {
 	s := &Store{Config: config, tick: 1, entities: make([]entity, 1), summaries: []summary{{dead: true}},
 		dirty: make(buffer.Bitmap, 1), projected: make(buffer.Bitmap, 1)}
-	s.history.limit, s.blobs.byHandle = config.HistoryBytes/8, []*Blob{{}}
+	s.history.limit, s.blobs.byHandle, s.blobs.costs = config.HistoryBytes/8, []*Blob{{}}, []int{0}
 	return s
 }
 

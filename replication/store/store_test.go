@@ -108,7 +108,7 @@ func TestStringsLastAsLongAsTheRowsThatNameThem(t *testing.T) {
 	s, shape := newStore[struct{ Text string }](t, 10, 1<<20)
 	slot := s.Add().Index()
 	for tick := range byte(200) {
-		s.step(func() { s.Put(slot, false, shape, []int64{s.Intern(0, schema.Payload{Data: []byte{tick + 1}})}) })
+		s.step(func() { s.Put(slot, false, shape, []int64{s.Intern(0, nil, schema.Payload{Data: []byte{tick + 1}})}) })
 		var row Row
 		oldest := tick + 1 - min(tick, 10)
 		require.True(t, s.At(&row, slot, false, netid.Tick(oldest)))
@@ -151,7 +151,7 @@ func TestReplacedStringsCountAgainstTheHistorysBytes(t *testing.T) {
 	s.step(func() { slot = s.Add().Index() })
 	for i := range 50 {
 		s.step(func() {
-			s.Put(slot, false, shape, []int64{s.Intern(0, schema.Payload{Data: slices.Repeat([]byte{byte(i)}, 1000)})})
+			s.Put(slot, false, shape, []int64{s.Intern(0, nil, schema.Payload{Data: slices.Repeat([]byte{byte(i)}, 1000)})})
 		})
 	}
 	assert.LessOrEqual(t, s.blobs.past, 11_000)

@@ -23,7 +23,9 @@ const (
 	MaxTrendAge = 96
 	// MaxUnacknowledged is how many updates may follow a baseline before the client may have dropped it.
 	MaxUnacknowledged = 100
-	// MaxStates is how many states of one entity a client keeps. It covers the two limits above.
+	// MaxUnanchored is the same for a baseline that gives only blobs, and so needs no states before it.
+	MaxUnanchored = 180
+	// MaxStates is how many states of one entity a client keeps. It covers the limits above.
 	MaxStates = 192
 
 	SlowestPace = 6

@@ -8,7 +8,7 @@ import (
 )
 
 // Revision rises with any change to what the bits mean, the predictor included.
-const Revision = 4
+const Revision = 5
 
 // Kind is the first byte of every payload.
 type Kind uint8

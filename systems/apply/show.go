@@ -18,7 +18,7 @@ const (
 	Predicted Parts = 1 << iota
 	Others
 	All = Predicted | Others
-	// Verify compares the strings and slices in the world with the state's, where they are otherwise trusted to be as they were left.
+	// Verify compares the strings and collections in the world with the state's, where they are otherwise trusted to be as they were left.
 	Verify = 4
 )
 
@@ -189,7 +189,7 @@ func (ms *Mirrors) Write(m *Mirror, c *registry.Component, row *store.Row, verif
 	}
 	for i := part.FirstBlob; i < part.EndBlob; i++ {
 		field, blob := row.Shape.Blobs[i].Field, row.Blobs[i]
-		if m.blobs[i] != blob || verify && !ms.rows.Holds(value, field, blob.Payload) {
+		if m.blobs[i] != blob || verify && !ms.rows.Holds(value, field, blob) {
 			ms.rows.Assign(value, field, blob.Payload)
 			ms.world.Keep(m.Entity, c.ID, c.Type, value)
 			m.blobs[i] = blob

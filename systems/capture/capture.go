@@ -29,7 +29,7 @@ type Capture struct {
 	scene *interest.Scene
 
 	env        schema.Env
-	blobs      schema.Encoder
+	blobs      blobReader
 	filter     arche.Mask
 	mayPredict mayPredict
 	plans      map[arche.Mask]*plan
@@ -75,7 +75,7 @@ func New(w *world.World, into *store.Store, scene *interest.Scene, pool *workers
 		plans:      map[arche.Mask]*plan{}, tableOf: map[unsafe.Pointer]*table{},
 		quantizer: newQuantizer(w, into, scene, pool), eyes: newEyes()}
 	c.env = schema.Env{ID: c.Identify, Fault: w.Log.Fault}
-	c.blobs.Env = &c.env
+	c.blobs = newBlobReader(w, into, &c.env)
 	for _, component := range w.Types.Replicated {
 		if component.Resource {
 			c.resources = append(c.resources, resource{source: source{plan: c.newPlan([]*registry.Component{component}), columns: make([]unsafe.Pointer, 1)}})

@@ -52,6 +52,9 @@ func (c *Capture) captureRow(from *source, row int, e world.Entity, changed chan
 
 // put quantizes the parts that changed into an entity's row.
 func (c *Capture) put(from *source, row int, index store.Slot, private bool, shape *store.Shape, changed changes, target netid.ID) {
+	if !private {
+		c.blobs.begin()
+	}
 	current := c.store.Current(index, private)
 	old, held := current.Shape, current.Lanes
 	c.lanes = buffer.Resize(c.lanes, shape.Lanes)
@@ -99,11 +102,7 @@ func (c *Capture) finishPart(component *registry.Component, lanes []int64, value
 			// Others must not learn even that a secret changed.
 			clear(lanes[f.Lane : f.Lane+f.Lanes()])
 		case f.Kind == schema.Blob:
-			if payload, err := c.blobs.Blob(f, value); err != nil {
-				c.world.Log.Fault(f)
-			} else {
-				lanes[f.Lane] = c.store.Intern(lanes[f.Lane], payload)
-			}
+			lanes[f.Lane] = c.blobs.intern(f, value, lanes[f.Lane])
 		}
 	}
 	if component.Relation {

@@ -7,6 +7,7 @@ import (
 
 	arche "github.com/mlange-42/arche/ecs"
 
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/systems/apply"
 	"github.com/aethernet-go/aether/systems/input"
@@ -27,6 +28,7 @@ func slotOf(tick netid.Tick) int { return int(tick % historyTicks) }
 type track struct {
 	*registry.Component
 	values  unsafe.Pointer
+	series  schema.Series
 	present [trackSlots]bool
 	// targets are those of a relation.
 	targets []world.Entity
@@ -35,7 +37,7 @@ type track struct {
 }
 
 func newTrack(c *registry.Component) *track {
-	t := &track{Component: c, values: c.NewArray(trackSlots)}
+	t := &track{Component: c, values: c.NewArray(trackSlots), series: schema.NewSeries(c.Type)}
 	if c.Relation {
 		t.targets = make([]world.Entity, trackSlots)
 	}
@@ -54,7 +56,7 @@ func (t *track) at(slot int) unsafe.Pointer { return unsafe.Add(t.values, uintpt
 func (t *track) save(slot int, value unsafe.Pointer) {
 	t.present[slot] = value != nil
 	if value != nil {
-		t.Clone(t.at(slot), value)
+		t.series.Clone(t.at(slot), value)
 		t.latest = slot
 	}
 }

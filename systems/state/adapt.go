@@ -120,6 +120,11 @@ func importValue(importer *replication.Importer, values replication.StateValues)
 	if importer.To.HasBlobs {
 		v.blobs = map[*schema.Field]schema.Payload{}
 	}
+	for i := range importer.To.Fields {
+		if f := &importer.To.Fields[i]; f.Keyed {
+			v.blobs[f] = schema.Payload{} // a map that the state lacks is empty, and not nil
+		}
+	}
 	return v, importer.Payloads(values, func(field *schema.Field, payload schema.Payload) { v.blobs[field] = payload })
 }
 

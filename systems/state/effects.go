@@ -38,7 +38,7 @@ func (l *effectLog) add(m *registry.Message, value unsafe.Pointer) {
 	effect := replication.EffectState{Type: l.types[slices.Index(l.messages, m)]}
 	effect.Lanes, effect.Blobs = make([]int64, m.Type.Lanes), make([]replication.StateBlob, countBlobs(effect.Type))
 	m.Type.Rest(effect.Lanes, 0)
-	l.exporter.Update(effect.StateValues, m.Type, value, 0)
+	l.exporter.Update(effect.StateValues, nil, m.Type, value, 0)
 	if size := replication.EffectSize(effect); l.bytes+size <= maxEffectBytes {
 		l.waiting, l.bytes = append(l.waiting, effect), l.bytes+size
 	}

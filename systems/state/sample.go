@@ -42,7 +42,8 @@ type layout struct {
 type sample struct {
 	layout *layout
 	replication.StateValues
-	round uint32
+	digests []uint64
+	round   uint32
 }
 
 func naming(id func(world.Entity) netid.ID) *schema.Env {
@@ -108,11 +109,16 @@ func (s *sampler) read(frame *replication.StateFrame, held *sample, id netid.ID,
 	changed := held.layout != l
 	if changed {
 		held.layout, held.Lanes, held.Blobs = l, make([]int64, l.lanes), make([]replication.StateBlob, l.blobs)
+		held.digests = nil
 		lanes := held.Lanes
 		for _, component := range l.parts {
 			component.Rest(lanes, s.shift)
 			lanes = lanes[component.Lanes:]
 		}
+	}
+	if !changed && held.digests == nil {
+		// A sample that is read only once has no use for them.
+		held.digests = make([]uint64, l.blobs)
 	}
 	s.before = append(s.before[:0], held.Lanes...)
 	rest := held.StateValues
@@ -121,7 +127,7 @@ func (s *sampler) read(frame *replication.StateFrame, held *sample, id netid.ID,
 			rest.Lanes[component.Lanes-1] = int64(s.env.ID(s.world.Relations().GetUnchecked(e, component.ID)))
 		}
 		var blobChanged bool
-		rest, blobChanged = s.exporter.Update(rest, component.Type, s.world.Value(e, component), s.shift)
+		rest, blobChanged = s.exporter.Update(rest, held.digests[max(0, len(held.digests)-len(rest.Blobs)):], component.Type, s.world.Value(e, component), s.shift)
 		changed = changed || blobChanged
 	}
 	if changed || !slices.Equal(s.before, held.Lanes) {

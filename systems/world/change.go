@@ -85,19 +85,18 @@ func (w *World) Destroy(e Entity) {
 	w.RemoveEntity(e)
 }
 
-// ForgetDead zeroes a value's references to dead entities.
-func (w *World) ForgetDead(t *schema.Type, value unsafe.Pointer) {
+// ForgetDead zeroes a value's references to dead entities, and reports whether its own bytes changed.
+func (w *World) ForgetDead(t *schema.Type, value unsafe.Pointer) (found bool) {
 	for i := range t.Stored() {
 		switch f := &t.Fields[i]; {
 		case f.Kind == schema.Ref && !w.Alive(*(*Entity)(f.In(value))):
+			found = found || !(*Entity)(f.In(value)).IsZero()
 			*(*Entity)(f.In(value)) = Entity{}
-		case f.Element != nil && f.Element.HasRefs:
-			slice := f.Value(value)
-			for n := range slice.Len() {
-				w.ForgetDead(f.Element, unsafe.Add(slice.UnsafePointer(), uintptr(n)*f.Element.Size))
-			}
+		case f.HoldsRefs():
+			w.walker.Each(f, value, func(element unsafe.Pointer) bool { return w.ForgetDead(f.Element, element) })
 		}
 	}
+	return found
 }
 
 // SpawnKeyed makes a replicated entity for the owner of by, whose client may have predicted it under that key.

@@ -13,16 +13,17 @@ import (
 
 // Rows turns quantized rows into a world's values, and compares the two.
 type Rows struct {
-	world   *World
-	decoder schema.Decoder
-	encoder schema.Encoder
-	lanes   []int64
+	world    *World
+	decoder  schema.Decoder
+	encoder  schema.Encoder
+	digester schema.Digester
+	lanes    []int64
 }
 
 // NewRows returns the decoder for a world.
 func NewRows(w *World) *Rows {
 	env := &schema.Env{Entity: w.Entity, ID: func(e Entity) netid.ID { return w.IDs.ID(e) }, Fault: func(*schema.Field) {}}
-	return &Rows{world: w, decoder: schema.Decoder{Env: env}, encoder: schema.Encoder{Env: env}}
+	return &Rows{world: w, decoder: schema.Decoder{Env: env}, encoder: schema.Encoder{Env: env}, digester: schema.Digester{ID: env.ID}}
 }
 
 // Unpack writes a part's numbers and references, and zeroes the fields that are another's secret.
@@ -56,9 +57,16 @@ func (r *Rows) Assign(value unsafe.Pointer, field *schema.Field, payload schema.
 }
 
 // Holds reports whether a value's field is what a blob says.
-func (r *Rows) Holds(value unsafe.Pointer, field *schema.Field, payload schema.Payload) bool {
-	own, err := r.encoder.Blob(field, value)
-	return err == nil && own.Equal(payload)
+func (r *Rows) Holds(value unsafe.Pointer, field *schema.Field, blob *store.Blob) bool {
+	digest := r.digester.Digest(field, value)
+	if digest != 0 && digest == blob.Digest {
+		return true
+	}
+	if own, err := r.encoder.Blob(field, value); err != nil || !own.Equal(blob.Payload) {
+		return false
+	}
+	blob.Digest = digest
+	return true
 }
 
 // Decode writes a component from a row, and reports whether the row has it.
@@ -69,7 +77,7 @@ func (r *Rows) Decode(dst unsafe.Pointer, c *registry.Component, row *store.Row)
 	}
 	r.Unpack(dst, part, row)
 	for i := part.FirstBlob; i < part.EndBlob; i++ {
-		r.Assign(dst, row.Shape.Blobs[i].Field, row.Blobs[i].Payload)
+		r.Assign(dst, row.Shape.Blobs[i].Field, row.Blobs[i].Value())
 	}
 	return true
 }
@@ -146,7 +154,7 @@ func (r *Rows) Compare(c *registry.Component, value unsafe.Pointer, row *store.R
 	}
 	field, size := c.Compare(r.lanes, part.In(row.Lanes), shape.Shift, shape.Owner)
 	for i := part.FirstBlob; field == nil && i < part.EndBlob; i++ {
-		if !r.Holds(value, shape.Blobs[i].Field, row.Blobs[i].Payload) {
+		if !r.Holds(value, shape.Blobs[i].Field, row.Blobs[i]) {
 			field, size = shape.Blobs[i].Field, 1
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/internal/idmap"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/systems/registry"
 )
@@ -33,9 +34,10 @@ type World struct {
 	// Serves says that this is a server's world.
 	Serves bool
 
-	kept    keeper
+	kept     keeper
 	attached attachments
-	onReset []func()
+	walker   schema.Walker
+	onReset  []func()
 	// onDestroy hear of an entity while it can still be read.
 	onDestroy []func(Entity)
 	// one spares an allocation, since arche lets its arguments escape.

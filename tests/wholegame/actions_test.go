@@ -43,6 +43,7 @@ var kinds = []*kind{
 	{name: "teleport", weight: 4, inTick: teleport},
 	{name: "dress", weight: 4, inTick: dress},
 	{name: "blush", weight: 2, inTick: blush},
+	{name: "hoard", weight: 8, inTick: hoard},
 	{name: "refer", weight: 2, inTick: refer},
 	{name: "announce", weight: 1, inTick: announce},
 	{name: "effect", weight: 3, inTick: effect},

@@ -14,6 +14,7 @@ var checks = []struct {
 }{
 	{0, awaitRest},
 	{1, watchResources},
+	{1, watchLoot},
 	{2, watchEntityCallbacks},
 	{2, watchPlayerCallbacks},
 	{2, watchTracking},

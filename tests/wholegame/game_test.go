@@ -117,6 +117,7 @@ type game struct {
 	shield   *aether.Component[Shield]
 	wear     *aether.Component[Wear]
 	bag      *aether.Component[Bag]
+	hoard    *aether.Component[Hoard]
 	label    *aether.Component[Label]
 	secret   *aether.Component[Secret]
 	cloak    *aether.Component[Cloak]
@@ -189,6 +190,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.shield = replicate[Shield](g, "Shield")
 	g.wear = replicate[Wear](g, "Wear", g.before(older, "Hits", "bits=20"))
 	g.bag = replicate[Bag](g, "Bag")
+	g.hoard = replicate[Hoard](g, "Hoard")
 	g.label = replicate[Label](g, "Label", aether.NoPredict(), g.before(older, "Text", "maxlen=60000"))
 	g.secret = replicate[Secret](g, "Secret", aether.OwnerOnly())
 	g.cloak = replicate[Cloak](g, "Cloak")
@@ -272,6 +274,7 @@ func (g *game) step(e ecs.Entity, b *Body) {
 			g.app.Defer(func() { g.remove(e, g.shield.ID()) })
 		}
 	}
+	g.hoard.Get(e).rummage()
 	if g.driverOf(e) != 0 {
 		return
 	}

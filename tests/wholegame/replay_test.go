@@ -13,7 +13,7 @@ import (
 
 // ownState is what only an entity's own step writes on a client.
 func ownState(s state) state {
-	return state{Body: s.Body, Drift: s.Drift, Pilot: s.Pilot, Fuse: s.Fuse, Shield: s.Shield, Bag: s.Bag}
+	return state{Body: s.Body, Drift: s.Drift, Pilot: s.Pilot, Fuse: s.Fuse, Shield: s.Shield, Bag: s.Bag, Hoard: s.Hoard}
 }
 
 // watchReplayStart checks that each replayed tick finds an entity as the tick before left it, here or on the server.

@@ -37,6 +37,7 @@ type state struct {
 	Shield maybe[Shield]
 	Wear   maybe[Wear]
 	Bag    uint16
+	Hoard  uint64
 	// Only the server writes these.
 	Label, Secret    uint16
 	Cloak            maybe[Cloak]
@@ -51,6 +52,7 @@ func (g *game) read(e ecs.Entity) state {
 		Fuse: maybeOf(g.fuse.Get(e)), Shield: maybeOf(g.shield.Get(e)), Wear: maybeOf(g.wear.Get(e)),
 		Cloak: maybeOf(g.cloak.Get(e)), Badge: g.world.Has(e, g.badge.ID()), Owner: g.ownerOf(e), Authority: g.driverOf(e),
 	}
+	s.Hoard = g.hoard.Get(e).sum()
 	if bag := g.bag.Get(e); bag != nil {
 		s.Bag = bag.Text.Number
 	}

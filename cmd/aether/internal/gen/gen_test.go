@@ -118,7 +118,7 @@ type Holder struct {
 	Parts [2]part
 }
 type part struct {
-	Cargo map[string]int
+	Cargo map[float64]int
 }
 type Unquoted struct {
 	X float64 'net:step=1'
@@ -135,7 +135,7 @@ type Foreign struct {
 	err := gen.Run(gen.Options{Dir: g.dir})
 	for _, want := range []string{
 		`game.go:6:2: Typo.X: unknown tag option "stepp"`,
-		"game.go:13:2: Holder.Parts[0].Cargo: a map cannot be replicated",
+		"game.go:13:2: Holder.Parts[0].Cargo: a map's keys must be",
 		"game.go:16:2: Unquoted.X: the tag is malformed",
 		"game.go:19:2: Tree.Children[]",
 		"game.go:23:",

@@ -111,7 +111,11 @@ func (s standIns) of(source types.Type) reflect.Type {
 	case *types.Slice:
 		return reflect.SliceOf(s.of(t.Elem()))
 	case *types.Map:
-		return reflect.TypeFor[map[int]int]()
+		key, ok := t.Key().Underlying().(*types.Basic)
+		if !ok {
+			return reflect.TypeFor[map[bool]int]() // refused, as the real one is
+		}
+		return reflect.MapOf(s.of(key), s.of(t.Elem()))
 	case *types.Chan:
 		return reflect.TypeFor[chan int]()
 	case *types.Signature:
