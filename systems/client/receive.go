@@ -63,7 +63,7 @@ func (c *Client) poll() {
 	case state == transport.Disconnected:
 		// The game hears the server's last words before it hears that they were the last.
 		c.Apply()
-		if !link.Reason().Cause.Retryable() {
+		if conn.Open() && !link.Reason().Cause.Retryable() {
 			c.deliverAll()
 		}
 		if conn.Conn == link {

@@ -17,8 +17,12 @@ func (in *Interpolator) Shows(state wire.After) bool {
 
 // reveals returns the render time at which an entity shows some state. Its update may be from later, if the first was lost or had to wait.
 func reveals(r *replica.Replica, state wire.After) (at float64) {
-	for _, s := range r.States[:r.Before(state.Until)+1] {
-		if at = float64(s.Tick); s.Tick >= state.Tick && s.Tick >= r.Since {
+	for i, s := range r.States {
+		// If it was hidden and has come back since, only its new states end the old ones.
+		if s.Tick > state.Until && (i == 0 || r.Since <= state.Until) {
+			break
+		}
+		if at = float64(s.Tick); s.Tick >= state.Tick {
 			return at
 		}
 	}

@@ -1,6 +1,7 @@
 package player
 
 import (
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -13,9 +14,10 @@ import (
 // Changes tells the game of the values in its world that differ from the last frame's, at the precision of the wire.
 // It compares the world itself, so it is the same for every role and strategy, and a replay between two frames does not show.
 type Changes struct {
-	world   *world.World
-	watches []*watch
-	encoder schema.Encoder
+	world    *world.World
+	watches  []*watch
+	encoder  schema.Encoder
+	digester schema.Digester
 }
 
 // watch is one component or resource.
@@ -33,6 +35,9 @@ type shown struct {
 	// value and spare take turns.
 	value, spare unsafe.Pointer
 	encoded      schema.Payload
+	// glimpse is a shallow copy of the value that was last looked at, and digest sums up its collections.
+	glimpse unsafe.Pointer
+	digest  uint64
 	// adds counts OnAdd less OnRemove. After a reset, a new entity may equal an old one whose OnRemove is yet to come.
 	adds  int
 	stale bool
@@ -89,7 +94,7 @@ func (cs *Changes) newWatch(c *registry.Component, running bool) *watch {
 func (cs *Changes) add(w *watch, e world.Entity, inWorld bool) {
 	s := w.byEntity[e]
 	if s == nil {
-		s = &shown{entity: e, value: w.New(), spare: w.New()}
+		s = &shown{entity: e, value: w.New(), spare: w.New(), glimpse: w.New()}
 		w.all, w.byEntity[e] = append(w.all, s), s
 	}
 	s.adds, s.stale = s.adds+1, false
@@ -98,7 +103,25 @@ func (cs *Changes) add(w *watch, e world.Entity, inWorld bool) {
 			w.Clone(s.value, value)
 		}
 	}
+	cs.untouched(w, s, s.value)
 	cs.differs(w, s, s.value)
+}
+
+// untouched reports whether a value's memory is as at the last call, which is much quicker to tell than whether it differs.
+func (cs *Changes) untouched(w *watch, s *shown, value unsafe.Pointer) bool {
+	same, digest := bytesOf(value, w.Size) == bytesOf(s.glimpse, w.Size), uint64(0)
+	if !same {
+		w.Copy(s.glimpse, value)
+	}
+	for i := 0; w.HasBlobs && i < len(w.Fields); i++ {
+		if f := &w.Fields[i]; f.Element != nil {
+			digest = 31*digest + cs.digester.Digest(f, value)
+		} else if f.Kind == schema.Blob && (f.Codec != nil || f.GoType.Kind() != reflect.String) {
+			return false
+		}
+	}
+	same, s.digest = same && digest == s.digest, digest
+	return same
 }
 
 // differs reports whether a value is not the one that was last encoded, and makes it that.
@@ -134,7 +157,7 @@ func (cs *Changes) compare(w *watch, s *shown) {
 	if value == nil && w.Resource {
 		value = w.blank
 	}
-	if value == nil || s.stale || s.adds <= 0 || !w.HasPointers && bytesOf(value, w.Size) == bytesOf(s.value, w.Size) || !cs.differs(w, s, value) {
+	if value == nil || s.stale || s.adds <= 0 || cs.untouched(w, s, value) || !cs.differs(w, s, value) {
 		return
 	}
 	s.value, s.spare = s.spare, s.value

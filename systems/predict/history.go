@@ -138,6 +138,10 @@ func (pr *Predictor) save(p *prediction, slot int, round bool) {
 		if t.Relation {
 			t.targets[slot] = pr.world.Target(p.Entity, t.Component)
 		}
+		if t.Relation && round && value != nil {
+			// A target that has died equals none, so no correction would clear it.
+			pr.world.Relate(p.Entity, t.Component, t.targets[slot])
+		}
 	}
 }
 

@@ -23,6 +23,9 @@ type kind struct {
 
 var kinds = []*kind{
 	{name: "run", weight: 8, outside: run},
+	{name: "ring", weight: 3, outside: ring},
+	{name: "delay", weight: 2, outside: changeDelay},
+	{name: "ask", weight: 5, outside: ask},
 	{name: "aim", weight: 4, outside: aim},
 	{name: "fire", weight: 4, outside: order(fire)},
 	{name: "warp", weight: 4, outside: order(warp)},

@@ -13,10 +13,14 @@ var checks = []struct {
 	watch func(watcher)
 }{
 	{0, awaitRest},
+	{0, serveErrands},
+	{0, watchPresses},
+	{0, watchSharedInputs},
 	{1, watchResources},
 	{1, watchLoot},
 	{2, watchEntityCallbacks},
 	{2, watchPlayerCallbacks},
+	{2, watchChanges},
 	{2, watchTracking},
 	{3, watchReplayStart},
 	{3, watchDeeds},

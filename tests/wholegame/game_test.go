@@ -130,6 +130,8 @@ type game struct {
 	pads     *aether.Inputs[Pad]
 	flashes  *aether.Effects[Flash]
 	notes    *aether.Messages[Note]
+	errands  *aether.Requests[Errand, Receipt]
+	ringer
 	patch
 	// replicated lists the components, for checks that treat them alike.
 	replicated []listed
@@ -200,10 +202,12 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.ballast = aether.Replicate[Ballast](net)
 	g.odometer = aether.Rollback[Odometer](net)
 	g.score = aether.ReplicateResource[Score](net, g.before(newest, "Motto", "maxlen=60000"))
-	g.pads = aether.Input[Pad](net, g.before(newest, "Run", "min=-1,max=1"))
+	g.pads = aether.Input[Pad](net, s.sharing(), g.before(newest, "Run", "min=-1,max=1"))
 	g.flashes = aether.Effect[Flash](net, g.before(newest, "Order", "bits=16"))
 	g.registerPatch(s)
 	g.notes = aether.Message[Note](net, aether.ReliableOrdered)
+	g.errands = aether.Request[Errand, Receipt](net, g.before(newest, "Wait", "bits=4"))
+	g.registerInputs(s)
 
 	g.networked, g.owner = ecs.ComponentID[components.NetworkEntity](w), ecs.ComponentID[components.NetworkOwner](w)
 	g.authority, g.relevance = ecs.ComponentID[components.Authority](w), ecs.ComponentID[components.Relevance](w)
@@ -222,7 +226,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.pads.Sample(func(pad *Pad) {
 		*pad = g.pad
 		if g.aiming() {
-			pad.Aim = uint16(app.Tick())
+			pad.Aim = uint16(g.inputTick())
 		}
 	})
 	return g

@@ -41,6 +41,8 @@ type node struct {
 	upsetAt time.Duration
 	uneven  bool
 	breaks  int
+	// severed says that its link has at some time carried nothing.
+	severed bool
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.
 	beforeTick, afterTick, afterFrame, atEnd hook[struct{}]
@@ -69,6 +71,7 @@ type match struct {
 	queued []func()
 	// serial numbers orders, texts and effects.
 	serial  uint16
+	asked   []*errand
 	stopped bool
 	// short says that a budget has held something back, as it does while a link is tried for congestion.
 	short bool
@@ -272,6 +275,7 @@ func (m *match) setLink(n *node, link sim.Link) {
 	link.Seed = m.seed<<8 + uint64(n.id)
 	n.link.SetLink(link)
 	n.upsetAt, n.uneven = m.now, link.Loss > 0 || link.Jitter > 0
+	n.severed = n.severed || link.Loss == 1
 }
 
 // advance runs the frames that fall in the next tick's time, in their order.

@@ -24,6 +24,9 @@ type settings struct {
 	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
 	Instances, KeepViewpoint, Patched                                     bool
 	TickRate, SendRate, Budget                                            int
+	// Shared shares the inputs, and Delay picks the one that each player starts with.
+	Shared bool
+	Delay  int
 	// Guests join at the start. Others may join later.
 	Guests int
 	// FrameRates and Links are by client ID. The server's frame rate is that of hostID.
@@ -90,6 +93,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 	s.Far = oneIn(3)
 	s.Instances, s.KeepViewpoint = oneIn(2), oneIn(2)
 	s.Patched = oneIn(3)
+	s.Shared, s.Delay = oneIn(2), random.IntN(len(delays))
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i

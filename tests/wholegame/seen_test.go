@@ -34,7 +34,8 @@ func watchSeenBy(w watcher) {
 		return !w.isGuest() || w.m.Budget <= 0 && w.m.now-max(w.upsetAt, w.m.server.upsetAt) > maxRewind
 	}
 	w.beforeTick.add(func(struct{}) {
-		if !w.aiming() || !even() {
+		// A host is given the current value where snapshots are rarer than ticks.
+		if !w.aiming() || !even() || !w.isGuest() && w.m.interval() > 1 && w.net.InputDelay() > 0 {
 			return
 		}
 		var seen []glimpse
@@ -43,11 +44,15 @@ func watchSeenBy(w watcher) {
 			if s.style == interpolated && w.m.Interest && s.newest == s.stamp {
 				continue
 			}
-			if s.record != nil && w.alive(s.entity) && (s.style == served || s.remote() && s.settled() && !s.dormant) {
+			// A host's own entities are judged at the input's tick, as a guest's predicted ones are.
+			if s.record != nil && w.alive(s.entity) && (s.style == served && (!s.owned || w.net.InputDelay() == 0) || s.remote() && s.settled() && !s.dormant) {
 				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0))})
 			}
 		}
-		glimpses[w.app.Tick()] = seen
+		// While a delay shrinks, the tick has its input already.
+		if w.net.InputDelay() == 0 || glimpses[w.inputTick()] == nil {
+			glimpses[w.inputTick()] = seen
+		}
 	})
 	server, unseenAt := w.m.server, map[*record]aether.Tick{}
 	server.beforeTick.add(func(struct{}) {
