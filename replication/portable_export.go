@@ -3,7 +3,6 @@ package replication
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
@@ -23,16 +22,8 @@ func describeFields(t *schema.Type, shift uint) []StateField {
 	return fields
 }
 
-// ownName leaves out the path to the collection that a field is an element of.
-func ownName(f *schema.Field) string {
-	if at := strings.LastIndex(f.Name, "[]"); at >= 0 {
-		return strings.TrimPrefix(f.Name[at+2:], ".")
-	}
-	return f.Name
-}
-
 func describeField(f *schema.Field, shift uint) StateField {
-	d := StateField{Name: ownName(f)}
+	d := StateField{Name: f.OwnName()}
 	switch finer := float64(int64(1) << shift); {
 	case f.Kind == schema.Bool:
 		d.Kind = FieldBool

@@ -43,7 +43,7 @@ func NewImporter(from []StateField, to *schema.Type) *Importer {
 	to.Pack(im.zero, to.New(), schema.FineBits, schema.NoEntities())
 	byName := map[string]*schema.Field{}
 	for i := range to.Fields {
-		byName[ownName(&to.Fields[i])] = &to.Fields[i]
+		byName[to.Fields[i].OwnName()] = &to.Fields[i]
 	}
 	lane, blob := 0, 0
 	for i := range from {

@@ -68,8 +68,36 @@ func match(from, to *Field) (s source, faithful bool) {
 	if !s.element.Faithful && !slices.ContainsFunc(s.element.sources, func(s source) bool { return s.from != nil }) {
 		return source{}, false
 	}
+	if to.Keyed && !s.element.matchesKeys() {
+		return source{}, false
+	}
 	s.same = s.same && s.element.Identical && to.Element.Size <= from.Element.Size
 	return s, faithful && s.element.Faithful
+}
+
+// matchesKeys reports whether two types of entry have keys that keep their order when they are converted.
+func (c *Conversion) matchesKeys() bool {
+	if len(c.sources) == 0 || c.sources[0].from == nil || c.sources[0].index != 0 {
+		return false
+	}
+	return c.sources[0].same || c.From.Fields[0].Kind == Integer && c.To.Fields[0].Kind == Integer
+}
+
+// KeepsRefs reports whether a collection of To names the entities of its source in their order, unless it has had to leave some out.
+func (c *Conversion) KeepsRefs(field int) bool {
+	element, last := c.sources[field].element, -1
+	if element == nil {
+		return false
+	}
+	for i, s := range element.sources {
+		if f := &element.To.Fields[i]; f.Kind == Ref || f.HoldsRefs() {
+			if s.from == nil || s.index < last || f.HoldsRefs() && !element.KeepsRefs(i) {
+				return false
+			}
+			last = s.index
+		}
+	}
+	return true
 }
 
 // Source returns the field of From that one of To is made of, and its index. It is nil if there is none.

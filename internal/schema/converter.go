@@ -2,6 +2,7 @@ package schema
 
 import (
 	"errors"
+	"sort"
 	"unicode/utf8"
 	"unsafe"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 )
 
-// ErrTooLarge is a value that is past MaxBytes once it is converted.
+// ErrTooLarge is a value that is past its limits once it is converted.
 var ErrTooLarge = errors.New("it is too large in the other build's types")
 
 // Converter applies a Conversion to what an Encoder wrote. What is too long for its new field is cut short.
@@ -64,9 +65,9 @@ func (x *Converter) Blob(c *Conversion, field int, from Payload) (Payload, error
 		return Payload{Data: to.shorten(from.Data)}, nil
 	}
 	if x.start(from, 0, 0); len(from.Data) == 0 {
-		x.out.Sized(0)
+		x.count(to, 0)
 	} else {
-		x.slice(s, to)
+		x.collection(s, to)
 	}
 	return x.finish()
 }
@@ -78,7 +79,7 @@ func (x *Converter) start(from Payload, toShift, fromShift uint) {
 }
 
 func (x *Converter) full() bool {
-	return x.out.Len()/8+4*len(x.refs) > MaxBytes || len(x.refs) > MaxElements
+	return x.out.Len()/8+4*len(x.refs) > MaxBytes || len(x.refs) > MaxElements || x.memory < 0
 }
 
 func (x *Converter) finish() (Payload, error) {
@@ -149,10 +150,10 @@ func (x *Converter) field(s *source, to *Field) {
 	var lanes [4]int64
 	switch {
 	case to.Kind == Blob && s.from == nil:
-		x.out.Sized(0)
+		x.count(to, 0)
 		return
 	case s.element != nil:
-		x.slice(s, to)
+		x.collection(s, to)
 		return
 	case to.Kind == Blob:
 		x.bytes = x.at.in.Block(x.bytes, s.from.MaxLen)
@@ -177,15 +178,44 @@ func (x *Converter) field(s *source, to *Field) {
 	}
 }
 
-func (x *Converter) slice(s *source, to *Field) {
-	length := x.at.in.Count(s.from.MaxLen, 0)
-	kept := min(length, to.MaxLen, x.memory/int(max(1, to.Element.Size)))
-	x.memory -= to.memory(kept)
-	x.out.Sized(uint64(kept))
-	for i := 0; i < kept && len(to.Element.Fields) > 0 && !x.at.in.Failed() && !x.full(); i++ {
-		x.value(s.element)
+func (x *Converter) collection(s *source, to *Field) {
+	from, left := s.from.Element, x.at.in.Count(s.from.MaxLen, 0)
+	sifts, fitting := to.Keyed && !s.element.sources[0].same, left
+	if start := x.at; sifts {
+		for i := 0; i < left && !x.at.in.Failed(); i++ {
+			if !x.keyFits(s.element) {
+				fitting--
+			}
+			x.skipElements(from, 1)
+		}
+		x.at = start
 	}
-	x.skipElements(s.from.Element, length-kept)
+	kept := sort.Search(min(fitting, to.MaxLen), func(n int) bool { return to.memory(n+1) > x.memory })
+	x.count(to, kept)
+	for ; kept > 0 && left > 0 && len(to.Element.Fields) > 0 && !x.at.in.Failed() && !x.full(); left-- {
+		if sifts && !x.keyFits(s.element) {
+			x.skipElements(from, 1)
+		} else {
+			x.value(s.element)
+			kept--
+		}
+	}
+	x.skipElements(from, left)
+}
+
+// count starts a Blob with its length.
+func (x *Converter) count(f *Field, length int) {
+	if x.out.Sized(uint64(length)); f.Element != nil {
+		x.memory -= f.memory(length)
+	}
+}
+
+// keyFits reports whether the next entry's key is the same number in its new type. The nearest would be another entry's.
+func (x *Converter) keyFits(entry *Conversion) bool {
+	from, start := &entry.From.Fields[0], x.at
+	key := x.read(from)[0]
+	x.at = start
+	return entry.To.Fields[0].fit(key, !from.Signed && key < 0) == key
 }
 
 // shorten cuts text between its characters. Part of what a codec wrote means nothing.

@@ -41,7 +41,7 @@ func (m *format) floats() [5]*float64 {
 	return [...]*float64{&m.Origin, &m.Scale, &m.NegativeScale, &m.Min, &m.Max}
 }
 
-// OwnName leaves out the path to the slice that a field is an element of.
+// OwnName leaves out the path to the collection that a field is an element of.
 func (f *Field) OwnName() string {
 	if at := strings.LastIndex(f.Name, "[]"); at >= 0 {
 		return strings.TrimPrefix(f.Name[at+2:], ".")
@@ -168,10 +168,13 @@ const (
 	ofText
 	ofCodec
 	ofElements
+	ofEntries
 )
 
 func (f *Field) blobSort() blobSort {
 	switch {
+	case f.Keyed:
+		return ofEntries
 	case f.Element != nil:
 		return ofElements
 	case f.Codec != nil:
@@ -194,14 +197,14 @@ func (f *Field) readBlobOutline(r *bitio.Reader, room *int, depth int) (err erro
 	sort := r.Small()
 	f.MaxLen, f.GoType = r.Count(MaxBytes, 0), reflect.TypeFor[[]byte]()
 	switch {
-	case sort > uint64(ofElements) || depth > MaxDepth:
+	case sort > uint64(ofEntries) || depth > MaxDepth:
 		return ErrMalformed
 	case blobSort(sort) == ofText:
 		f.GoType = reflect.TypeFor[string]()
 	case blobSort(sort) == ofCodec:
 		f.Codec = new(Codec)
-	case blobSort(sort) == ofElements:
-		f.MaxLen = min(f.MaxLen, MaxElements)
+	case blobSort(sort) >= ofElements:
+		f.MaxLen, f.Keyed = min(f.MaxLen, MaxElements), blobSort(sort) == ofEntries
 		f.Element, err = readOutline(r, room, depth+1)
 	}
 	return err

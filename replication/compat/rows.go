@@ -5,6 +5,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/store"
 )
 
@@ -35,6 +36,7 @@ type blobSource struct {
 	*schema.Conversion
 	// field is in the conversion's To, and at the place of its source among From.Blobs, or -1.
 	field, at int
+	keepsRefs bool
 }
 
 // NewRows returns the converter from a server's schema.
@@ -68,7 +70,7 @@ func (r *Rows) lay(from *store.Shape) *Layout {
 				lane.Stat = int32(p.from.Stat + index)
 			}
 			if lane.Class == store.Opaque {
-				l.blobs = append(l.blobs, blobSource{p.Conversion, field, from.BlobOf(p.from.Component, source)})
+				l.blobs = append(l.blobs, blobSource{p.Conversion, field, from.BlobOf(p.from.Component, source), p.KeepsRefs(field)})
 			}
 		}
 		l.parts = append(l.parts, p)
@@ -85,16 +87,31 @@ func (l *Layout) Lanes(dst, lanes []int64) []int64 {
 	return dst
 }
 
-// Blob converts one of a row's blobs, by its place in To. One that cannot be is the zero value.
-func (r *Rows) Blob(l *Layout, row *store.Row, index int) *store.Blob {
+// Blob converts one of a row's blobs, by its place in To, and also that of a baseline if there is one. One that cannot be is the zero value.
+// since is the tick of the newest state that the client has.
+func (r *Rows) Blob(l *Layout, row, base *store.Row, index int, since netid.Tick) (now, before *store.Blob) {
+	now, sameRefs := r.blob(l, row, index)
+	hadSameRefs := now.Since <= since
+	if base != nil {
+		before, hadSameRefs = r.blob(l, base, index)
+	}
+	// The record of how the references have changed holds for the client only if it has had all of them.
+	if source := l.blobs[index]; sameRefs && hadSameRefs && source.at >= 0 && !source.Copies(source.field) {
+		now.RefEdits = row.Blobs[source.at].RefEdits
+	}
+	return now, before
+}
+
+func (r *Rows) blob(l *Layout, row *store.Row, index int) (_ *store.Blob, sameRefs bool) {
 	source := l.blobs[index]
 	blob := &r.absent
 	if source.at >= 0 {
 		blob = row.Blobs[source.at]
 	}
 	if source.Copies(source.field) {
-		return blob
+		return blob, true
 	}
-	payload, _ := r.converter.Blob(source.Conversion, source.field, blob.Value())
-	return &store.Blob{Payload: payload.Clone(), Since: blob.Since}
+	value := blob.Value()
+	payload, _ := r.converter.Blob(source.Conversion, source.field, value)
+	return &store.Blob{Payload: payload.Clone(), Since: blob.Since}, source.keepsRefs && len(payload.Refs) == len(value.Refs)
 }

@@ -48,7 +48,8 @@ func (c *converter) quick(e *rowEncoder, now *store.Past, from *[3]store.Past, b
 func (c *converter) whole(e *rowEncoder, id netid.ID, from *store.Row) {
 	row := c.numbers(0, from.Shape, from.Lanes, 0)
 	for i := range row.Shape.Blobs {
-		row.Blobs = append(row.Blobs, c.Blob(c.Layout(from.Shape), from, i))
+		blob, _ := c.Blob(c.Layout(from.Shape), from, nil, i, e.baseline)
+		row.Blobs = append(row.Blobs, blob)
 	}
 	e.whole(id, row)
 }
@@ -60,7 +61,7 @@ func (c *converter) delta(e *rowEncoder, from, base *store.Row, b1, b2 []int64, 
 	for i, blob := range row.Shape.Blobs {
 		now, before := &c.absent, &c.absent
 		if row.Lanes[blob.Lane] != b0.Lanes[blob.Lane] {
-			now, before = c.Blob(layout, from, i), c.Blob(layout, base, i)
+			now, before = c.Blob(layout, from, base, i, e.baseline)
 		}
 		row.Blobs, b0.Blobs = append(row.Blobs, now), append(b0.Blobs, before)
 	}

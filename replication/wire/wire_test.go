@@ -127,3 +127,19 @@ func TestArrivalsTellOfEverySnapshotOfALargeSend(t *testing.T) {
 		require.Equal(t, !lost(3*MaxPackets-1-behind), a.Has(behind), behind)
 	}
 }
+
+func TestAHelloCarriesAVersionAndASchemaOrEndsBeforeThem(t *testing.T) {
+	hello := Hello{Hash: 1, Join: schema.Payload{Data: []byte("Ada")}, Version: 14, Schema: []byte("types")}
+	var got Hello
+	require.True(t, got.Parse(hello.Write(new(bitio.Writer))))
+	assert.Equal(t, hello, got)
+
+	// An earlier revision wrote nothing after the join payload, which may end anywhere in a byte.
+	for size := range 40 {
+		var old bitio.Writer
+		old.Write(uint64(KindHello), 8)
+		old.Append(make([]byte, 25), 64+128+2)
+		old.Block(make([]byte, size))
+		assert.True(t, new(Hello).Parse(old.Bytes()))
+	}
+}

@@ -97,7 +97,10 @@ func (b *Bot) acknowledge() {
 func (b *Bot) receive(payload []byte) {
 	switch wire.Kind(payload[0]) {
 	case wire.KindWelcome:
+		b.Welcome = wire.Welcome{}
 		b.Welcomed = b.Welcome.Parse(payload) && b.Welcome.Manifest == nil
+		// A server that takes older schemas may ask for the hello again.
+		b.greeted = len(b.Welcome.Manifest) != 1
 		b.Tick, b.arrivals.Tick = b.Welcome.Tick, b.Welcome.Tick
 		// That of a client with the default delay.
 		b.arrivals.Slack = uint8(max((b.Welcome.TickRate+5)/10-b.Welcome.Interval, b.Welcome.Interval))

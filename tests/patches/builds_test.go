@@ -37,6 +37,7 @@ type (
 		Gold   int
 		Luck   int16
 		Items  []Item1
+		Skills map[uint8]int8
 		Friend ecs.Entity
 		Facing components.Quat `net:"bits=8"`
 		Pin    string          `net:"owner"`
@@ -49,7 +50,18 @@ type (
 		Class  uint8   `net:"enum=6"`
 		Gold   int     `net:"owner"`
 		Items  []Item3
+		Skills map[int]int
 		Pin    string
+	}
+	Stock1 struct{ Shelves map[uint16]Shelf1 }
+	Shelf1 struct {
+		Count  uint16
+		Keeper ecs.Entity
+	}
+	Stock3 struct{ Shelves map[int]Shelf3 }
+	Shelf3 struct {
+		Keeper       ecs.Entity
+		Price, Count int
 	}
 	Aura3    struct{ Colour string }
 	Fatigue1 struct{ Level int }
@@ -62,8 +74,14 @@ type (
 		Reach float64 `net:"step=0.1"`
 	}
 
-	Score1   struct{ Goals uint8 }
-	Score3   struct{ Round, Goals int }
+	Score1 struct {
+		Goals uint8
+		Laps  []int8
+	}
+	Score3 struct {
+		Round, Goals int
+		Laps         []int
+	}
 	Weather3 struct{ Rain bool }
 
 	Chat1 struct {
@@ -114,14 +132,16 @@ const stride = 0.1
 type game struct {
 	net *aether.Plugin
 
-	body1 *aether.Component[Body1]
-	body2 *aether.Component[Body2]
-	body3 *aether.Component[Body3]
-	hero1 *aether.Component[Hero1]
-	hero3 *aether.Component[Hero3]
-	hand1 *aether.Component[Hand1]
-	hand3 *aether.Component[Hand3]
-	aura  *aether.Component[Aura3]
+	body1  *aether.Component[Body1]
+	body2  *aether.Component[Body2]
+	body3  *aether.Component[Body3]
+	hero1  *aether.Component[Hero1]
+	hero3  *aether.Component[Hero3]
+	hand1  *aether.Component[Hand1]
+	hand3  *aether.Component[Hand3]
+	stock1 *aether.Component[Stock1]
+	stock3 *aether.Component[Stock3]
+	aura   *aether.Component[Aura3]
 
 	score1  *aether.Resource[Score1]
 	score3  *aether.Resource[Score3]
@@ -178,6 +198,7 @@ func (g *game) registerOld() {
 	g.hero1, g.hand1 = aether.Replicate[Hero1](net, aether.Name("Hero")), aether.Replicate[Hand1](net, aether.Name("Hand"))
 	g.hand1.Writable(func(*aether.Client, ecs.Entity, *Hand1) bool { return true })
 	aether.Replicate[Fatigue1](net)
+	g.stock1 = aether.Replicate[Stock1](net, aether.Name("Stock"))
 	g.score1 = aether.ReplicateResource[Score1](net, aether.Name("Score"))
 	g.chat1, g.brags = aether.Message[Chat1](net, aether.ReliableOrdered, aether.Name("Chat")), aether.Message[Brag1](net, aether.ReliableOrdered)
 	g.chat1.OnClient(keep[Chat1](g))
@@ -193,6 +214,7 @@ func (g *game) registerNew() {
 	g.body3.Locate(aether.Interest{Low: 1000}, func(b *Body3) components.Vec3 { return components.Vec3{X: b.X, Y: b.Y} })
 	g.hero3, g.hand3 = aether.Replicate[Hero3](net, aether.Name("Hero")), aether.Replicate[Hand3](net, aether.Name("Hand"))
 	g.hand3.Writable(func(_ *aether.Client, _ ecs.Entity, h *Hand3) bool { return h.Reach < 100 })
+	g.stock3 = aether.Replicate[Stock3](net, aether.Name("Stock"))
 	g.score3, g.weather = aether.ReplicateResource[Score3](net, aether.Name("Score")), aether.ReplicateResource[Weather3](net)
 	g.chat3, g.bulletins = aether.Message[Chat3](net, aether.ReliableOrdered, aether.Name("Chat")), aether.Message[Bulletin3](net, aether.ReliableOrdered)
 	g.chat3.OnClient(keep[Chat3](g))

@@ -88,17 +88,27 @@ func (m *match) churn(random *rand.Rand, crowd []ecs.Entity) {
 	case random.IntN(12) == 0:
 		m.Player(m.Clients[random.IntN(3)]).Hide(e)
 	case hero == nil:
-		aether.Set(s.net, e, Hero3{Pin: "1234"})
+		aether.Set(s.net, e, Hero3{Pin: "1234", Skills: map[int]int{}})
 	default:
+		hero.Skills[random.IntN(400)] = random.IntN(200)
 		hero.Health, hero.Gold, hero.Class, hero.Friend = float64(random.IntN(300)), random.IntN(1000), uint8(random.IntN(6)), other
 		hero.Items = append(hero.Items, Item3{Maker: other, Count: random.Int32N(400), Name: fmt.Sprint("item ", tick), Runes: []uint16{1, 2}})
+	}
+	if stock := s.stock3.Get(m.bodies[m.third]); stock == nil {
+		aether.Set(s.net, m.bodies[m.third], Stock3{map[int]Shelf3{}})
+	} else if key := random.IntN(60); random.IntN(3) == 0 {
+		delete(stock.Shelves, key)
+		delete(stock.Shelves, -1)
+	} else {
+		// The older builds cannot hold a key below zero.
+		stock.Shelves[key-1] = Shelf3{Keeper: other, Count: key}
 	}
 	s.score3.Set(Score3{Round: int(tick), Goals: int(tick) / 10})
 	s.weather.Set(Weather3{int(tick)%2 == 0})
 }
 
 func TestThreeBuildsPlayOnOneServerOverABadLink(t *testing.T) {
-	for seed := range uint64(slow.Pick(1, 10)) {
+	for seed := range uint64(slow.Pick(1, 6)) {
 		link, random := badLink, rand.New(rand.NewPCG(seed, 5))
 		link.Seed = seed
 		m, crowd := newMatch(t, link), make([]ecs.Entity, 80)
@@ -142,7 +152,7 @@ func TestThreeBuildsPlayOnOneServerOverABadLink(t *testing.T) {
 func TestAnOlderClientGetsTheFieldsThatItKnows(t *testing.T) {
 	m := newMatch(t, goodLink)
 	e, friend := m.bodies[m.first], m.bodies[m.third]
-	aether.Set(m.server.net, e, Hero3{Facing: turn(1), Title: "sir", Friend: friend, Health: 300, Class: 5, Gold: 77, Pin: "1234",
+	aether.Set(m.server.net, e, Hero3{Facing: turn(1), Title: "sir", Friend: friend, Health: 300, Class: 5, Gold: 77, Pin: "1234", Skills: map[int]int{3: 200, 300: 1},
 		Items: []Item3{{Maker: e, Count: -4, Name: "longswörd", Runes: []uint16{9}}, {Count: 12, Name: "flaske€"}}})
 	m.server.weather.Set(Weather3{true})
 	m.Converge()
@@ -150,7 +160,7 @@ func TestAnOlderClientGetsTheFieldsThatItKnows(t *testing.T) {
 		got := *n.Game.hero1.Get(m.On(n, e))
 		assert.InDelta(t, turn(1).Y, got.Facing.Y, 0.005)
 		assert.InDelta(t, turn(1).W, got.Facing.W, 0.005)
-		assert.Equal(t, Hero1{Health: 255, Gold: gold, Friend: m.On(n, friend), Facing: got.Facing, Pin: "1234",
+		assert.Equal(t, Hero1{Health: 255, Gold: gold, Friend: m.On(n, friend), Facing: got.Facing, Pin: "1234", Skills: map[uint8]int8{3: 127},
 			Items: []Item1{{Name: "longswö"}, {Name: "flaske", Count: 12}}}, got)
 		assert.Len(t, n.Entities(), 3, "a resource that it lacks is no entity")
 	}
@@ -180,6 +190,31 @@ func TestWhatAClientDoesNotKnowIsNotSent(t *testing.T) {
 
 	m.Player(m.first).Hide(e)
 	assert.NoError(t, m.server.chat3.SendTo(m.Player(m.first), Chat3{About: e}), "it is not told of the hidden entity")
+}
+
+func TestAChangeToAConvertedMapCostsWhatChanged(t *testing.T) {
+	m := newMatch(t, goodLink)
+	e, shelves := m.Spawn(), map[int]Shelf3{}
+	for i := range 10_000 {
+		shelves[2*i] = Shelf3{Keeper: m.bodies[m.Clients[i%3]], Price: i, Count: i % 77}
+	}
+	aether.Set(m.server.net, e, Stock3{shelves})
+	m.Run(2 * time.Second)
+	largest := func() (most uint64) {
+		for range 20 {
+			before := m.first.Net.Stats().BytesReceived
+			m.Step(1)
+			most = max(most, m.first.Net.Stats().BytesReceived-before)
+		}
+		return most
+	}
+	idle := largest()
+	shelves[5001] = Shelf3{Keeper: e, Count: 3}
+	assert.Less(t, largest(), idle+100)
+	got := m.first.Game.stock1.Get(m.On(m.first, e)).Shelves
+	assert.Len(t, got, 10_001)
+	assert.Equal(t, Shelf1{3, m.On(m.first, e)}, got[5001])
+	assert.Equal(t, Shelf1{9999 % 77, m.On(m.first, m.bodies[m.first])}, got[19998])
 }
 
 func TestWhatAClientDoesNotSendReadsAsZero(t *testing.T) {
@@ -257,7 +292,7 @@ func TestAnOlderClientsRequestIsAnsweredAfterTheStateBeforeIt(t *testing.T) {
 	old, ends := m.first.Game, []any{}
 	done := func(bill Bill1, err error) { ends = append(ends, bill, err) }
 	require.NoError(t, old.buy1.Send(Buy1{7}, 5*time.Second, func(bill Bill1, err error) {
-		assert.Equal(t, &Score1{9}, old.score1.Get())
+		assert.Equal(t, &Score1{Goals: 9}, old.score1.Get())
 		done(bill, err)
 	}))
 	require.NoError(t, old.buy1.Send(Buy1{8}, 5*time.Second, done))

@@ -192,7 +192,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.shield = replicate[Shield](g, "Shield")
 	g.wear = replicate[Wear](g, "Wear", g.before(older, "Hits", "bits=20"))
 	g.bag = replicate[Bag](g, "Bag")
-	g.hoard = replicate[Hoard](g, "Hoard")
+	g.hoard = replicate[Hoard](g, "Hoard", g.before(older, "Trail.Worth", "bits=16"), g.before(older, "Chests.Worth", "bits=16"), g.before(older, "Counts", "maxlen=60000"))
 	g.label = replicate[Label](g, "Label", aether.NoPredict(), g.before(older, "Text", "maxlen=60000"))
 	g.secret = replicate[Secret](g, "Secret", aether.OwnerOnly())
 	g.cloak = replicate[Cloak](g, "Cloak")
