@@ -99,6 +99,27 @@ func TestOnChangeIgnoresWhatTheWireDoesAndASteadyFrameAllocatesNothing(t *testin
 	assert.Equal(t, 101, calls)
 }
 
+func TestOnChangeFindsAnEditInsideACollectionAndGivesValuesOfTheirOwn(t *testing.T) {
+	type Chest struct {
+		Counts map[string]int
+		Slots  []Label
+	}
+	m := aethertest.New(t, aethertest.Options{Host: true, Clients: 1}, func(_ *aether.App, net *aether.Plugin) *aether.Component[Chest] {
+		return aether.Replicate[Chest](net)
+	})
+	chest := func(count int, text string) Chest { return Chest{map[string]int{"a": count, "b": 0}, []Label{{text}}} }
+	e, onHost, onGuest := m.Spawn(), changesOf(t, m.Server.Game), changesOf(t, m.Clients[0].Game)
+	aether.Set(m.Server.Net, e, chest(1, "x"))
+	m.Step(20)
+	m.Server.Game.Get(e).Counts["a"]++
+	m.Step(20)
+	m.Server.Game.Get(e).Slots[0].Text = "y"
+	m.Step(20)
+	want := [][2]Chest{{chest(1, "x"), chest(2, "x")}, {chest(2, "x"), chest(2, "y")}}
+	assert.Equal(t, want, *onHost)
+	assert.Equal(t, want, *onGuest)
+}
+
 func TestOnChangeNeverTakesANewEntityForAnOldOneAfterAReset(t *testing.T) {
 	m := aethertest.New(t, aethertest.Options{Host: true, Config: aether.Config{SendRate: 10}}, setup())
 	moves := changesOf(t, m.Server.Game.position)

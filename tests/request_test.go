@@ -137,6 +137,21 @@ func TestRequestEndsWithItsSessionOrItsApp(t *testing.T) {
 	}
 }
 
+func TestPlayerWhoLeavesGetsNoReplyAheadOfItsState(t *testing.T) {
+	m := newCounter(t, aethertest.Options{Clients: 1, Config: aether.Config{InterpolationDelay: time.Second}})
+	server, client := m.Server, m.Clients[0]
+	server.Game.orders.OnServer(func(_ *aether.Client, _ Order, reply func(Bill, error)) {
+		m.Spawn()
+		reply(Bill{}, nil)
+	})
+	m.Run(2 * time.Second)
+	require.NoError(t, client.Game.order(1, time.Minute))
+	m.Step(20)
+	require.NoError(t, client.Net.Disconnect())
+	m.Step(20)
+	assert.Equal(t, []ending{{err: aether.ErrNotConnected}}, client.Game.ends)
+}
+
 func TestPlayerWhoReturnsInANewProcessGetsNoneOfTheOldOnesReplies(t *testing.T) {
 	m := newCounter(t, aethertest.Options{Clients: 1})
 	server, old := m.Server.Game, m.Clients[0]

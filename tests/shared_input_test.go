@@ -2,6 +2,7 @@ package tests
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -170,7 +173,7 @@ func TestSharedInputCausesAReplayOnlyIfItWasGuessedWrong(t *testing.T) {
 	assert.Zero(t, replays(Wheel{X: -1}), "it came before it was needed")
 }
 
-func TestSharedInputsGoOnlyToThoseWhoPredictAndNameOnlyWhatTheySee(t *testing.T) {
+func TestSharedInputsGoOnlyToThoseWhoSeeAndPredictTheEntity(t *testing.T) {
 	m := newRace(t, aethertest.Options{Clients: 4}, 0)
 	driver, watcher, blind, distant := m.Clients[0], m.Clients[1], m.Clients[2], m.Clients[3]
 	secret := m.Player(driver).Spawn(m.Server.Game.position.ID())
@@ -190,6 +193,25 @@ func TestSharedInputsGoOnlyToThoseWhoPredictAndNameOnlyWhatTheySee(t *testing.T)
 	assert.Equal(t, Wheel{X: 1}, watcher.Game.wheel.For(m.On(watcher, e)))
 	assert.Zero(t, distant.Game.wheel.For(m.On(distant, e)))
 	assert.Equal(t, before, [...]uint64{besides(blind), besides(distant)})
+}
+
+func TestHiddenEntityThatAnInputNamesLeavesNoTraceOnTheWire(t *testing.T) {
+	packets := func(naming bool) [][]byte {
+		m, line := newRace(t, aethertest.Options{Clients: 1}, 0), new(splice)
+		m.Join(func(c *aether.Config) { line.Transport, c.Transports = c.Transports[0], []transport.Transport{line} })
+		driver, input := m.Clients[0], Wheel{X: 1}
+		secret := m.Player(driver).Spawn()
+		aether.Set(m.Server.Net, secret, components.Relevance{OwnerOnly: true})
+		car(m, driver)
+		if naming {
+			input.At = m.On(driver, secret)
+		}
+		driver.Game.wheel.Set(input)
+		m.Run(time.Second)
+		return slices.DeleteFunc(line.received, func(p []byte) bool { return wire.Kind(p[0]) != wire.KindInputs })
+	}
+	require.NotEmpty(t, packets(false))
+	assert.Equal(t, packets(false), packets(true))
 }
 
 func TestOthersGetASharedInputAsCheckedAndPrepareItAgainWhenItChanges(t *testing.T) {

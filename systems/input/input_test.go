@@ -25,7 +25,7 @@ type loop struct {
 	remote Remote
 }
 
-func newLoop(t *testing.T) *loop {
+func newLoop(t testing.TB) *loop {
 	l := &loop{remote: Remote{Client: 1}}
 	l.world = fixture.New(t, func(w *fixture.World) {
 		l.set = NewSet(w.World, true)
