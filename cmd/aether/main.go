@@ -33,6 +33,7 @@ func rootCommand() *cobra.Command {
 		replayCommand(),
 		genCommand(),
 		tokenCommand(),
+		hubCommand(),
 	)
 	return root
 }

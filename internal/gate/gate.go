@@ -79,16 +79,22 @@ func (g *Gate) once(f func()) func() {
 }
 
 func (g *Gate) limitFor(remote string) (netip.Addr, int) {
+	address, ok := Subscriber(remote)
+	if !ok || g.limits.PerAddress == 0 && address.IsLoopback() {
+		return address, 0
+	}
+	return address, cmp.Or(g.limits.PerAddress, defaultMaxPerAddress)
+}
+
+// Subscriber returns the address by which a remote is counted, or false if it is not an IP address.
+func Subscriber(remote string) (netip.Addr, bool) {
 	address, err := netip.ParseAddr(remote)
 	if withPort, portErr := netip.ParseAddrPort(remote); portErr == nil {
 		address, err = withPort.Addr(), nil
 	}
 	address = address.Unmap()
-	if err != nil || g.limits.PerAddress == 0 && address.IsLoopback() {
-		return address, 0
-	}
-	if address.Is6() { // One subscriber has a whole /64.
+	if address.Is6() && !address.IsLoopback() { // One subscriber has a whole /64.
 		address = netip.PrefixFrom(address, 64).Masked().Addr()
 	}
-	return address, cmp.Or(g.limits.PerAddress, defaultMaxPerAddress)
+	return address, err == nil
 }

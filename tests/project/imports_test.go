@@ -79,7 +79,11 @@ func TestOnlyTheRootReachesTheSystems(t *testing.T) {
 	row := rows(t, "Folder")
 	for file, imported := range imports(t) {
 		if at := row[top(file)]; at > row["tests"] && at < row["aether"] {
-			assert.NotContains(t, []string{"systems", "replication", "ecs", "internal"}, top(imported), "the kit's file %s must use the public API alone", file)
+			hidden := []string{"systems", "replication", "ecs", "internal"}
+			if top(file) == "cluster" || top(file) == "lobby" {
+				hidden = hidden[:3] // they share the hub's protocol, and the transports' checks
+			}
+			assert.NotContains(t, hidden, top(imported), "the kit's file %s must use the public API alone", file)
 		}
 		if top(file) == "replication" {
 			assert.Contains(t, []string{"replication", "internal", "netid"}, top(imported), "%s must know no connection, clock or world", file)

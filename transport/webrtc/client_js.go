@@ -9,9 +9,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
-	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
 
 // newPoster leaves certificates to the browser.

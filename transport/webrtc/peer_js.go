@@ -5,8 +5,8 @@ import (
 	"sync"
 	"syscall/js"
 
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
-	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
 
 // peer is the browser's RTCPeerConnection.

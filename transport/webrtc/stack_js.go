@@ -4,9 +4,9 @@ import (
 	"errors"
 	"syscall/js"
 
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
-	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
 
 // stack makes the peer connections of one listener or one dial.

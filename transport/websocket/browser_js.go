@@ -10,10 +10,10 @@ import (
 	"syscall/js"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
-	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"syscall/js"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
-	"github.com/aethernet-go/aether/transport/internal/jscall"
 )
 
 // maxAgeMillis is how long the browser may hold a datagram for its congestion window.

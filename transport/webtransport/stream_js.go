@@ -4,7 +4,7 @@ import (
 	"context"
 	"syscall/js"
 
-	"github.com/aethernet-go/aether/transport/internal/jscall"
+	"github.com/aethernet-go/aether/internal/jscall"
 )
 
 // streamReader is a ReadableStream that blocks.

@@ -1,0 +1,84 @@
+//go:build !js
+
+package cluster
+
+import (
+	"time"
+
+	"github.com/aethernet-go/aether/cluster/internal/protocol"
+	"github.com/aethernet-go/aether/cluster/internal/task"
+)
+
+// host starts the rooms that the protocol asks for, and gives up on those that hang. It belongs to the driver's goroutine.
+type host struct {
+	node    *protocol.Node
+	runners map[*runner]*pulse
+}
+
+// pulse is the count of a runner's turns that was last seen, and how many looks have found it so.
+type pulse struct {
+	turns uint64
+	still int
+}
+
+// hungLooks is how many looks, a tenth of a lease apart, may find a room in one frame.
+// Looks are counted and not time, since a process that was suspended has no hung rooms.
+const hungLooks = 20
+
+// services are what a room needs of its node.
+type services struct {
+	driver  *driver
+	peer    *protocol.Peer
+	metrics *metrics
+	version string
+	addr    func() string
+}
+
+func newHost(name string, config *Config, d *driver, peer *protocol.Peer, door *door, m *metrics) *host {
+	h, kinds := &host{runners: map[*runner]*pulse{}}, map[string]protocol.Kind{}
+	for name, k := range config.Kinds {
+		kinds[name] = protocol.Kind{MaxPlayers: k.MaxPlayers, MaxRooms: k.MaxRooms, Lasting: k.Lasting, EmptyFor: k.EmptyFor}
+	}
+	shared := &services{d, peer, m, config.Version, door.addr}
+	h.node = protocol.NewNode(peer, protocol.Config{Name: name, Version: config.Version, Kinds: kinds, MaxRooms: config.MaxRooms,
+		Lease: config.Lease, Tickets: door.tickets, Addr: door.addr,
+		Start: func(room *protocol.Room, checkpoint []byte) protocol.World {
+			r := newRunner(shared, config.Kinds[room.Info().Kind], room)
+			h.runners[r] = &pulse{}
+			go func() {
+				ending := r.run(checkpoint)
+				r.report(func() {
+					room.End(ending)
+					delete(h.runners, r)
+				})
+			}()
+			return r
+		}})
+	d.loop.Go(func(t *task.Task) { door.run(t, h.node) })
+	d.loop.Go(func(t *task.Task) {
+		for ; ; t.Sleep(config.Lease / 10) {
+			h.watch(config.Lease / 10)
+		}
+	})
+	return h
+}
+
+// watch frees the players of a room that is stuck. Its goroutine cannot be ended, only forgotten.
+func (h *host) watch(every time.Duration) {
+	for r, p := range h.runners {
+		if turns := r.turns.Load(); turns != p.turns {
+			*p = pulse{turns: turns}
+		} else if p.still++; p.still == hungLooks {
+			r.log.Error("aether: a room is stuck in one frame or in its Setup, and is given up", "for", hungLooks*every)
+			r.abandon()
+			delete(h.runners, r)
+		}
+	}
+}
+
+func (h *host) count() (rooms, players int) {
+	for r := range h.runners {
+		players += int(r.players.Load())
+	}
+	return len(h.runners), players
+}
