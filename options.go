@@ -18,7 +18,7 @@ type options struct {
 }
 
 // Codec is a type that turns itself into bytes, for what tags cannot describe.
-// The bytes are sent as an XOR against the last ones that the client has.
+// The bytes are sent as a patch to the last ones that the client has.
 // DecodeNet gets bytes from the network, and must check them. No bytes stand for the zero value.
 type Codec interface {
 	EncodeNet(dst []byte) []byte

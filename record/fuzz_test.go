@@ -11,7 +11,7 @@ import (
 	"github.com/aethernet-go/aether/record"
 )
 
-var keptFiles = []string{"v1-match.aerec", "v1-world.aerec", "v2-match.aerec"}
+var keptFiles = []string{"v1-match.aerec", "v1-world.aerec", "v2-match.aerec", "v3-collections.aerec"}
 
 func readOrRefuse(t *testing.T, file []byte) (opens bool) {
 	info, last, err := readAll(file)
@@ -43,7 +43,7 @@ func FuzzPlayAndLoad(f *testing.F) {
 		if !readOrRefuse(t, file) {
 			return
 		}
-		g := side(t, aether.RoleClient, setup)
+		g := side(t, aether.RoleClient, setupShop)
 		player, err := record.Play(g.net, bytes.NewReader(file))
 		if err != nil {
 			// Play reads ahead of its first frame.
@@ -59,7 +59,7 @@ func FuzzPlayAndLoad(f *testing.F) {
 				g.step(t)
 			}
 		}
-		server := side(t, aether.RoleServer, setup)
+		server := side(t, aether.RoleServer, setupShop)
 		if _, err := record.Load(server.net, bytes.NewReader(file)); err != nil {
 			require.Empty(t, server.entities())
 		}

@@ -60,6 +60,7 @@ func busyMatch(t testing.TB) (m *match, wire *splice, rest func()) {
 		Escorts []ecs.Entity
 		Turn    components.Quat
 		Exact   float32
+		Berths  map[string]ecs.Entity
 	}
 	m = aethertest.New(t, aethertest.Options{Link: sim.Link{}, Config: aether.Config{Logger: quiet, TickRate: 20, Workers: 1}},
 		setup(walking, (&gun{life: 5}).add, func(_ *aether.App, net *aether.Plugin, g *game) {
@@ -85,7 +86,7 @@ func busyMatch(t testing.TB) (m *match, wire *splice, rest func()) {
 			label.Text = "mine"
 		}
 		server.Game.score.Set(Score{Red: 1})
-		put(server, spawnAt(m, Position{X: 3}), Manifest{Escorts: escorts})
+		put(server, spawnAt(m, Position{X: 3}), Manifest{Escorts: escorts, Berths: map[string]ecs.Entity{"aft": hero, "fore": sign}})
 		put(server, m.Spawn(), Terrain{cells})
 		server.World.Relations().Set(sign, server.Game.childOf.ID(), m.Spawn())
 		m.Step(8)

@@ -109,6 +109,14 @@ func TestReplayDumpsEveryKindOfFieldAsValidJSON(t *testing.T) {
 	}
 }
 
+func TestReplayDumpsAMapAsAnObject(t *testing.T) {
+	output, _, err := runReplay("dump", filepath.Join("..", "..", "record", "testdata", "v3-collections.aerec"), "--from", "9", "--to", "9")
+	require.NoError(t, err)
+	require.True(t, json.Valid([]byte(output)), output)
+	assert.Contains(t, output, `"Prices":{"ware 10":10,"ware 11":11,`)
+	assert.Contains(t, output, `"-1":[14,900],"0":[15,9],`)
+}
+
 func TestReplayDumpsATrackThatBenchReads(t *testing.T) {
 	output, _, err := runReplay("dump", recordRace(t), "--format", "csv")
 	require.NoError(t, err)

@@ -33,13 +33,30 @@ func (c *compiler) collection(f *Field, at place, tag Tag) (err error) {
 	case kind < reflect.Int || kind > reflect.Uint64 || key.number(key.GoType, Tag{}) != nil:
 		return c.refuse(at, errors.New("a map's keys must be integers or strings; use one of those, a slice, or implement Codec"))
 	}
-	entry := reflect.StructOf([]reflect.StructField{{Name: "Key", Type: key.GoType}, {Name: "Value", Type: f.GoType.Elem()}})
-	defer c.enter(entry)()
-	f.Element, f.Keyed, inside.offset = c.out, true, entry.Field(1).Offset
+	pair := reflect.StructOf([]reflect.StructField{{Name: "Key", Type: key.GoType}, {Name: "Value", Type: f.GoType.Elem()}})
+	defer c.enter(pair)()
+	f.Element, f.Keyed, inside.offset = c.out, true, pair.Field(1).Offset
 	if err := c.add(key, place{name: inside.name + KeyName}, Tag{}); err != nil {
 		return err
 	}
 	return c.tagged(f.GoType.Elem(), inside, "", inner)
+}
+
+// OwnerInElement returns a field that is tagged owner inside a collection that is not, or nil. A collection is sent whole.
+func (t *Type) OwnerInElement() *Field {
+	for i := range t.Fields {
+		element := t.Fields[i].Element
+		if element == nil || t.Fields[i].Owner {
+			continue
+		}
+		if at := slices.IndexFunc(element.Fields, func(f Field) bool { return f.Owner }); at >= 0 {
+			return &element.Fields[at]
+		}
+		if f := element.OwnerInElement(); f != nil {
+			return f
+		}
+	}
+	return nil
 }
 
 // sliceHeader is how Go lays out a slice of any element type.
@@ -65,31 +82,26 @@ func (f *Field) memory(length int) int {
 	return int(min(uint64(length)*size, MaxDecoded+1))
 }
 
-// Entry is memory for one entry of a map.
-type Entry struct {
-	At         unsafe.Pointer
+// entry is memory for one entry of a map.
+type entry struct {
+	at         unsafe.Pointer
 	key, value reflect.Value
 }
 
-// NewEntry returns a zero entry of a Keyed field.
-func (f *Field) NewEntry() Entry {
-	entry := reflect.New(f.Element.GoType)
-	return Entry{entry.UnsafePointer(), entry.Elem().Field(0), entry.Elem().Field(1)}
+// newEntry returns a zero entry of a Keyed field.
+func (f *Field) newEntry() entry {
+	pair := reflect.New(f.Element.GoType)
+	return entry{pair.UnsafePointer(), pair.Elem().Field(0), pair.Elem().Field(1)}
 }
 
-// MoveTo puts the entry in a map, and zeroes it.
-func (e Entry) MoveTo(m reflect.Value) {
-	m.SetMapIndex(e.key, e.value)
-	e.key.SetZero()
-	e.value.SetZero()
-}
+func (e entry) put(m reflect.Value) { m.SetMapIndex(e.key, e.value) }
 
 // Walker visits the elements of collections without allocating. The zero value is ready.
 type Walker struct{ maps map[*Field]*entries }
 
 // entries is a map's content, copied out.
 type entries struct {
-	one   Entry
+	one   entry
 	all   reflect.Value // an array
 	order []sortKey
 }
@@ -104,7 +116,7 @@ func (w *Walker) entriesOf(f *Field) *entries {
 		if w.maps == nil {
 			w.maps = map[*Field]*entries{}
 		}
-		w.maps[f] = &entries{one: f.NewEntry(), all: reflect.Zero(reflect.SliceOf(f.Element.GoType))}
+		w.maps[f] = &entries{one: f.newEntry(), all: reflect.Zero(reflect.SliceOf(f.Element.GoType))}
 	}
 	return w.maps[f]
 }
@@ -122,8 +134,8 @@ func (w *Walker) Each(f *Field, value unsafe.Pointer, visit func(element unsafe.
 	for next := m.MapRange(); next.Next(); {
 		one.key.SetIterKey(next)
 		one.value.SetIterValue(next)
-		if visit(one.At) {
-			one.MoveTo(m)
+		if visit(one.at) {
+			one.put(m)
 		}
 	}
 }
@@ -187,27 +199,34 @@ func (f *Field) rank(entry unsafe.Pointer) (rank uint64) {
 	return uint64(f.loadInteger(entry, false))
 }
 
-// decodeMap reads length entries, whose keys must rise.
-func (d *Decoder) decodeMap(f *Field, into reflect.Value, length int) error {
-	m, key := reflect.MakeMapWithSize(f.GoType, length), &f.Element.Fields[0]
-	if into.Set(m); length == 0 {
-		return nil
+// keyOrder checks that a map's keys rise.
+type keyOrder struct {
+	started bool
+	rank    uint64
+	text    string
+}
+
+func (o *keyOrder) rises(key *Field, entry unsafe.Pointer) bool {
+	last := *o
+	if *o = (keyOrder{started: true, rank: key.rank(entry)}); key.Kind == Blob {
+		o.text = *(*string)(entry)
 	}
-	var lastRank uint64
-	var lastText, text string
-	for i, entry := 0, f.NewEntry(); i < length; i++ {
-		if err := d.value(f.Element, entry.At); err != nil {
+	return !last.started || cmp.Or(cmp.Compare(o.rank, last.rank), strings.Compare(o.text, last.text)) > 0
+}
+
+// entries reads a map's, and puts them in m unless it is only checking.
+func (d *Decoder) entries(f *Field, m reflect.Value, length int) error {
+	var order keyOrder
+	for entry := d.walker.entriesOf(f).one; length > 0; length-- {
+		if err := d.value(f.Element, entry.at); err != nil {
 			return err
 		}
-		if key.Kind == Blob {
-			text = *(*string)(entry.At)
-		}
-		rank := key.rank(entry.At)
-		if i > 0 && cmp.Or(cmp.Compare(rank, lastRank), strings.Compare(text, lastText)) <= 0 {
+		if !order.rises(&f.Element.Fields[0], entry.at) {
 			return ErrMalformed
 		}
-		lastRank, lastText = rank, text
-		entry.MoveTo(m)
+		if !d.checking {
+			entry.put(m)
+		}
 	}
 	return nil
 }

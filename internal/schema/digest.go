@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"hash/maphash"
 	"math/bits"
 	"reflect"
@@ -26,10 +27,12 @@ func (d *Digester) Digest(f *Field, value unsafe.Pointer) uint64 {
 	if f.Element == nil || f.Len(value) > f.MaxLen {
 		return 0
 	}
-	if d.seed == (maphash.Seed{}) {
-		d.seed = maphash.MakeSeed()
-	}
 	return max(d.collection(f, value), 1)
+}
+
+// Value returns the digest of a whole value.
+func (d *Digester) Value(t *Type, value unsafe.Pointer) uint64 {
+	return max(d.behind(d.bytes(value, t.Size), t, value), 1)
 }
 
 func (d *Digester) collection(f *Field, value unsafe.Pointer) uint64 {
@@ -55,6 +58,9 @@ func (d *Digester) collection(f *Field, value unsafe.Pointer) uint64 {
 }
 
 func (d *Digester) bytes(at unsafe.Pointer, size uintptr) uint64 {
+	if d.seed == (maphash.Seed{}) {
+		d.seed = maphash.MakeSeed()
+	}
 	return maphash.Bytes(d.seed, unsafe.Slice((*byte)(at), size))
 }
 
@@ -78,15 +84,19 @@ func mix(sum, v uint64) uint64 {
 	return bits.RotateLeft64((sum^v)*0x9e3779b97f4a7c15, 29) * 0xbf58476d1ce4e5b9
 }
 
-// covered reports whether a digest sees all that Clone copies of a value: whether each string and collection in it is sent.
-func (t *Type) covered() bool {
+// Covered reports whether a digest sees all that Clone copies of a value: whether each string and collection in it is sent.
+func (t *Type) Covered() bool {
 	sent := 0
 	for i := range t.Fields {
-		if f := &t.Fields[i]; f.Kind == Blob && f.Codec == nil && (f.Element == nil || f.Element.covered()) {
+		if f := &t.Fields[i]; f.covered() {
 			sent++
 		}
 	}
 	return sent == countPointers(t.GoType)
+}
+
+func (f *Field) covered() bool {
+	return f.Kind == Blob && f.Codec == nil && (f.Element == nil || f.Element.Covered())
 }
 
 func countPointers(t reflect.Type) (n int) {
@@ -121,7 +131,7 @@ type sharing struct {
 func NewSeries(t *Type) Series {
 	var fields []*Field
 	for i := range t.Fields {
-		if f := &t.Fields[i]; f.Element != nil && f.Element.covered() {
+		if f := &t.Fields[i]; f.covered() && f.GoType.Kind() != reflect.String {
 			fields = append(fields, f)
 		}
 	}
@@ -140,7 +150,8 @@ func (s *Series) Clone(dst, src unsafe.Pointer) {
 	s.t.Copy(s.bare, src)
 	for i, f := range s.fields {
 		now := s.digester.Digest(f, src)
-		if now == 0 || now != s.digests[i] || f.Value(src).IsNil() != f.Value(s.last).IsNil() {
+		same := now != 0 && now == s.digests[i] || f.Element == nil && bytes.Equal(f.bytes(nil, src), f.bytes(nil, s.last))
+		if !same || f.Value(src).IsNil() != f.Value(s.last).IsNil() {
 			f.Assign(s.last, f.In(src))
 			unshare(f.Value(s.last))
 		}

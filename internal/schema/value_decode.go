@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/mlange-42/arche/ecs"
@@ -18,6 +19,10 @@ type Decoder struct {
 	refs   []netid.ID
 	memory int
 	shift  uint
+	walker Walker
+	// checking says that nothing is kept, so that every element is read into the same memory. skipped takes the bytes of strings.
+	checking bool
+	skipped  []byte
 	// err is the first that generated code has met.
 	err error
 }
@@ -46,6 +51,14 @@ func (d *Decoder) Blob(f *Field, from Payload) (unsafe.Pointer, error) {
 	}
 	d.start(from, 0)
 	return fresh, d.finish(d.collection(f, fresh))
+}
+
+// Check returns the error that Blob would, at a part of the cost.
+func (d *Decoder) Check(f *Field, from Payload) error {
+	d.checking = true
+	_, err := d.Blob(f, from)
+	d.checking = false
+	return err
 }
 
 func (d *Decoder) start(from Payload, shift uint) {
@@ -80,6 +93,11 @@ func (d *Decoder) field(f *Field, value unsafe.Pointer) error {
 	switch {
 	case f.Element != nil:
 		return d.collection(f, f.In(value))
+	case f.Kind == Blob && d.checking && f.Codec == nil && !strings.HasSuffix(f.Name, KeyName):
+		if d.skipped = d.in.Block(d.skipped, f.MaxLen); d.in.Failed() {
+			return ErrMalformed
+		}
+		return nil
 	case f.Kind == Blob:
 		data := d.in.Block(nil, f.MaxLen)
 		if d.in.Failed() {
@@ -137,17 +155,22 @@ func (d *Decoder) collection(f *Field, at unsafe.Pointer) error {
 	if d.memory -= f.memory(length); d.memory < 0 || d.in.Failed() {
 		return ErrMalformed
 	}
-	slice := reflect.NewAt(f.GoType, at).Elem()
-	if f.Keyed {
-		return d.decodeMap(f, slice, length)
+	into := reflect.NewAt(f.GoType, at).Elem()
+	room, step := length, f.Element.Size
+	if d.checking {
+		room, step = min(length, 1), 0
 	}
-	if length == 0 {
-		slice.SetZero()
+	switch {
+	case f.Keyed:
+		into.Set(reflect.MakeMapWithSize(f.GoType, room))
+		return d.entries(f, into, length)
+	case length == 0:
+		into.SetZero()
 		return nil
 	}
-	slice.Set(reflect.MakeSlice(f.GoType, length, length))
+	into.Set(reflect.MakeSlice(f.GoType, room, room))
 	for i := range uintptr(length) {
-		if err := d.value(f.Element, unsafe.Add(slice.UnsafePointer(), i*f.Element.Size)); err != nil {
+		if err := d.value(f.Element, unsafe.Add(into.UnsafePointer(), i*step)); err != nil {
 			return err
 		}
 	}

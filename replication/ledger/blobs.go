@@ -16,7 +16,7 @@ const largeBlob = 256
 // lastResort gives an update that can have no baseline for its numbers one for its blobs, so that an outage does not cost whole collections.
 func (l *Ledger) lastResort(e *entry, u *Update) wire.Basis {
 	anchor, size := max(e.acked, l.details[u.Handle].anchor), 0
-	if anchor == 0 || e.unacked >= wire.MaxUnanchored {
+	if anchor <= l.details[u.Handle].adrift || e.unacked >= wire.MaxUnanchored {
 		return 0
 	}
 	row := l.Current(u.Handle)

@@ -62,8 +62,9 @@ type detail struct {
 	epoch, shown       netid.Tick
 	dueSince, frozenAt netid.Tick
 	// anchor is an acknowledged tick from before the epoch whose blobs still serve, or zero.
-	anchor netid.Tick
-	group  store.Slot
+	// None up to adrift does, since the client has had updates after it that the ledger cannot name.
+	anchor, adrift netid.Tick
+	group          store.Slot
 	// hidden and granted are the conditional components that the game last refused and allowed.
 	hidden, granted uint32
 	delay           wire.Delay

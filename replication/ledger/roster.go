@@ -129,6 +129,9 @@ func (l *Ledger) dissolve(r *Roster) {
 	}
 }
 
+// Idle takes the place of Collect for a client that is away. It notes what the rosters have sent, while their turns are still remembered.
+func (l *Ledger) Idle() { l.unseatAll() }
+
 func (l *Ledger) unseatAll() {
 	for _, r := range l.rosters.byShift {
 		if r != nil {
@@ -232,6 +235,9 @@ func (l *Ledger) catchUp(handle uint32) {
 	turns, back := l.store.Turns(e.shift), 0
 	for back < turns.Len() && turns.Back(back) > e.sent {
 		back++
+	}
+	if back == turns.Len() {
+		l.details[handle].adrift = e.sent
 	}
 	// After a long absence, the last turns that the client had and their baselines are forgotten too, and with them what it has dropped.
 	if back == turns.Len() && back > 3 && turns.Back(back-4) > l.rosters.through {

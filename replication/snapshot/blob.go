@@ -114,7 +114,7 @@ func (d *rowDecoder) blob(field *schema.Field, old *store.Blob) *store.Blob {
 	d.allowed -= int64(len(value.Data) + len(value.Refs))
 	if d.in.Failed() || d.allowed < 0 || field.Element == nil && len(value.Data) > field.MaxLen {
 		d.in.Fail()
-	} else if _, err := d.values.Blob(field, value); err != nil {
+	} else if d.values.Check(field, value) != nil {
 		d.in.Fail()
 	}
 	return &store.Blob{Payload: value}

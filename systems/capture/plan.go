@@ -82,7 +82,7 @@ type source struct {
 	*plan
 	columns                              []unsafe.Pointer
 	marker, owner, relevance, strategies unsafe.Pointer
- origin origin
+	origin                               origin
 }
 
 func (c *Capture) locate(s *source, p *plan, column func(arche.ID) unsafe.Pointer) {

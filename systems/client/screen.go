@@ -31,6 +31,7 @@ type Screen struct {
 	player   *player.Local
 	codec    *message.Codec
 	replicas *replica.Set
+	named    []netid.ID
 
 	// writing are under this client's authority.
 	writing []*apply.Mirror
@@ -147,7 +148,8 @@ func (s *Screen) show(m *apply.Mirror, state *replica.State, changed bool) {
 	case wire.Predict:
 		if state.Shape.HasRefs {
 			// A reference that read as zero until its target's render time would be wrong on every tick.
-			s.summon(state.AppendRefs(nil))
+			s.named = state.AppendRefs(s.named[:0])
+			s.summon(s.named)
 		}
 		s.Predictor.Confirm(m, state)
 	case wire.Interpolate:

@@ -30,11 +30,11 @@ type Time struct {
 // Interpolator draws the entities whose strategy is to be interpolated.
 type Interpolator struct {
 	Time
-	world   *world.World
-	rows    *world.Rows
-	mirrors *apply.Mirrors
-	moving  []mover
-	glides  glides
+	world    *world.World
+	rows     *world.Rows
+	mirrors  *apply.Mirrors
+	moving   []mover
+	glides   glides
 	crossing crossing
 }
 

@@ -8,6 +8,7 @@ import (
 	arche "github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/apply"
@@ -26,7 +27,8 @@ type journal struct {
 	opened    bool
 	copies    map[unsafe.Pointer]*tableCopy
 	order     []*tableCopy
-	resources []saved
+	resources []savedResource
+	digester  schema.Digester
 	entries   []entry
 	// written are the mirrors on which the client's own changes stand, until the server has had time to make them too.
 	written []*apply.Mirror
@@ -53,6 +55,21 @@ type saved struct {
 	value unsafe.Pointer
 }
 
+// savedResource has a digest, if that covers it, which spares comparing its collections element by element.
+type savedResource struct {
+	saved
+	covered bool
+	digest  uint64
+}
+
+// differs reports whether a resource's value is not the saved one, and returns its digest.
+func (j *journal) differs(r *savedResource, value unsafe.Pointer) (digest uint64, differs bool) {
+	if r.covered {
+		digest = j.digester.Value(r.Type, value)
+	}
+	return digest, (!r.covered || digest != r.digest) && r.Difference(r.value, value) != ""
+}
+
 // entry is how a mirror stood before a tick changed it.
 type entry struct {
 	mirror *apply.Mirror
@@ -69,7 +86,7 @@ func newJournal(w *world.World, mirrors *apply.Mirrors) *journal {
 		if !c.Resource {
 			j.scope.Set(c.ID, true)
 		} else if !c.Local {
-			j.resources = append(j.resources, saved{c, c.New()})
+			j.resources = append(j.resources, savedResource{saved: saved{c, c.New()}, covered: c.HasBlobs && c.Covered()})
 		}
 	}
 	return j
@@ -81,9 +98,13 @@ func bytesAt(p unsafe.Pointer, size uintptr) []byte { return unsafe.Slice((*byte
 func (j *journal) open() {
 	j.opened, j.order = true, j.order[:0]
 	j.world.Memory.Scan(&j.filter, j.copyTable)
-	for _, r := range j.resources {
-		if value := j.world.Value(world.Entity{}, r.Component); value != nil && r.Difference(r.value, value) != "" {
-			r.Clone(r.value, value)
+	for i := range j.resources {
+		r := &j.resources[i]
+		if value := j.world.Value(world.Entity{}, r.Component); value != nil {
+			digest, differs := j.differs(r, value)
+			if r.digest = digest; differs {
+				r.Clone(r.value, value)
+			}
 		}
 	}
 }
@@ -135,7 +156,10 @@ func (j *journal) close(tick netid.Tick) {
 	}
 	for _, r := range j.resources {
 		m, value := j.mirrors.OfResource(r.Component), j.world.Value(world.Entity{}, r.Component)
-		if m != nil && value != nil && r.Difference(r.value, value) != "" {
+		if m == nil || value == nil {
+			continue
+		}
+		if _, differs := j.differs(&r, value); differs {
 			j.add(entry{mirror: m, tick: tick, values: []saved{r.clone(0)}})
 		}
 	}

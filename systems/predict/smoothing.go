@@ -38,7 +38,7 @@ type visual struct {
 	previous, shown, actual unsafe.Pointer
 	offset, shift           []float64
 	// Until calmAt, a teleport is recent.
-	readAt, calmAt                  time.Duration
+	readAt, calmAt time.Duration
 	// trail is nil unless it is an attached place.
 	trail *trail
 	// stepped says that the entity moves by ticks here, and so is blended between them.

@@ -134,6 +134,8 @@ func (p *Player) rank(s *scratch) {
 		p.priority.Review()
 		p.ledger.Collect(&s.writerFor(p).Ledger)
 		p.priority.Update(p.writer.Short())
+	} else {
+		p.ledger.Idle()
 	}
 }
 

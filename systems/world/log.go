@@ -29,6 +29,9 @@ func (l *Log) Start(types *registry.Registry) {
 	l.byField, l.reported = map[*schema.Field]*Fault{}, map[string]bool{}
 	for _, c := range types.Replicated {
 		l.name(c.Type, c.Type)
+		if f := c.OwnerInElement(); f != nil && !c.OwnerOnly {
+			l.Warn("aether: a field inside a collection is tagged owner, but all who get the collection get it; tag the collection itself", "field", c.Path(f))
+		}
 	}
 	for _, m := range types.Messages {
 		l.name(m.Type, m.Type)

@@ -2,7 +2,7 @@ package wholegame
 
 import "github.com/mlange-42/arche/ecs"
 
-// Rule 9: no string or slice that passed through the library is lost to the garbage collector.
+// Rule 9: no string, slice or map that passed through the library is lost to the garbage collector.
 
 // watchTexts reads every text in a world. The game keeps no reference to any, so with
 // GODEBUG=clobberfree=1 one that the library let go is overwritten by the next collection.

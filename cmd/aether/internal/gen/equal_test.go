@@ -95,6 +95,13 @@ func (d *dice) fill(t *schema.Type, value unsafe.Pointer, chance float64) {
 			}
 		case f.Kind == schema.Ref:
 			v.Set(reflect.ValueOf(pick(d, d.entities...)))
+		case f.Keyed:
+			v.Set(reflect.MakeMap(f.GoType))
+			for range d.IntN(3) {
+				entry := reflect.New(f.Element.GoType)
+				d.fill(f.Element, entry.UnsafePointer(), 1)
+				v.SetMapIndex(entry.Elem().Field(0), entry.Elem().Field(1))
+			}
 		case f.Element != nil:
 			n := d.IntN(3)
 			v.Set(reflect.MakeSlice(f.GoType, n, n))

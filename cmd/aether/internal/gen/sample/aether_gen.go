@@ -146,7 +146,7 @@ func aetherCompareControls(a, b []int64, shift uint, owner bool) (int, float64) 
 // AetherCode gives registration the typed code for Mixed.
 func (*Mixed) AetherCode() aethergen.Code {
 	return aethergen.Funcs[Mixed]{
-		Fingerprint: "144501dc27937379",
+		Fingerprint: "063e048c47dcc759",
 		Pack:        aetherPackMixed,
 		Write:       aetherWriteMixed,
 		Read:        aetherReadMixed,
@@ -158,82 +158,82 @@ func (*Mixed) AetherCode() aethergen.Code {
 }
 
 func aetherPackMixed(lanes []int64, v *Mixed, shift uint) bool {
-	_ = lanes[77]
+	_ = lanes[78]
 	if !aethergen.PackRotation((*[4]int64)(lanes[1:]), &[4]float64{float64(v.Turret[0]), float64(v.Turret[1]), float64(v.Turret[2]), float64(v.Turret[3])}, int64(255)<<shift, 3) {
 		return false
 	}
 	if !aethergen.PackRotation((*[4]int64)(lanes[6:]), &[4]float64{float64(v.Aim.W), float64(v.Aim.V[0]), float64(v.Aim.V[1]), float64(v.Aim.V[2])}, int64(32767)<<shift, 0) {
 		return false
 	}
-	lanes[12] = aethergen.Pick[int64](bool(v.Cells[0][0]), 1, 0)
-	lanes[13] = aethergen.Pick[int64](bool(v.Cells[0][1]), 1, 0)
-	lanes[14] = aethergen.Pick[int64](bool(v.Cells[0][2]), 1, 0)
-	lanes[15] = aethergen.Pick[int64](bool(v.Cells[0][3]), 1, 0)
-	lanes[16] = aethergen.Pick[int64](bool(v.Cells[0][4]), 1, 0)
-	lanes[17] = aethergen.Pick[int64](bool(v.Cells[0][5]), 1, 0)
-	lanes[18] = aethergen.Pick[int64](bool(v.Cells[0][6]), 1, 0)
-	lanes[19] = aethergen.Pick[int64](bool(v.Cells[0][7]), 1, 0)
-	lanes[20] = aethergen.Pick[int64](bool(v.Cells[1][0]), 1, 0)
-	lanes[21] = aethergen.Pick[int64](bool(v.Cells[1][1]), 1, 0)
-	lanes[22] = aethergen.Pick[int64](bool(v.Cells[1][2]), 1, 0)
-	lanes[23] = aethergen.Pick[int64](bool(v.Cells[1][3]), 1, 0)
-	lanes[24] = aethergen.Pick[int64](bool(v.Cells[1][4]), 1, 0)
-	lanes[25] = aethergen.Pick[int64](bool(v.Cells[1][5]), 1, 0)
-	lanes[26] = aethergen.Pick[int64](bool(v.Cells[1][6]), 1, 0)
-	lanes[27] = aethergen.Pick[int64](bool(v.Cells[1][7]), 1, 0)
-	lanes[28] = aethergen.Pick[int64](bool(v.Cells[2][0]), 1, 0)
-	lanes[29] = aethergen.Pick[int64](bool(v.Cells[2][1]), 1, 0)
-	lanes[30] = aethergen.Pick[int64](bool(v.Cells[2][2]), 1, 0)
-	lanes[31] = aethergen.Pick[int64](bool(v.Cells[2][3]), 1, 0)
-	lanes[32] = aethergen.Pick[int64](bool(v.Cells[2][4]), 1, 0)
-	lanes[33] = aethergen.Pick[int64](bool(v.Cells[2][5]), 1, 0)
-	lanes[34] = aethergen.Pick[int64](bool(v.Cells[2][6]), 1, 0)
-	lanes[35] = aethergen.Pick[int64](bool(v.Cells[2][7]), 1, 0)
-	lanes[36] = aethergen.Pick[int64](bool(v.Cells[3][0]), 1, 0)
-	lanes[37] = aethergen.Pick[int64](bool(v.Cells[3][1]), 1, 0)
-	lanes[38] = aethergen.Pick[int64](bool(v.Cells[3][2]), 1, 0)
-	lanes[39] = aethergen.Pick[int64](bool(v.Cells[3][3]), 1, 0)
-	lanes[40] = aethergen.Pick[int64](bool(v.Cells[3][4]), 1, 0)
-	lanes[41] = aethergen.Pick[int64](bool(v.Cells[3][5]), 1, 0)
-	lanes[42] = aethergen.Pick[int64](bool(v.Cells[3][6]), 1, 0)
-	lanes[43] = aethergen.Pick[int64](bool(v.Cells[3][7]), 1, 0)
-	lanes[44] = aethergen.Pick[int64](bool(v.Cells[4][0]), 1, 0)
-	lanes[45] = aethergen.Pick[int64](bool(v.Cells[4][1]), 1, 0)
-	lanes[46] = aethergen.Pick[int64](bool(v.Cells[4][2]), 1, 0)
-	lanes[47] = aethergen.Pick[int64](bool(v.Cells[4][3]), 1, 0)
-	lanes[48] = aethergen.Pick[int64](bool(v.Cells[4][4]), 1, 0)
-	lanes[49] = aethergen.Pick[int64](bool(v.Cells[4][5]), 1, 0)
-	lanes[50] = aethergen.Pick[int64](bool(v.Cells[4][6]), 1, 0)
-	lanes[51] = aethergen.Pick[int64](bool(v.Cells[4][7]), 1, 0)
-	lanes[52] = aethergen.Pick[int64](bool(v.Cells[5][0]), 1, 0)
-	lanes[53] = aethergen.Pick[int64](bool(v.Cells[5][1]), 1, 0)
-	lanes[54] = aethergen.Pick[int64](bool(v.Cells[5][2]), 1, 0)
-	lanes[55] = aethergen.Pick[int64](bool(v.Cells[5][3]), 1, 0)
-	lanes[56] = aethergen.Pick[int64](bool(v.Cells[5][4]), 1, 0)
-	lanes[57] = aethergen.Pick[int64](bool(v.Cells[5][5]), 1, 0)
-	lanes[58] = aethergen.Pick[int64](bool(v.Cells[5][6]), 1, 0)
-	lanes[59] = aethergen.Pick[int64](bool(v.Cells[5][7]), 1, 0)
-	lanes[60] = aethergen.Pick[int64](bool(v.Cells[6][0]), 1, 0)
-	lanes[61] = aethergen.Pick[int64](bool(v.Cells[6][1]), 1, 0)
-	lanes[62] = aethergen.Pick[int64](bool(v.Cells[6][2]), 1, 0)
-	lanes[63] = aethergen.Pick[int64](bool(v.Cells[6][3]), 1, 0)
-	lanes[64] = aethergen.Pick[int64](bool(v.Cells[6][4]), 1, 0)
-	lanes[65] = aethergen.Pick[int64](bool(v.Cells[6][5]), 1, 0)
-	lanes[66] = aethergen.Pick[int64](bool(v.Cells[6][6]), 1, 0)
-	lanes[67] = aethergen.Pick[int64](bool(v.Cells[6][7]), 1, 0)
-	lanes[68] = aethergen.Pick[int64](bool(v.Cells[7][0]), 1, 0)
-	lanes[69] = aethergen.Pick[int64](bool(v.Cells[7][1]), 1, 0)
-	lanes[70] = aethergen.Pick[int64](bool(v.Cells[7][2]), 1, 0)
-	lanes[71] = aethergen.Pick[int64](bool(v.Cells[7][3]), 1, 0)
-	lanes[72] = aethergen.Pick[int64](bool(v.Cells[7][4]), 1, 0)
-	lanes[73] = aethergen.Pick[int64](bool(v.Cells[7][5]), 1, 0)
-	lanes[74] = aethergen.Pick[int64](bool(v.Cells[7][6]), 1, 0)
-	lanes[75] = aethergen.Pick[int64](bool(v.Cells[7][7]), 1, 0)
+	lanes[13] = aethergen.Pick[int64](bool(v.Cells[0][0]), 1, 0)
+	lanes[14] = aethergen.Pick[int64](bool(v.Cells[0][1]), 1, 0)
+	lanes[15] = aethergen.Pick[int64](bool(v.Cells[0][2]), 1, 0)
+	lanes[16] = aethergen.Pick[int64](bool(v.Cells[0][3]), 1, 0)
+	lanes[17] = aethergen.Pick[int64](bool(v.Cells[0][4]), 1, 0)
+	lanes[18] = aethergen.Pick[int64](bool(v.Cells[0][5]), 1, 0)
+	lanes[19] = aethergen.Pick[int64](bool(v.Cells[0][6]), 1, 0)
+	lanes[20] = aethergen.Pick[int64](bool(v.Cells[0][7]), 1, 0)
+	lanes[21] = aethergen.Pick[int64](bool(v.Cells[1][0]), 1, 0)
+	lanes[22] = aethergen.Pick[int64](bool(v.Cells[1][1]), 1, 0)
+	lanes[23] = aethergen.Pick[int64](bool(v.Cells[1][2]), 1, 0)
+	lanes[24] = aethergen.Pick[int64](bool(v.Cells[1][3]), 1, 0)
+	lanes[25] = aethergen.Pick[int64](bool(v.Cells[1][4]), 1, 0)
+	lanes[26] = aethergen.Pick[int64](bool(v.Cells[1][5]), 1, 0)
+	lanes[27] = aethergen.Pick[int64](bool(v.Cells[1][6]), 1, 0)
+	lanes[28] = aethergen.Pick[int64](bool(v.Cells[1][7]), 1, 0)
+	lanes[29] = aethergen.Pick[int64](bool(v.Cells[2][0]), 1, 0)
+	lanes[30] = aethergen.Pick[int64](bool(v.Cells[2][1]), 1, 0)
+	lanes[31] = aethergen.Pick[int64](bool(v.Cells[2][2]), 1, 0)
+	lanes[32] = aethergen.Pick[int64](bool(v.Cells[2][3]), 1, 0)
+	lanes[33] = aethergen.Pick[int64](bool(v.Cells[2][4]), 1, 0)
+	lanes[34] = aethergen.Pick[int64](bool(v.Cells[2][5]), 1, 0)
+	lanes[35] = aethergen.Pick[int64](bool(v.Cells[2][6]), 1, 0)
+	lanes[36] = aethergen.Pick[int64](bool(v.Cells[2][7]), 1, 0)
+	lanes[37] = aethergen.Pick[int64](bool(v.Cells[3][0]), 1, 0)
+	lanes[38] = aethergen.Pick[int64](bool(v.Cells[3][1]), 1, 0)
+	lanes[39] = aethergen.Pick[int64](bool(v.Cells[3][2]), 1, 0)
+	lanes[40] = aethergen.Pick[int64](bool(v.Cells[3][3]), 1, 0)
+	lanes[41] = aethergen.Pick[int64](bool(v.Cells[3][4]), 1, 0)
+	lanes[42] = aethergen.Pick[int64](bool(v.Cells[3][5]), 1, 0)
+	lanes[43] = aethergen.Pick[int64](bool(v.Cells[3][6]), 1, 0)
+	lanes[44] = aethergen.Pick[int64](bool(v.Cells[3][7]), 1, 0)
+	lanes[45] = aethergen.Pick[int64](bool(v.Cells[4][0]), 1, 0)
+	lanes[46] = aethergen.Pick[int64](bool(v.Cells[4][1]), 1, 0)
+	lanes[47] = aethergen.Pick[int64](bool(v.Cells[4][2]), 1, 0)
+	lanes[48] = aethergen.Pick[int64](bool(v.Cells[4][3]), 1, 0)
+	lanes[49] = aethergen.Pick[int64](bool(v.Cells[4][4]), 1, 0)
+	lanes[50] = aethergen.Pick[int64](bool(v.Cells[4][5]), 1, 0)
+	lanes[51] = aethergen.Pick[int64](bool(v.Cells[4][6]), 1, 0)
+	lanes[52] = aethergen.Pick[int64](bool(v.Cells[4][7]), 1, 0)
+	lanes[53] = aethergen.Pick[int64](bool(v.Cells[5][0]), 1, 0)
+	lanes[54] = aethergen.Pick[int64](bool(v.Cells[5][1]), 1, 0)
+	lanes[55] = aethergen.Pick[int64](bool(v.Cells[5][2]), 1, 0)
+	lanes[56] = aethergen.Pick[int64](bool(v.Cells[5][3]), 1, 0)
+	lanes[57] = aethergen.Pick[int64](bool(v.Cells[5][4]), 1, 0)
+	lanes[58] = aethergen.Pick[int64](bool(v.Cells[5][5]), 1, 0)
+	lanes[59] = aethergen.Pick[int64](bool(v.Cells[5][6]), 1, 0)
+	lanes[60] = aethergen.Pick[int64](bool(v.Cells[5][7]), 1, 0)
+	lanes[61] = aethergen.Pick[int64](bool(v.Cells[6][0]), 1, 0)
+	lanes[62] = aethergen.Pick[int64](bool(v.Cells[6][1]), 1, 0)
+	lanes[63] = aethergen.Pick[int64](bool(v.Cells[6][2]), 1, 0)
+	lanes[64] = aethergen.Pick[int64](bool(v.Cells[6][3]), 1, 0)
+	lanes[65] = aethergen.Pick[int64](bool(v.Cells[6][4]), 1, 0)
+	lanes[66] = aethergen.Pick[int64](bool(v.Cells[6][5]), 1, 0)
+	lanes[67] = aethergen.Pick[int64](bool(v.Cells[6][6]), 1, 0)
+	lanes[68] = aethergen.Pick[int64](bool(v.Cells[6][7]), 1, 0)
+	lanes[69] = aethergen.Pick[int64](bool(v.Cells[7][0]), 1, 0)
+	lanes[70] = aethergen.Pick[int64](bool(v.Cells[7][1]), 1, 0)
+	lanes[71] = aethergen.Pick[int64](bool(v.Cells[7][2]), 1, 0)
+	lanes[72] = aethergen.Pick[int64](bool(v.Cells[7][3]), 1, 0)
+	lanes[73] = aethergen.Pick[int64](bool(v.Cells[7][4]), 1, 0)
+	lanes[74] = aethergen.Pick[int64](bool(v.Cells[7][5]), 1, 0)
+	lanes[75] = aethergen.Pick[int64](bool(v.Cells[7][6]), 1, 0)
+	lanes[76] = aethergen.Pick[int64](bool(v.Cells[7][7]), 1, 0)
 	return true
 }
 
 func aetherWriteMixed(w aethergen.Writer, v *Mixed, shift uint) bool {
-	var lanes [78]int64
+	var lanes [79]int64
 	if !aetherPackMixed(lanes[:], v, shift) {
 		return false
 	}
@@ -243,7 +243,7 @@ func aetherWriteMixed(w aethergen.Writer, v *Mixed, shift uint) bool {
 	w.Rotation((*[4]int64)(lanes[6:]), int64(32767)<<shift, 16+shift)
 	w.Field(4)
 	w.Field(5)
-	w.Bits(uint64(lanes[12]), 1)
+	w.Field(6)
 	w.Bits(uint64(lanes[13]), 1)
 	w.Bits(uint64(lanes[14]), 1)
 	w.Bits(uint64(lanes[15]), 1)
@@ -307,19 +307,20 @@ func aetherWriteMixed(w aethergen.Writer, v *Mixed, shift uint) bool {
 	w.Bits(uint64(lanes[73]), 1)
 	w.Bits(uint64(lanes[74]), 1)
 	w.Bits(uint64(lanes[75]), 1)
-	w.Field(70)
+	w.Bits(uint64(lanes[76]), 1)
+	w.Field(71)
 	return true
 }
 
 func aetherReadMixed(r aethergen.Reader, v *Mixed, shift uint) {
-	var lanes [78]int64
+	var lanes [79]int64
 	r.Field(0)
 	r.Rotation((*[4]int64)(lanes[1:]), int64(255)<<shift, 9+shift)
 	r.Field(2)
 	r.Rotation((*[4]int64)(lanes[6:]), int64(32767)<<shift, 16+shift)
 	r.Field(4)
 	r.Field(5)
-	lanes[12] = int64(r.Bits(1))
+	r.Field(6)
 	lanes[13] = int64(r.Bits(1))
 	lanes[14] = int64(r.Bits(1))
 	lanes[15] = int64(r.Bits(1))
@@ -383,15 +384,16 @@ func aetherReadMixed(r aethergen.Reader, v *Mixed, shift uint) {
 	lanes[73] = int64(r.Bits(1))
 	lanes[74] = int64(r.Bits(1))
 	lanes[75] = int64(r.Bits(1))
-	r.Field(70)
+	lanes[76] = int64(r.Bits(1))
+	r.Field(71)
 	if !r.Failed() {
 		aetherApplyMixed(v, lanes[:], shift, ^uint64(0))
 	}
 }
 
 func aetherDiffMixed(a, b []int64) (changed uint64) {
-	_ = a[77]
-	_ = b[77]
+	_ = a[78]
+	_ = b[78]
 	if a[0] != b[0] {
 		changed |= 0x1
 	}
@@ -608,11 +610,14 @@ func aetherDiffMixed(a, b []int64) (changed uint64) {
 	if a[77] != b[77] {
 		changed |= 0x8000000000000000
 	}
+	if a[78] != b[78] {
+		changed |= 0x8000000000000000
+	}
 	return changed
 }
 
 func aetherApplyMixed(v *Mixed, lanes []int64, shift uint, changed uint64) {
-	_ = lanes[77]
+	_ = lanes[78]
 	if changed&0x2 != 0 {
 		q := aethergen.UnpackRotation((*[4]int64)(lanes[1:]), int64(255)<<shift)
 		aethergen.SetFloat(&v.Turret[0], q[0])
@@ -627,197 +632,197 @@ func aetherApplyMixed(v *Mixed, lanes []int64, shift uint, changed uint64) {
 		aethergen.SetFloat(&v.Aim.V[1], q[2])
 		aethergen.SetFloat(&v.Aim.V[2], q[3])
 	}
-	if changed&0x40 != 0 {
-		v.Cells[0][0] = lanes[12] != 0
-	}
 	if changed&0x80 != 0 {
-		v.Cells[0][1] = lanes[13] != 0
+		v.Cells[0][0] = lanes[13] != 0
 	}
 	if changed&0x100 != 0 {
-		v.Cells[0][2] = lanes[14] != 0
+		v.Cells[0][1] = lanes[14] != 0
 	}
 	if changed&0x200 != 0 {
-		v.Cells[0][3] = lanes[15] != 0
+		v.Cells[0][2] = lanes[15] != 0
 	}
 	if changed&0x400 != 0 {
-		v.Cells[0][4] = lanes[16] != 0
+		v.Cells[0][3] = lanes[16] != 0
 	}
 	if changed&0x800 != 0 {
-		v.Cells[0][5] = lanes[17] != 0
+		v.Cells[0][4] = lanes[17] != 0
 	}
 	if changed&0x1000 != 0 {
-		v.Cells[0][6] = lanes[18] != 0
+		v.Cells[0][5] = lanes[18] != 0
 	}
 	if changed&0x2000 != 0 {
-		v.Cells[0][7] = lanes[19] != 0
+		v.Cells[0][6] = lanes[19] != 0
 	}
 	if changed&0x4000 != 0 {
-		v.Cells[1][0] = lanes[20] != 0
+		v.Cells[0][7] = lanes[20] != 0
 	}
 	if changed&0x8000 != 0 {
-		v.Cells[1][1] = lanes[21] != 0
+		v.Cells[1][0] = lanes[21] != 0
 	}
 	if changed&0x10000 != 0 {
-		v.Cells[1][2] = lanes[22] != 0
+		v.Cells[1][1] = lanes[22] != 0
 	}
 	if changed&0x20000 != 0 {
-		v.Cells[1][3] = lanes[23] != 0
+		v.Cells[1][2] = lanes[23] != 0
 	}
 	if changed&0x40000 != 0 {
-		v.Cells[1][4] = lanes[24] != 0
+		v.Cells[1][3] = lanes[24] != 0
 	}
 	if changed&0x80000 != 0 {
-		v.Cells[1][5] = lanes[25] != 0
+		v.Cells[1][4] = lanes[25] != 0
 	}
 	if changed&0x100000 != 0 {
-		v.Cells[1][6] = lanes[26] != 0
+		v.Cells[1][5] = lanes[26] != 0
 	}
 	if changed&0x200000 != 0 {
-		v.Cells[1][7] = lanes[27] != 0
+		v.Cells[1][6] = lanes[27] != 0
 	}
 	if changed&0x400000 != 0 {
-		v.Cells[2][0] = lanes[28] != 0
+		v.Cells[1][7] = lanes[28] != 0
 	}
 	if changed&0x800000 != 0 {
-		v.Cells[2][1] = lanes[29] != 0
+		v.Cells[2][0] = lanes[29] != 0
 	}
 	if changed&0x1000000 != 0 {
-		v.Cells[2][2] = lanes[30] != 0
+		v.Cells[2][1] = lanes[30] != 0
 	}
 	if changed&0x2000000 != 0 {
-		v.Cells[2][3] = lanes[31] != 0
+		v.Cells[2][2] = lanes[31] != 0
 	}
 	if changed&0x4000000 != 0 {
-		v.Cells[2][4] = lanes[32] != 0
+		v.Cells[2][3] = lanes[32] != 0
 	}
 	if changed&0x8000000 != 0 {
-		v.Cells[2][5] = lanes[33] != 0
+		v.Cells[2][4] = lanes[33] != 0
 	}
 	if changed&0x10000000 != 0 {
-		v.Cells[2][6] = lanes[34] != 0
+		v.Cells[2][5] = lanes[34] != 0
 	}
 	if changed&0x20000000 != 0 {
-		v.Cells[2][7] = lanes[35] != 0
+		v.Cells[2][6] = lanes[35] != 0
 	}
 	if changed&0x40000000 != 0 {
-		v.Cells[3][0] = lanes[36] != 0
+		v.Cells[2][7] = lanes[36] != 0
 	}
 	if changed&0x80000000 != 0 {
-		v.Cells[3][1] = lanes[37] != 0
+		v.Cells[3][0] = lanes[37] != 0
 	}
 	if changed&0x100000000 != 0 {
-		v.Cells[3][2] = lanes[38] != 0
+		v.Cells[3][1] = lanes[38] != 0
 	}
 	if changed&0x200000000 != 0 {
-		v.Cells[3][3] = lanes[39] != 0
+		v.Cells[3][2] = lanes[39] != 0
 	}
 	if changed&0x400000000 != 0 {
-		v.Cells[3][4] = lanes[40] != 0
+		v.Cells[3][3] = lanes[40] != 0
 	}
 	if changed&0x800000000 != 0 {
-		v.Cells[3][5] = lanes[41] != 0
+		v.Cells[3][4] = lanes[41] != 0
 	}
 	if changed&0x1000000000 != 0 {
-		v.Cells[3][6] = lanes[42] != 0
+		v.Cells[3][5] = lanes[42] != 0
 	}
 	if changed&0x2000000000 != 0 {
-		v.Cells[3][7] = lanes[43] != 0
+		v.Cells[3][6] = lanes[43] != 0
 	}
 	if changed&0x4000000000 != 0 {
-		v.Cells[4][0] = lanes[44] != 0
+		v.Cells[3][7] = lanes[44] != 0
 	}
 	if changed&0x8000000000 != 0 {
-		v.Cells[4][1] = lanes[45] != 0
+		v.Cells[4][0] = lanes[45] != 0
 	}
 	if changed&0x10000000000 != 0 {
-		v.Cells[4][2] = lanes[46] != 0
+		v.Cells[4][1] = lanes[46] != 0
 	}
 	if changed&0x20000000000 != 0 {
-		v.Cells[4][3] = lanes[47] != 0
+		v.Cells[4][2] = lanes[47] != 0
 	}
 	if changed&0x40000000000 != 0 {
-		v.Cells[4][4] = lanes[48] != 0
+		v.Cells[4][3] = lanes[48] != 0
 	}
 	if changed&0x80000000000 != 0 {
-		v.Cells[4][5] = lanes[49] != 0
+		v.Cells[4][4] = lanes[49] != 0
 	}
 	if changed&0x100000000000 != 0 {
-		v.Cells[4][6] = lanes[50] != 0
+		v.Cells[4][5] = lanes[50] != 0
 	}
 	if changed&0x200000000000 != 0 {
-		v.Cells[4][7] = lanes[51] != 0
+		v.Cells[4][6] = lanes[51] != 0
 	}
 	if changed&0x400000000000 != 0 {
-		v.Cells[5][0] = lanes[52] != 0
+		v.Cells[4][7] = lanes[52] != 0
 	}
 	if changed&0x800000000000 != 0 {
-		v.Cells[5][1] = lanes[53] != 0
+		v.Cells[5][0] = lanes[53] != 0
 	}
 	if changed&0x1000000000000 != 0 {
-		v.Cells[5][2] = lanes[54] != 0
+		v.Cells[5][1] = lanes[54] != 0
 	}
 	if changed&0x2000000000000 != 0 {
-		v.Cells[5][3] = lanes[55] != 0
+		v.Cells[5][2] = lanes[55] != 0
 	}
 	if changed&0x4000000000000 != 0 {
-		v.Cells[5][4] = lanes[56] != 0
+		v.Cells[5][3] = lanes[56] != 0
 	}
 	if changed&0x8000000000000 != 0 {
-		v.Cells[5][5] = lanes[57] != 0
+		v.Cells[5][4] = lanes[57] != 0
 	}
 	if changed&0x10000000000000 != 0 {
-		v.Cells[5][6] = lanes[58] != 0
+		v.Cells[5][5] = lanes[58] != 0
 	}
 	if changed&0x20000000000000 != 0 {
-		v.Cells[5][7] = lanes[59] != 0
+		v.Cells[5][6] = lanes[59] != 0
 	}
 	if changed&0x40000000000000 != 0 {
-		v.Cells[6][0] = lanes[60] != 0
+		v.Cells[5][7] = lanes[60] != 0
 	}
 	if changed&0x80000000000000 != 0 {
-		v.Cells[6][1] = lanes[61] != 0
+		v.Cells[6][0] = lanes[61] != 0
 	}
 	if changed&0x100000000000000 != 0 {
-		v.Cells[6][2] = lanes[62] != 0
+		v.Cells[6][1] = lanes[62] != 0
 	}
 	if changed&0x200000000000000 != 0 {
-		v.Cells[6][3] = lanes[63] != 0
+		v.Cells[6][2] = lanes[63] != 0
 	}
 	if changed&0x400000000000000 != 0 {
-		v.Cells[6][4] = lanes[64] != 0
+		v.Cells[6][3] = lanes[64] != 0
 	}
 	if changed&0x800000000000000 != 0 {
-		v.Cells[6][5] = lanes[65] != 0
+		v.Cells[6][4] = lanes[65] != 0
 	}
 	if changed&0x1000000000000000 != 0 {
-		v.Cells[6][6] = lanes[66] != 0
+		v.Cells[6][5] = lanes[66] != 0
 	}
 	if changed&0x2000000000000000 != 0 {
-		v.Cells[6][7] = lanes[67] != 0
+		v.Cells[6][6] = lanes[67] != 0
 	}
 	if changed&0x4000000000000000 != 0 {
-		v.Cells[7][0] = lanes[68] != 0
+		v.Cells[6][7] = lanes[68] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][1] = lanes[69] != 0
+		v.Cells[7][0] = lanes[69] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][2] = lanes[70] != 0
+		v.Cells[7][1] = lanes[70] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][3] = lanes[71] != 0
+		v.Cells[7][2] = lanes[71] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][4] = lanes[72] != 0
+		v.Cells[7][3] = lanes[72] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][5] = lanes[73] != 0
+		v.Cells[7][4] = lanes[73] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][6] = lanes[74] != 0
+		v.Cells[7][5] = lanes[74] != 0
 	}
 	if changed&0x8000000000000000 != 0 {
-		v.Cells[7][7] = lanes[75] != 0
+		v.Cells[7][6] = lanes[75] != 0
+	}
+	if changed&0x8000000000000000 != 0 {
+		v.Cells[7][7] = lanes[76] != 0
 	}
 }
 
@@ -839,8 +844,8 @@ func aetherBlendMixed(v, a, b *Mixed, fraction float64) {
 }
 
 func aetherCompareMixed(a, b []int64, shift uint, owner bool) (int, float64) {
-	_ = a[77]
-	_ = b[77]
+	_ = a[78]
+	_ = b[78]
 	var miss aethergen.Miss
 	if a[1] != b[1] || a[2] != b[2] || a[3] != b[3] || a[4] != b[4] {
 		miss.Add(1, aethergen.Turn((*[4]int64)(a[1:]), (*[4]int64)(b[1:]), int64(255)<<shift), 0.1)
@@ -853,9 +858,6 @@ func aetherCompareMixed(a, b []int64, shift uint, owner bool) (int, float64) {
 		miss.Add(3, aethergen.Turn((*[4]int64)(a[6:]), (*[4]int64)(b[6:]), int64(32767)<<shift), 0)
 	}
 	miss.EndVector()
-	if a[12] != b[12] {
-		return 6, 1
-	}
 	if a[13] != b[13] {
 		return 7, 1
 	}
@@ -1050,6 +1052,9 @@ func aetherCompareMixed(a, b []int64, shift uint, owner bool) (int, float64) {
 	}
 	if a[77] != b[77] {
 		return 71, 1
+	}
+	if a[78] != b[78] {
+		return 72, 1
 	}
 	return miss.Worst()
 }

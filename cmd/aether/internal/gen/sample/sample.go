@@ -75,6 +75,7 @@ type Mixed struct {
 		V [3]float64
 	} `net:"quat,bits=16"`
 	Escorts []Controls
+	Berths  map[int8]Controls
 	Secret  Note
 	Cache   map[int]*Mixed `net:"-"`
 	Cells   [8][8]bool
