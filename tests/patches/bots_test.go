@@ -16,6 +16,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/bot"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 )
@@ -113,38 +114,50 @@ func FuzzDescription(f *testing.F) {
 	for v := range uint64(2) {
 		f.Add(helloOf(f, 1+v).Schema, []byte{1, 0}, []byte("\x39\x00\x0c\x02ok"))
 	}
-	f.Fuzz(func(t *testing.T, description, join, data []byte) {
-		h := newHall(t, 2)
-		h.net.OnError(func(err error) { t.Fatal(err) })
-		b := h.join(t, wire.Hello{Hash: 1, Schema: description})
-		b.Hello.Join.Data, b.Input = join, data[:min(len(data), wire.MaxInputBytes)]
-		h.step(t, 6)
-		player := h.net.Client(1)
-		if player == nil {
-			require.Equal(t, transport.Disconnected, b.Update(h.app.Now()))
-			require.NotEmpty(t, b.Conn.Reason().Text)
-			return
-		}
-		player.CountBits(true)
-		h.score3.Set(Score3{Round: math.MinInt, Goals: math.MaxInt})
-		h.weather.Set(Weather3{true})
-		e, hero := h.crowd[0], Hero3{Title: "sir", Friend: h.crowd[1], Class: 5, Pin: "1234", Skills: map[int]int{-1: 1, 7: 2, 1 << 30: 3}}
-		aether.Set(h.net, e, Hand3{Ring: "gold"})
-		aether.Set(h.net, e, components.Authority{Client: 1})
-		for i := range 8 {
-			hero.Facing, hero.Health, hero.Gold = turn(float64(i)), -1e9*float64(i), 1<<(8*i)
-			hero.Items = append(hero.Items, Item3{Maker: e, Name: "ünï", Runes: []uint16{9}})
-			aether.Set(h.net, e, hero)
-			h.net.SetOwner(h.crowd[i%2], map[bool]*aether.Client{true: player}[i%3 == 0])
-			_, _ = h.chat3.SendTo(player, Chat3{About: e, Mood: -i, Text: "hi"}), h.booms.Play(e, Boom3{"red", 1e30})
-			h.step(t, 1)
-			player.Values(e)
-		}
-		if len(data) > 0 {
-			b.Post(uint64(data[0]%32), data[1:])
-		}
-		h.step(t, 4)
-	})
+	f.Fuzz(describe)
+}
+
+// Most changes to a description make it malformed, but one bit often makes another schema.
+func TestNoDescriptionThatIsOneBitOffHarmsTheServer(t *testing.T) {
+	sound := helloOf(t, 1).Schema
+	for bit := 0; bit < 8*len(sound); bit += slow.Pick(97, 11) {
+		description := slices.Clone(sound)
+		description[bit/8] ^= 1 << (bit % 8)
+		t.Run(fmt.Sprint(bit), func(t *testing.T) { describe(t, description, []byte{1, 0}, nil) })
+	}
+}
+
+func describe(t *testing.T, description, join, data []byte) {
+	h := newHall(t, 2)
+	h.net.OnError(func(err error) { t.Fatal(err) })
+	b := h.join(t, wire.Hello{Hash: 1, Schema: description})
+	b.Hello.Join.Data, b.Input = join, data[:min(len(data), wire.MaxInputBytes)]
+	h.step(t, 6)
+	player := h.net.Client(1)
+	if player == nil {
+		require.Equal(t, transport.Disconnected, b.Update(h.app.Now()))
+		require.NotEmpty(t, b.Conn.Reason().Text)
+		return
+	}
+	player.CountBits(true)
+	h.score3.Set(Score3{Round: math.MinInt, Goals: math.MaxInt})
+	h.weather.Set(Weather3{true})
+	e, hero := h.crowd[0], Hero3{Title: "sir", Friend: h.crowd[1], Class: 5, Pin: "1234", Skills: map[int]int{-1: 1, 7: 2, 1 << 30: 3}}
+	aether.Set(h.net, e, Hand3{Ring: "gold"})
+	aether.Set(h.net, e, components.Authority{Client: 1})
+	for i := range 8 {
+		hero.Facing, hero.Health, hero.Gold = turn(float64(i)), -1e9*float64(i), 1<<(8*i)
+		hero.Items = append(hero.Items, Item3{Maker: e, Name: "ünï", Runes: []uint16{9}})
+		aether.Set(h.net, e, hero)
+		h.net.SetOwner(h.crowd[i%2], map[bool]*aether.Client{true: player}[i%3 == 0])
+		_, _ = h.chat3.SendTo(player, Chat3{About: e, Mood: -i, Text: "hi"}), h.booms.Play(e, Boom3{"red", 1e30})
+		h.step(t, 1)
+		player.Values(e)
+	}
+	if len(data) > 0 {
+		b.Post(uint64(data[0]%32), data[1:])
+	}
+	h.step(t, 4)
 }
 
 func TestAFrameReadsOnlySomeDescriptions(t *testing.T) {
