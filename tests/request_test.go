@@ -117,7 +117,7 @@ func TestRequestCanBeAnsweredLaterInAnyOrderUntilItsTimeout(t *testing.T) {
 func TestRequestEndsWithItsSessionOrItsApp(t *testing.T) {
 	for name, end := range map[string]func(*aethertest.Match[*counter]){
 		"kick":        func(m *aethertest.Match[*counter]) { m.Player(m.Clients[0]).Kick("") },
-		"leave":       func(m *aethertest.Match[*counter]) { m.Clients[0].Net.Disconnect() },
+		"leave":       func(m *aethertest.Match[*counter]) { require.NoError(t, m.Clients[0].Net.Disconnect()) },
 		"new session": func(m *aethertest.Match[*counter]) { require.NoError(t, m.Clients[0].Net.Connect("")) },
 		"close": func(m *aethertest.Match[*counter]) {
 			m.Clients[0].App.Close()

@@ -27,8 +27,12 @@ func (c *Client) take(code uint64, rest []byte) {
 // deliver hands the game the messages that need wait no longer.
 func (c *Client) deliver() {
 	c.inbox.Drain(c.take)
-	c.held.Release(func(state wire.After) bool { return state.Tick == 0 || c.Screen.Interpolator.Shows(state) }, c.handle)
+	c.held.Release(c.Screen.shows, c.handle)
 	c.held.Account(&c.Connection.Channel)
+}
+
+func (s *Screen) shows(state wire.After) bool {
+	return state.Tick == 0 || s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
 }
 
 // deliverAll is for the end of a session, after which no more state will show.
