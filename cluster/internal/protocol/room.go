@@ -116,9 +116,17 @@ func (r *Room) take(t *task.Task, mayMake bool) (leftover string, _ *hubapi.Erro
 }
 
 func (r *Room) discard(object string) {
-	if object != "" {
-		r.node.backend(Op{Verb: DeleteObject, Key: object}, func(Result) {})
+	if object == "" {
+		return
 	}
+	r.node.loop.Go(func(t *task.Task) {
+		for range 20 {
+			if err := r.node.do(t, Op{Verb: DeleteObject, Key: object}).Err; err == nil || errors.Is(err, ErrAbsent) {
+				return
+			}
+			t.Sleep(Timeout)
+		}
+	})
 }
 
 func (r *Room) start(t *task.Task) {

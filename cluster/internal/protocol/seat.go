@@ -138,11 +138,8 @@ func (s *Seat) Character() []byte { return s.record.Character }
 func (s *Seat) run(t *task.Task) {
 	r := s.room
 	r.started.Wait(t)
-	var before Record
-	if !r.closing {
-		before, s.refusal = s.take(t)
-	}
-	if s.refusal == nil && r.closing {
+	before, failure := s.take(t)
+	if s.refusal = failure; r.closing {
 		s.refusal = errMoving()
 		if r.ending == Failed {
 			s.refusal = hubapi.Unavailable.Errorf("the room has failed; the server's log says why")
@@ -166,6 +163,9 @@ func (s *Seat) run(t *task.Task) {
 func (s *Seat) take(t *task.Task) (before Record, failure *hubapi.Error) {
 	n := s.room.node
 	for start, pause := n.loop.Now(), 5*time.Millisecond; n.loop.Now()-start < loadFor; pause = min(2*pause, 2*retryAfter) {
+		if s.room.closing {
+			return before, errMoving()
+		}
 		var revision uint64
 		if before, revision, failure = read[Record](t, n.Peer, Players, s.claim.key); failure != nil && failure.Code != hubapi.Unavailable {
 			break
