@@ -9,6 +9,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/replication/replica"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -34,4 +35,13 @@ func TestLatePacketsNeverTakeAnEntityBack(t *testing.T) {
 	m.Run(2 * time.Second)
 	assert.Empty(t, client.Entities())
 	assert.Equal(t, 1, spawns)
+}
+
+func TestAnAnchorIsAStateThatTheServerKnowsTheClientToHave(t *testing.T) {
+	// 5 was acknowledged. 10 and 11 came in a chain that broke, and 30 to 32 in the next, which starts from 5 again.
+	r := &replica.Replica{States: []*replica.State{{Tick: 5}, {Tick: 10, Chained: true, Age: 5}, {Tick: 11, Chained: true, Age: 1},
+		{Tick: 30, Chained: true, Age: 25}, {Tick: 31, Chained: true, Age: 1}, {Tick: 32, Chained: true}}}
+	assert.EqualValues(t, 5, r.Anchor(31, 29))
+	assert.EqualValues(t, 30, r.Anchor(31, 30))
+	assert.EqualValues(t, 1, r.Anchor(32, 30), "one with no baseline tells nothing")
 }

@@ -57,7 +57,8 @@ func (e *rowEncoder) blob(field *schema.Field, blob, old *store.Blob) {
 	if !field.HoldsRefs() {
 		return
 	}
-	if known = blob.RefEdits.Reaches(e.baseline); known {
+	// The references' log may span a time in which the entity lacked the field. The data's never does.
+	if known = known && blob.RefEdits.Reaches(e.baseline); known {
 		e.copies, changed = blob.RefEdits.Between(e.copies, e.baseline, math.MaxInt64)
 	}
 	switch e.choose(known, changed) {

@@ -3,6 +3,7 @@ package collections
 import (
 	"bytes"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -56,6 +57,9 @@ func TestOneChangeAmong10000ElementsSendsUnder100Bytes(t *testing.T) {
 func TestAChangeOnEveryTickKeepsUpOverASlowAndLossyLink(t *testing.T) {
 	for name, r := range map[string]rules{"alone": {}, "streamed": {crowded: true}, "predicted": {predicted: true}} {
 		t.Run(name, func(t *testing.T) {
+			if r.predicted {
+				slow.Test(t)
+			}
 			r.link, r.budget = poor, poorBudget*slow.Pick(2, 3)
 			w, s := r.start(t), sorts[0]
 			w.change(s, insertion, slow.Pick(2500, 10_000))
@@ -132,16 +136,16 @@ func (w *world) interrupt(cut bool) {
 }
 
 func TestAResumeOrAnOutageCostsOnlyWhatChangedMeanwhile(t *testing.T) {
-	for name, r := range map[string]rules{"at rest": {}, "streamed": {crowded: true}, "moving": {crowded: true}, "predicted": {predicted: true}} {
+	for name, r := range map[string]rules{"at rest": {}, "streamed": {crowded: true}, "predicted": {predicted: true}} {
 		for _, cut := range []bool{false, true} {
 			t.Run(name, func(t *testing.T) {
 				r.link, r.budget = sim.Link{Latency: 150 * time.Millisecond}, aether.Unlimited
 				cost := func(elements int) int {
 					w := r.start(t)
-					if name == "moving" {
-						aether.Set(w.Server.Net, w.hero, Place{})
-					}
 					w.change(sorts[0], insertion, elements)
+					if r.crowded {
+						aether.Set(w.Server.Net, w.Spawn(w.Server.Game.place.ID()), Cart{slices.Clone(w.bag().Items)})
+					}
 					w.Run(3 * time.Second)
 					return w.sent(func() { w.interrupt(cut) })
 				}

@@ -43,6 +43,8 @@ type (
 	Place struct {
 		X, Y float64 `net:"step=0.001"`
 	}
+	// Cart names no entities, so clients share its updates.
+	Cart  struct{ Items []Item }
 	Mark  struct{ On bool }
 	Pad   struct{ Take uint32 }
 	Stock struct{ Counts map[string]uint16 }
@@ -52,6 +54,7 @@ type game struct {
 	bag    *aether.Component[Bag]
 	place  *aether.Component[Place]
 	mark   *aether.Component[Mark]
+	cart   *aether.Component[Cart]
 	stock  *aether.Resource[Stock]
 	orders *aether.Messages[Bag]
 	pads   *aether.Inputs[Pad]
@@ -77,7 +80,7 @@ func (r rules) setup(app *aether.App, net *aether.Plugin) *game {
 		far = append(far, aether.CoarseWhenFar())
 	}
 	g := &game{bag: aether.Replicate[Bag](net), place: aether.Replicate[Place](net, far...), mark: aether.Replicate[Mark](net),
-		stock: aether.ReplicateResource[Stock](net), orders: aether.Message[Bag](net, aether.ReliableOrdered, aether.Tag("Stash", ""))}
+		cart: aether.Replicate[Cart](net), stock: aether.ReplicateResource[Stock](net), orders: aether.Message[Bag](net, aether.ReliableOrdered, aether.Tag("Stash", ""))}
 	g.mark.VisibleTo(func(*aether.Client, ecs.Entity) bool { return g.marksShown })
 	if r.far {
 		g.place.Locate(aether.Interest{Low: 100}, func(p *Place) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })

@@ -46,6 +46,22 @@ func TestEverySortOfCollectionFollowsRandomChangesOverABadLink(t *testing.T) {
 	}
 }
 
+func TestACollectionThatIsRemovedAndAddedAgainArrivesAtOnce(t *testing.T) {
+	for _, away := range []int{1, 4, 30} {
+		w := rules{link: good}.start(t)
+		w.hero = w.Spawn(w.Server.Game.bag.ID())
+		w.change(sorts[3], insertion, 40)
+		w.await()
+		bag := *w.bag()
+		w.Server.World.Remove(w.hero, w.Server.Game.bag.ID())
+		w.Step(away)
+		aether.Set(w.Server.Net, w.hero, bag)
+		w.stir(sorts[3])
+		w.Step(20)
+		require.NoError(t, w.Diff())
+	}
+}
+
 func TestMapsTravelInMessagesAndResourcesAndAreNeverNil(t *testing.T) {
 	w := rules{link: good, host: true}.start(t)
 	var heard []Bag
