@@ -208,12 +208,31 @@ func (v *View) look(at watch) (slack float64, keep bool) {
 	return v.lookByRules(at, squared)
 }
 
+// groupDistance returns the square of the distance that decides for an entity that stands alone or is a root.
+func (v *View) groupDistance(root store.Slot) float64 {
+	s := v.scene
+	nearest := v.squaredDistance(&s.places[root].position)
+	if !s.Spread {
+		return nearest
+	}
+	for _, m := range s.members(root) {
+		if p := &s.places[m.slot]; p.flags&placed != 0 {
+			nearest = min(nearest, v.squaredDistance(&p.position))
+		}
+	}
+	return nearest
+}
+
 // lookByRules is look for an entity that more than distance decides on. Any change but its distance is considered when it is made.
 func (v *View) lookByRules(at watch, squared float64) (slack float64, keep bool) {
 	s, m, alerted := v.scene, &v.scene.motion, &v.watches.alerted
 	(*alerted)[at.handle] = true
-	v.decide(at.slot, at.handle)
 	root := s.group(at.slot)
+	if v.decide(at.slot, at.handle); s.Spread && root == at.slot {
+		squared = v.groupDistance(root)
+	} else if s.Spread && root != 0 {
+		v.consider(root) // the member may have jumped
+	}
 	switch {
 	case v.ledger.Slot(at.handle) == 0:
 		return 0, false

@@ -47,7 +47,7 @@ func (v *View) judge(slot store.Slot, handle uint32) (verdict Verdict, bucket ui
 		if handle != ledger.None && !v.ledger.Terms(handle).Frozen {
 			bucket = v.ledger.Terms(handle).Pace
 		}
-		bucket = s.motion.edges.bucket(v.squaredDistance(&p.position), bucket)
+		bucket = s.motion.edges.bucket(v.groupDistance(slot), bucket)
 	} else if verdict == Near || verdict == Held {
 		verdict = Everywhere
 	}

@@ -40,6 +40,9 @@ type place struct {
 // Scene holds where a store's entities are, and the rules for who sees them.
 // One goroutine writes it; between Commit and Finish, any number read it.
 type Scene struct {
+	// Spread says that the members of a group have their own places in the world. It is then as near as the nearest.
+	Spread bool
+
 	store *store.Store
 	// ranges is nil if distance does not matter. predicts says that owners predict.
 	ranges   *Ranges
@@ -143,9 +146,9 @@ func (s *Scene) Unplace(slot store.Slot) {
 	}
 }
 
-// Position returns where an entity is, if it is anywhere. A member of a group is where its root is.
+// Position returns where an entity is, if it is anywhere. A member of a group is where its root is, unless groups are Spread.
 func (s *Scene) Position(slot store.Slot) (Point, bool) {
-	if root := s.root(slot); s.places[root].flags&placed != 0 {
+	if root := s.root(slot); s.places[root].flags&placed != 0 && (!s.Spread || s.places[slot].flags&placed == 0) {
 		slot = root
 	}
 	return s.places[slot].position, s.places[slot].flags&placed != 0

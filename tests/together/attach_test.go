@@ -198,6 +198,34 @@ func TestSeenByGivesThePlaceInTheWorld(t *testing.T) {
 	})
 }
 
+func TestInterestAndViewpointsGoByThePlaceInTheWorld(t *testing.T) {
+	fromEach(t, guests, predicts, func(t *testing.T, s seat) {
+		st := s.open(t, attached, located)
+		place := func(at Body, parent ecs.Entity) ecs.Entity {
+			e := st.platform(at, 0)
+			require.NoError(t, st.server.places.SetParent(e, parent))
+			return e
+		}
+		// The train's own place is far from its last carriage.
+		train, sign := place(Body{X: 1000}, ecs.Entity{}), place(Body{X: 510}, ecs.Entity{})
+		carriage, pilot := place(Body{X: 10}, train), st.pilot()
+		st.Step(settle)
+		sees := st.Player(st.viewer).Sees
+		assert.True(t, sees(carriage) && sees(train), "a group is as near as its nearest member")
+		assert.False(t, sees(sign))
+
+		st.server.body.Get(train).X += 500
+		st.Step(settle)
+		assert.False(t, sees(carriage) || sees(train), "the carriage has left without changing")
+
+		require.NoError(t, st.server.places.SetParent(pilot, carriage))
+		st.server.body.Get(pilot).X = 0
+		st.Step(settle)
+		assert.True(t, sees(sign) && sees(train), "the player looks from the carriage")
+		assert.InDelta(t, 510, st.viewer.Game.drawn(st.mine(pilot)).X, 0.5)
+	})
+}
+
 func TestOneCallDespawnsATree(t *testing.T) {
 	fromEach(t, everyone, undriven, func(t *testing.T, s seat) {
 		st := s.open(t)
