@@ -56,6 +56,8 @@ func (l *Ledger) followChain() {
 	for handle := range l.Handles() {
 		if e := &l.entries[handle]; c.since != 0 && e.chained > c.settled {
 			l.awake.Set(handle)
+			// The client may never have heard of its last change of pace.
+			e.flags |= retold.when(l.details[handle].delay.ChangedAfter(c.settled))
 		}
 	}
 	c.frames.forget(c.frames.first + uint64(c.frames.list.Len()))

@@ -12,24 +12,39 @@ import (
 // shortGap is the longest from one acknowledged tick to the next whose start stays among the earlier ones while it is drawn.
 const shortGap = 3
 
-// sparse is the last run of acknowledged ticks that lay far apart: the newest, and the gaps back from it.
+// sparse is the acknowledged ticks up to the last that followed a long gap or a restart: the newest, and the gaps back from it.
 type sparse struct {
 	newest netid.Tick
 	gaps   [8]uint16
 }
 
+func (s *sparse) add(tick netid.Tick) {
+	if tick <= s.newest {
+		return
+	}
+	copy(s.gaps[1:], s.gaps[:])
+	if s.newest != 0 {
+		s.gaps[0] = uint16(min(tick-s.newest, math.MaxUint16))
+	}
+	s.newest = tick
+}
+
+// extend adds the ticks that an entry has acknowledged since, before those are forgotten.
+func (s *sparse) extend(e *entry) {
+	if s.newest+wire.BaselineSpan <= e.acked {
+		*s = sparse{}
+	}
+	for set := bits.Reverse32(e.earlier); set != 0; set &= set - 1 {
+		s.add(e.acked - netid.Tick(31-bits.TrailingZeros32(set)))
+	}
+}
+
 // noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
 func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
 	e, d := &l.entries[handle], &l.details[handle]
-	// A restart leaves the client the states that it had.
-	if last := cmp.Or(e.acked, d.sparse.newest); tick > last && (tick-last > shortGap || e.acked == 0) {
-		if d.sparse.newest != last {
-			d.sparse = sparse{}
-		}
-		copy(d.sparse.gaps[1:], d.sparse.gaps[:])
-		if d.sparse.newest = tick; last != 0 {
-			d.sparse.gaps[0] = uint16(min(tick-last, math.MaxUint16))
-		}
+	if tick > e.acked && (tick-e.acked > shortGap || e.acked == 0) {
+		d.sparse.extend(e)
+		d.sparse.add(tick)
 	}
 	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
 		e.flags &^= retold
@@ -98,11 +113,13 @@ func (l *Ledger) Baseline(handle uint32, from, to netid.Tick) netid.Tick {
 // Held returns the tick of the newest state that the client had of an entity, once it had heard of a tick.
 func (l *Ledger) Held(handle uint32, heard netid.Tick) netid.Tick {
 	l.catchUp(handle)
-	e := &l.entries[handle]
-	for back := e.acked - min(e.acked, heard); back < wire.BaselineSpan; back++ {
-		if e.earlier>>back&1 != 0 {
-			return e.acked - back
-		}
-	}
-	return heard
+	from, _ := l.around(handle, heard)
+	return cmp.Or(from, heard)
+}
+
+// GuessedRest reports whether the client took the silence before an update for a rest.
+func (l *Ledger) GuessedRest(handle uint32, from, to netid.Tick) bool {
+	d := &l.details[handle]
+	alone := l.Baseline(handle, from, to) == to || from < d.epoch && d.epoch <= to
+	return alone && d.delay.LooksLikeRest(from, to, l.entries[handle].paceToTell(), l.link.Config().Interval)
 }

@@ -271,9 +271,8 @@ func (l *Ledger) free(handle uint32) {
 // restart makes the next update stand alone, because earlier ones held something else.
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
-	if l.unseat(handle); e.acked != 0 && e.acked != l.details[handle].sparse.newest {
-		l.details[handle].sparse = sparse{}
-	}
+	l.unseat(handle)
+	l.details[handle].sparse.extend(e) // the client keeps the states that it had
 	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
 	e.flags, l.details[handle].anchor = e.flags&^coarsened, 0
 	l.awake.Set(handle)

@@ -121,8 +121,7 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 	if news {
 		r.Delay.Set(tick, pace, s.interval)
 	}
-	// An update with no baseline cannot say when a rest ended, but the silence before it shows that there was one.
-	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && tick > r.Newest().Tick+netid.Tick(s.interval)<<(u.State.Pace+2) {
+	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && news && r.Delay.LooksLikeRest(r.Newest().Tick, tick, pace, s.interval) {
 		u.State.RestUntil, u.State.Guessed = tick-1, true
 	}
 	routine := r.insert(&s.pool, u.State)

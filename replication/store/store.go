@@ -118,6 +118,12 @@ func (s *Store) Pin(slot Slot, change int) { s.entities[slot].pins += int32(chan
 // Begin starts the capture of a tick.
 func (s *Store) Begin(tick netid.Tick) {
 	s.tick, s.history.horizon = tick, s.Horizon
+	// What changed between captures is first sent now, and so needs a later update to say that it rests.
+	for _, slot := range s.changed {
+		if summary := &s.summaries[slot]; summary.changed != 0 {
+			summary.changed = tick
+		}
+	}
 	s.history.forget(tick-min(tick, s.Horizon), tick)
 	for h := &s.history; ; h.dropOldest() {
 		s.blobs.expire(min(h.marks.At(0).tick, s.sent+1))

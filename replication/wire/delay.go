@@ -85,3 +85,11 @@ func (d *Delay) Longest(tick netid.Tick) (longest netid.Tick) {
 func (d *Delay) Settled(tick float64) bool {
 	return d[0].at(tick) == float64(d[0].to) && (tick >= float64(d[0].since) || d[1] == d[0])
 }
+
+// ChangedAfter reports whether the last change of pace came later than a tick.
+func (d *Delay) ChangedAfter(tick netid.Tick) bool { return d[0].since > tick }
+
+// LooksLikeRest reports whether the silence between a state and an update with no baseline, which cannot say when a rest ended, shows that there was one.
+func (d *Delay) LooksLikeRest(from, to netid.Tick, pace uint8, interval int) bool {
+	return pace != FrozenPace && to-from > 4*(d.Longest(from)+netid.Tick(interval))
+}

@@ -41,6 +41,8 @@ type plan struct {
 	words, size int
 	// onward says that a routine state changes nothing else.
 	onward bool
+	// curved is one of the parts that are drawn along a curve, or nil.
+	curved *registry.Component
 	spare  buffer.Free[[]uint64]
 }
 
@@ -81,9 +83,12 @@ func (g *glides) plan(types *registry.Registry, shape *store.Shape) *plan {
 		default:
 			p.parts = append(p.parts, blended{c, shape.Parts[i].Lane, p.words, int(c.Size+7) / 8})
 			p.words += int(c.Size+7) / 8
+			if c.Curved {
+				p.curved = c
+			}
 		}
 	}
-	if p.size = 2 * p.words; slices.ContainsFunc(p.parts, func(c blended) bool { return c.Curved }) {
+	if p.size = 2 * p.words; p.curved != nil {
 		p.size += p.words
 	}
 	return p
@@ -119,8 +124,12 @@ func (in *Interpolator) launch(v *mover) {
 		return
 	}
 	v.delay, v.behind = r.Delay, -1
-	if v.end = 0; v.plan.size > 2*v.plan.words {
-		if earlier := in.bend(r, from, from.Next); earlier != nil {
+	if v.end = 0; v.plan.curved != nil {
+		// Draw makes the curve from a state of another shape.
+		if i := r.Before(from.Tick); i > 0 && r.States[i-1].Shape != from.Shape {
+			return
+		}
+		if earlier := in.bend(v.plan.curved, r, from, from.Next); earlier != nil {
 			in.aim(v, earlier)
 		}
 	}

@@ -133,7 +133,7 @@ func (in *Interpolator) Blend(m *apply.Mirror) bool {
 
 func (in *Interpolator) mix(value unsafe.Pointer, c *registry.Component, r *replica.Replica, a, b *replica.State, fraction float64) {
 	if c.Curved && fraction < 1 {
-		if earlier := in.bend(r, a, b); earlier != nil {
+		if earlier := in.bend(c, r, a, b); earlier != nil {
 			in.rows.Curve(value, c, &earlier.Row, &a.Row, &b.Row, float64(a.Tick-earlier.Tick)/float64(b.Tick-a.Tick), fraction)
 			return
 		}
@@ -142,8 +142,8 @@ func (in *Interpolator) mix(value unsafe.Pointer, c *registry.Component, r *repl
 }
 
 // bend returns the state before two, if a curve may run through it.
-func (in *Interpolator) bend(r *replica.Replica, a, b *replica.State) *replica.State {
-	if i := r.Before(a.Tick); i > 0 && a != b && a.RestUntil|b.RestUntil == 0 && in.rows.Bends(&r.States[i-1].Row, &a.Row, &b.Row) {
+func (in *Interpolator) bend(c *registry.Component, r *replica.Replica, a, b *replica.State) *replica.State {
+	if i := r.Before(a.Tick); i > 0 && a != b && a.RestUntil|b.RestUntil == 0 && in.rows.Bends(c, &r.States[i-1].Row, &a.Row, &b.Row) {
 		return r.States[i-1]
 	}
 	return nil
@@ -182,7 +182,7 @@ func (in *Interpolator) between(r *replica.Replica, at, overshoot float64) (a, b
 	a, b, more = r.States[i], r.States[i], i+1 < len(r.States)
 	if more {
 		b = r.States[i+1]
-	} else if i > 0 && (overshoot > 0 || at == float64(b.Tick)) {
+	} else if i > 0 && r.States[i-1].Late == 0 && (overshoot > 0 || at == float64(b.Tick)) {
 		a, at = r.States[i-1], float64(b.Tick)+overshoot
 	}
 	start := float64(max(a.Tick, b.RestUntil))

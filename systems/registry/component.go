@@ -56,6 +56,11 @@ func (c *Component) Interpolate(dst, a, b unsafe.Pointer, fraction float64) {
 // Curve is Interpolate along the parabola that also passes through an earlier value, so many times b's distance before a.
 // That value may be the last of Scratch.
 func (c *Component) Curve(dst, earlier, a, b unsafe.Pointer, before, fraction float64) {
+	// A slope from a much shorter gap is mostly rounding.
+	if before < 0.4 {
+		c.Blend(dst, a, b, fraction)
+		return
+	}
 	c.Blend(c.Scratch[2], earlier, a, 1+fraction/before)
 	c.Blend(dst, a, b, fraction)
 	c.Blend(dst, c.Scratch[2], dst, (before+fraction)/(before+1))

@@ -30,7 +30,7 @@ func (s *Server) Input() {
 	}
 	tick := s.world.App.Tick()
 	if h := s.host; h != nil && h.playing() {
-		h.sample(s.inputs)
+		h.sample(s.inputs, s.store.Tick())
 	}
 	for _, p := range s.roster.all {
 		p.decoding()

@@ -47,13 +47,13 @@ func newHost(e *env, local *player.Local) *host {
 	return h
 }
 
-// sample gives the server the player's inputs, which have no way to travel.
-func (h *host) sample(inputs *input.Set) {
+// sample gives the server the player's inputs, which have no way to travel. The player looks at the tick that was last captured.
+func (h *host) sample(inputs *input.Set, captured netid.Tick) {
 	now := h.world.App.Tick()
 	inputs.Delay.Adapt(0)
 	inputs.Delay.Settle(input.MaxDelay)
 	inputs.Sample(func(frame *wire.InputFrame) {
-		frame.Direct = int64(frame.Tick - now)
+		frame.Direct = int64(frame.Tick - min(captured, now))
 		h.player.inputs.Buffer.Add(frame, now)
 	})
 }

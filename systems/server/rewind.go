@@ -80,7 +80,7 @@ func (r *rewind) seen(dst unsafe.Pointer, c *registry.Component, e world.Entity)
 		return nil, false
 	case p.IsHost():
 		// A host saw the last frame before its input, which was captured unless snapshots are rarer than ticks.
-		seen := r.store.Tick() - min(r.store.Tick(), netid.Tick(p.inputs.Sight.Direct))
+		seen := w.App.Tick() - min(w.App.Tick(), netid.Tick(p.inputs.Sight.Direct))
 		if id != 0 && r.interval() == 1 && (!owned || !w.Types.Predicts) && r.at(&r.from, id, owned, seen) {
 			return &r.from, r.rows.Decode(dst, c, &r.from)
 		}
@@ -126,7 +126,7 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 		r.rows.Cross(dst, r.rows.Parent(&r.from), &r.from, &r.to, fraction, r.crossing)
 	}
 	if earlier := p.ledger.Before(handle, from); has && c.Curved && start == from && earlier != 0 && r.start(p, handle, earlier, from) == earlier &&
-		r.at(&r.earlier, id, terms.Owned, earlier) && r.rows.Bends(&r.earlier, &r.from, &r.to) {
+		r.at(&r.earlier, id, terms.Owned, earlier) && r.rows.Bends(c, &r.earlier, &r.from, &r.to) {
 		r.rows.Curve(dst, c, &r.earlier, &r.from, &r.to, float64(from-earlier)/float64(to-from), fraction)
 	}
 	return has
@@ -134,6 +134,9 @@ func (r *rewind) drawn(dst unsafe.Pointer, c *registry.Component, p *Player, han
 
 // start returns when an entity began to move on a client's screen, between two of its updates. The later one may have told of a rest.
 func (r *rewind) start(p *Player, handle uint32, from, to netid.Tick) netid.Tick {
+	if p.ledger.GuessedRest(handle, from, to) {
+		return to - 1
+	}
 	held, baseline := p.ledger.Current(handle), p.ledger.Baseline(handle, from, to)
 	if r.store.Rewind(&held, baseline) && held.Until <= to {
 		return min(max(from, baseline+r.store.Rested(&held, baseline)), to-1) // a move takes a tick at least

@@ -112,24 +112,23 @@ func (r *Rows) Mix(value unsafe.Pointer, c *registry.Component, a, b *store.Row,
 	c.Interpolate(value, c.Scratch[0], c.Scratch[1], fraction)
 }
 
-// Bends reports whether a curve may run through three rows that follow each other.
-func (r *Rows) Bends(earlier, a, b *store.Row) bool {
-	return r.runsOn(earlier, a) && r.runsOn(a, b)
-}
-
-func (r *Rows) runsOn(a, b *store.Row) bool {
-	return a.Shape == b.Shape && r.Teleports(a) == r.Teleports(b) && r.Parent(a) == r.Parent(b)
+// Bends reports whether a component's curve may run through three rows that follow each other.
+// Their other components do not matter, since a client may not be sent them all.
+func (r *Rows) Bends(c *registry.Component, earlier, a, b *store.Row) bool {
+	runsOn := func(a, b *store.Row) bool {
+		return a.Shape.Mask.Has(c.Index) && b.Shape.Mask.Has(c.Index) && a.Shape.Shift == b.Shape.Shift && r.Teleports(a) == r.Teleports(b) && !r.Crosses(c, a, b)
+	}
+	return runsOn(earlier, a) && runsOn(a, b)
 }
 
 // Curve is Mix for a Curved component and rows that Bend. The earlier one is so many times b's distance before a.
 func (r *Rows) Curve(value unsafe.Pointer, c *registry.Component, earlier, a, b *store.Row, before, fraction float64) {
-	part := a.Shape.Part(&c.Component)
-	if part == nil || slices.Equal(part.In(a.Lanes), part.In(b.Lanes)) {
+	if slices.Equal(c.In(a), c.In(b)) {
 		r.Mix(value, c, a, b, fraction)
 		return
 	}
 	for i, row := range [...]*store.Row{a, b, earlier} {
-		r.Unpack(c.Scratch[i], part, row)
+		r.Unpack(c.Scratch[i], row.Shape.Part(&c.Component), row)
 	}
 	c.Curve(value, c.Scratch[2], c.Scratch[0], c.Scratch[1], before, fraction)
 }

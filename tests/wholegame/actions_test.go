@@ -35,6 +35,7 @@ var kinds = []*kind{
 	{name: "poke", weight: 3, outside: order(poke)},
 	{name: "score", weight: 3, outside: order(score)},
 	{name: "pack", weight: 2, outside: order(pack)},
+	{name: "board", weight: 4, outside: order(board)},
 	{name: "scribble", weight: 2, outside: scribble},
 	{name: "local", weight: 4, outside: predictLocally},
 
@@ -174,8 +175,7 @@ func spawn(m *move) string {
 		aether.Set(m.server.net, e, components.Relevance{Room: 1})
 		return "a prop in room 1"
 	case 1:
-		m.server.world.Add(e, m.server.childOf.ID())
-		m.server.world.Relations().Set(e, m.server.childOf.ID(), m.e)
+		m.server.adopt(e, m.e)
 		return fmt.Sprint("a child of ", m)
 	}
 	return "a prop"
@@ -302,7 +302,7 @@ func setStrategy(m *move) string {
 // setParent gives an entity at most one leader, which is older, so there are no cycles.
 func setParent(m *move) string {
 	s, rules, leader := m.server, m.server.relevanceOf(m.e), m.other()
-	s.remove(m.e, s.childOf.ID())
+	s.adopt(m.e, ecs.Entity{})
 	rules.With = ecs.Entity{}
 	did := fmt.Sprint(m, " is on its own")
 	switch {
@@ -310,8 +310,7 @@ func setParent(m *move) string {
 	case m.How >= 35:
 		rules.With, did = leader.entity, fmt.Sprintf("%v goes with entity %d", m, leader.key)
 	default:
-		s.world.Add(m.e, s.childOf.ID())
-		s.world.Relations().Set(m.e, s.childOf.ID(), leader.entity)
+		s.adopt(m.e, leader.entity)
 		did = fmt.Sprintf("%v is a child of entity %d", m, leader.key)
 	}
 	if rules != s.relevanceOf(m.e) {

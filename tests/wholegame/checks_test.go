@@ -14,6 +14,7 @@ var checks = []struct {
 }{
 	{0, awaitRest},
 	{0, serveErrands},
+	{0, noteBoardings},
 	{0, watchPresses},
 	{0, watchSharedInputs},
 	{1, watchResources},
@@ -26,6 +27,7 @@ var checks = []struct {
 	{3, watchDeeds},
 	{3, formIslands},
 	{4, watchPaths},
+	{4, watchSpots},
 	{4, watchServerTeleports},
 	{5, watchWholeStates},
 	{5, watchGroups},

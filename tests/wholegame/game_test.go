@@ -94,6 +94,7 @@ const (
 	poke
 	score
 	pack
+	board
 )
 
 // deed is something that predicted code did outside the entity that it simulates. A score has no target.
@@ -132,6 +133,7 @@ type game struct {
 	notes    *aether.Messages[Note]
 	errands  *aether.Requests[Errand, Receipt]
 	ringer
+	attachments
 	patch
 	// replicated lists the components, for checks that treat them alike.
 	replicated []listed
@@ -205,6 +207,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.pads = aether.Input[Pad](net, s.sharing(), g.before(newest, "Run", "min=-1,max=1"))
 	g.flashes = aether.Effect[Flash](net, g.before(newest, "Order", "bits=16"))
 	g.registerPatch(s)
+	g.registerAttachments(s)
 	g.notes = aether.Message[Note](net, aether.ReliableOrdered)
 	g.errands = aether.Request[Errand, Receipt](net, g.before(newest, "Wait", "bits=4"))
 	g.registerInputs(s)
@@ -311,7 +314,7 @@ func (g *game) obey(e ecs.Entity, at Body, pad Pad) {
 			g.drift.Get(shot).Direction = 1
 			g.fuse.Get(shot).Left = uint8(1 + pad.Order*7%30)
 			g.onDeed.call(deed{fire, e, shot})
-		}, g.stamp.ID(), g.body.ID(), g.drift.ID(), g.fuse.ID())
+		}, g.stamp.ID(), g.body.ID(), g.drift.ID(), g.fuse.ID(), g.spot.ID())
 	case warp:
 		if at.X > -wall/2 {
 			g.teleport(e, int(pad.Order))
@@ -340,6 +343,8 @@ func (g *game) obey(e ecs.Entity, at Body, pad Pad) {
 			s.Goals, s.At = s.Goals+1, uint32(g.app.Tick())
 			g.onDeed.call(deed{verb: score, by: e})
 		}
+	case board:
+		g.board(e, g.within(at, pad.Target))
 	case pack:
 		aether.Set(g.net, e, Bag{g.texts.make(pad.Order)})
 	}

@@ -247,6 +247,7 @@ func (m *match) furnish(e ecs.Entity, how int) ecs.Entity {
 	s := m.server
 	s.world.Add(e, s.stamp.ID(), s.body.ID(), s.wear.ID(), s.label.ID())
 	*s.body.Get(e) = Body{X: float64(how%11 - 5), Y: float64(how%lanes) * laneWidth}
+	aether.Set(s.net, e, Spot{float64(how + 1), int8(how + 1)})
 	aether.Set(s.net, e, Label{m.texts.make(m.next())})
 	return e
 }

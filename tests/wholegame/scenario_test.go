@@ -22,7 +22,7 @@ const (
 // settings are what a seed draws once.
 type settings struct {
 	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
-	Instances, KeepViewpoint, Patched                                     bool
+	Instances, KeepViewpoint, Patched, Attached                                     bool
 	TickRate, SendRate, Budget                                            int
 	// Shared shares the inputs, and Delay picks the one that each player starts with.
 	Shared bool
@@ -94,6 +94,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 	s.Instances, s.KeepViewpoint = oneIn(2), oneIn(2)
 	s.Patched = oneIn(3)
 	s.Shared, s.Delay = oneIn(2), random.IntN(len(delays))
+	s.Attached = oneIn(2)
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i

@@ -41,7 +41,9 @@ func watchSeenBy(w watcher) {
 		var seen []glimpse
 		for _, s := range w.screen.sprites {
 			// The delay of an entity that has just gone to a slower pace is too short for a while, so it waits at its newest state.
-			if s.style == interpolated && w.m.Interest && s.newest == s.stamp {
+			// One that has changed since its newest state was drawn without the state on the other side.
+			next := s.record.at(aether.Tick(max(w.net.Stats().RenderTick, 0)) + 1)
+			if s.style == interpolated && s.newest == s.stamp && (w.m.Interest || next != nil && next.stamp != s.stamp) {
 				continue
 			}
 			// A host's own entities are judged at the input's tick, as a guest's predicted ones are.
@@ -105,6 +107,9 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	slack := r.fastest + 2*w.m.grain()
 	if g.style == interpolated {
 		slack, g.current = r.fastest/4+2*w.m.grain(), g.Body
+	}
+	if at, ok := server.spot.SeenBy(pilot.entity, r.entity); ok && w.m.Attached && !at.atHome() {
+		w.fail("SeenBy is not the place in the world", "%v gives %+v", &g.sprite, at)
 	}
 	got, ok := server.body.SeenBy(pilot.entity, r.entity)
 	near := func(b Body) bool { return math.Abs(got.X-b.X) <= slack && math.Abs(got.Y-b.Y) <= w.m.grain() }
