@@ -22,6 +22,8 @@ type ClientStats struct {
 	Dropped, Malformed uint64
 	// Oversized counts updates of an entity or group above 4 MiB, which were not sent.
 	Oversized uint64
+	// Relayed says that the traffic now goes through a relay, and not straight to the player.
+	Relayed bool
 }
 
 // Stats returns the player's figures.
@@ -34,7 +36,7 @@ func (c *Client) Stats() ClientStats {
 		Transport: c.player.Info.Transport, RemoteAddr: c.player.Info.RemoteAddr, RTT: s.Link.RTT, Queueing: s.Link.Queueing, Loss: s.Link.Loss,
 		BytesSent: s.Sent, BytesReceived: s.Received, StateBytes: s.Writer.Bytes, Budget: s.Budget, Rate: s.Link.Rate,
 		Visible: s.Visible, Deferred: s.Writer.Deferred, MissedInputs: s.MissedInputs, RejectedInputs: s.RejectedInputs,
-		Dropped: s.Dropped, Malformed: s.Malformed, Oversized: s.Writer.Oversized,
+		Dropped: s.Dropped, Malformed: s.Malformed, Oversized: s.Writer.Oversized, Relayed: c.player.Relayed(),
 	}
 }
 
@@ -86,6 +88,8 @@ type Stats struct {
 	Confirmed, Corrected, Replayed, Resyncs uint64
 	// Lead is how many ticks the client is ahead of the newest state. RenderTick is the time at which remote entities are drawn.
 	Lead, RenderTick float64
+	// Relayed says that the traffic now goes through a relay, and not straight to the server.
+	Relayed bool
 }
 
 // Stats returns a client's figures. On a server they are zero; see [Client.Stats].
@@ -100,7 +104,7 @@ func (p *Plugin) Stats() Stats {
 		Lead: link.Lead, RenderTick: link.Render,
 	}
 	if conn.Conn != nil {
-		stats.Transport = conn.Conn.Info().Transport
+		stats.Transport, stats.Relayed = conn.Conn.Info().Transport, conn.Conn.Stats().Relayed
 	}
 	return stats
 }

@@ -101,6 +101,8 @@ type Stats struct {
 	// Room is how many bytes of unreliable payload congestion control takes now,
 	// and negative when it takes none. More than that waits briefly, then is dropped.
 	Room int
+	// Relayed says that the traffic now goes through a relay, and not straight to the peer.
+	Relayed bool
 }
 
 // Credentials are what a client claims in the handshake.

@@ -28,6 +28,9 @@ func (p *Player) Stats() Stats {
 		p.missedInputs, p.inputs.Rejected, p.dropped, p.session.Malformed + p.inputs.Malformed}
 }
 
+// Relayed reports whether the player's connection goes through a relay.
+func (p *Player) Relayed() bool { return p.session.Conn != nil && p.session.Conn.Stats().Relayed }
+
 // SetBudget changes the bytes of state a second that the player may be sent.
 func (p *Player) SetBudget(budget int) { p.link.SetBudget(budget) }
 
