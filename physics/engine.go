@@ -9,6 +9,8 @@ import (
 
 // Engine is what the kit needs of a physics engine. B is the component that holds all of a body's motion, and S the one that says how it is built.
 type Engine[B, S any] interface {
+	// Err returns a mistake in the engine's settings, which stops the app's start.
+	Err() error
 	// Create builds a body. The kit builds it again if its shape changes.
 	Create(shape S) (Collider[B], error)
 	// Step moves some bodies on by a tick, and appends their contacts. A client steps past ticks again, with any

@@ -2,21 +2,27 @@ package physics
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 )
 
-// The cells of each level of a grid are four times as wide as those of the one before.
+// The cells of each level of a grid are twice as wide as those of the one before.
 const (
 	smallestCell = 1.0 / 64
-	levels       = 26
+	levels       = 50
 )
+
+// few is how many boxes take as long to try as one cell.
+const few = 4
 
 // grid finds the boxes that overlap one. Each lies in the few cells that it covers, on the first level whose cells are as wide as it is.
 type grid[T any] struct {
 	// buckets holds the cells of all levels by their hash. Its length is a power of two.
 	buckets [][]*place[T]
 	byLevel [levels][]*place[T]
-	count   int
+	// used has a bit for each level that is not empty.
+	used  uint64
+	count int
 	// searches numbers the searches, so that each finds a box once.
 	searches uint64
 }
@@ -27,7 +33,8 @@ type place[T any] struct {
 	value        T
 	level, index int
 	found        uint64
-	listed       bool
+	// in is the grid that holds it, or nil.
+	in *grid[T]
 }
 
 // cells is a block of the cells of one level.
@@ -36,7 +43,7 @@ type cells struct {
 	from, to [3]int64
 }
 
-func cellWidth(level int) float64 { return smallestCell * float64(uint64(1)<<(2*level)) }
+func cellWidth(level int) float64 { return smallestCell * float64(uint64(1)<<level) }
 
 func cover(b *Box, level int) cells {
 	scale := 1 / cellWidth(level)
@@ -61,8 +68,9 @@ func (g *grid[T]) eachBucket(c cells, visit func(*[]*place[T])) {
 
 // put adds a place, or moves it.
 func (g *grid[T]) put(p *place[T], box Box) {
-	g.remove(p)
-	if g.count++; 4*g.count > len(g.buckets) {
+	p.remove()
+	g.count++
+	if 4*g.count > len(g.buckets) {
 		g.buckets = make([][]*place[T], max(64, 2*len(g.buckets)))
 		for _, level := range g.byLevel {
 			for _, other := range level {
@@ -70,11 +78,12 @@ func (g *grid[T]) put(p *place[T], box Box) {
 			}
 		}
 	}
-	p.box, p.level, p.listed = box, 0, true
+	p.box, p.level, p.in = box, 0, g
 	for p.level < levels-1 && cellWidth(p.level) < box.size() {
 		p.level++
 	}
 	p.index, g.byLevel[p.level] = len(g.byLevel[p.level]), append(g.byLevel[p.level], p)
+	g.used |= 1 << p.level
 	g.fill(p)
 }
 
@@ -82,8 +91,9 @@ func (g *grid[T]) fill(p *place[T]) {
 	g.eachBucket(cover(&p.box, p.level), func(bucket *[]*place[T]) { *bucket = append(*bucket, p) })
 }
 
-func (g *grid[T]) remove(p *place[T]) {
-	if !p.listed {
+func (p *place[T]) remove() {
+	g := p.in
+	if g == nil {
 		return
 	}
 	g.eachBucket(cover(&p.box, p.level), func(bucket *[]*place[T]) {
@@ -92,8 +102,10 @@ func (g *grid[T]) remove(p *place[T]) {
 	level := g.byLevel[p.level]
 	last := level[len(level)-1]
 	level[p.index], last.index, level[len(level)-1] = last, p.index, nil
-	g.byLevel[p.level], p.listed = level[:len(level)-1], false
-	g.count--
+	g.byLevel[p.level], p.in = level[:len(level)-1], nil
+	if g.count--; len(level) == 1 {
+		g.used &^= 1 << p.level
+	}
 }
 
 // search appends the values whose boxes overlap one.
@@ -106,12 +118,12 @@ func (g *grid[T]) search(found []T, box *Box) []T {
 			}
 		}
 	}
-	for level := range g.byLevel {
+	for used := g.used; used != 0; used &= used - 1 {
+		level := bits.TrailingZeros64(used)
 		places := &g.byLevel[level]
-		if len(*places) == 0 {
-			continue
-		}
-		if c := cover(box, level); 4*c.count() < float64(len(*places)) {
+		if len(*places) <= few {
+			try(places)
+		} else if c := cover(box, level); few*c.count() < float64(len(*places)) {
 			g.eachBucket(c, try)
 		} else {
 			try(places)

@@ -76,7 +76,7 @@ func (n *nearby[B, S]) spread(from *body[B, S], anchor bool) {
 	if !anchor {
 		reach, distance = from.sweeps.grown(2*skin*s.margin), distance+s.margin
 	}
-	n.found = s.grid.search(n.found[:0], &reach)
+	n.found = s.movable.search(n.found[:0], &reach)
 	for _, b := range n.found {
 		if b.predicted && !b.chosen || !n.look(b) || !b.sweeps.overlaps(&reach) || s.net.ID(b.entity) == 0 {
 			continue

@@ -54,8 +54,10 @@ type scene[B, S comparable] struct {
 	simulated ecs.Filter
 
 	byIndex, all     []*body[B, S]
-	grid             grid[*body[B, S]]
+	fixed, movable   grid[*body[B, S]]
 	serials, surveys uint64
+	// awake are those that a server's last survey found so.
+	awake []*body[B, S]
 	// disturbed are the spaces in which a server has moved, made or removed something that others may rest on.
 	disturbed []Box
 	warned    map[string]bool
@@ -111,7 +113,7 @@ func (s *scene[B, S]) dismantle(b *body[B, S]) {
 	if b.rests {
 		s.disturbed, b.rests = append(s.disturbed, b.rested), false
 	}
-	s.grid.remove(&b.place)
+	b.place.remove()
 	if b.collider != nil {
 		b.collider.Destroy()
 		b.collider = nil
@@ -125,20 +127,28 @@ func (s *scene[B, S]) warn(text string, err error) {
 	}
 }
 
-// survey follows the world: it makes and removes bodies, and puts each in the grid.
+// survey follows the world: it makes and removes bodies, and puts each in a grid. A server surveys before each step, and a client once a frame.
 func (s *scene[B, S]) survey(w *ecs.World) {
 	s.surveys++
-	serves := s.net.IsServer()
+	clear(s.awake)
+	s.awake = s.awake[:0]
+	serves, found := s.net.IsServer(), 0
 	for query := w.Query(&s.filter); query.Next(); {
 		b, state := s.at(&query)
 		predicted := query.Has(s.predicted)
-		if b.collider != nil && (!b.place.listed || *state != b.placed || predicted != b.predicted) {
+		if b.collider != nil && (b.place.in == nil || *state != b.placed || predicted != b.predicted) {
 			b.predicted = predicted
 			if s.locate(b, state); serves {
 				s.noteRest(b, state)
 			}
 		}
-		b.surveyed = s.surveys
+		b.surveyed, found = s.surveys, found+1
+		if serves && !b.rests && b.place.in != nil {
+			s.awake = append(s.awake, b)
+		}
+	}
+	if found == len(s.all) {
+		return
 	}
 	s.all = slices.DeleteFunc(s.all, func(b *body[B, S]) bool {
 		if b.surveyed == s.surveys {
@@ -164,21 +174,31 @@ func (s *scene[B, S]) locate(b *body[B, S], state *B) {
 		needed = needed.union(b.collider.Bounds(state, from))
 	}
 	needed = needed.grown(skin * s.margin)
-	switch {
+	switch activity := b.collider.Activity(state); {
 	case !needed.sound():
-		s.grid.remove(&b.place)
+		b.place.remove()
 		s.warn("physics: a body is left out of the step", fmt.Errorf("entity %v is at %+v; keep its place and speed finite", b.entity, *state))
-	case !b.place.listed || !b.place.box.contains(&needed) || b.place.box.size() > 2*needed.size()+s.margin:
-		s.put(b, needed.union(b.collider.Bounds(state, to+slack)))
+	case b.place.in != s.gridFor(activity) || !b.place.box.contains(&needed) || b.place.box.size() > 2*needed.size()+s.margin:
+		s.put(b, activity, needed.union(b.collider.Bounds(state, to+slack)))
 	}
 }
 
-func (s *scene[B, S]) put(b *body[B, S], box Box) { s.grid.put(&b.place, box.grown(2*skin*s.margin)) }
+func (s *scene[B, S]) gridFor(activity Activity) *grid[*body[B, S]] {
+	if activity == Fixed {
+		return &s.fixed
+	}
+	return &s.movable
+}
+
+func (s *scene[B, S]) put(b *body[B, S], activity Activity, box Box) {
+	s.gridFor(activity).put(&b.place, box.grown(skin*s.margin))
+}
 
 // noteRest finds a resting body that the game has moved, and a fixed one that is new.
 func (s *scene[B, S]) noteRest(b *body[B, S], state *B) {
 	activity, was := b.collider.Activity(state), b.rests
-	if b.rests = activity != Awake && b.place.listed; !b.rests && !was {
+	b.rests = activity != Awake && b.place.in != nil
+	if !b.rests && !was {
 		return
 	}
 	// Rounding moves it a little.
@@ -197,10 +217,11 @@ func (s *scene[B, S]) wake(found []*body[B, S]) []*body[B, S] {
 		if box = box.grown(skin * s.margin); !box.sound() {
 			continue
 		}
-		found = s.grid.search(found[:0], &box)
+		found = s.movable.search(found[:0], &box)
 		for _, b := range found {
 			if state := s.bodies.Get(b.entity); b.collider.Activity(state) == Asleep {
 				b.collider.Wake(state)
+				b.rests, s.awake = false, append(s.awake, b)
 			}
 		}
 	}
@@ -221,5 +242,5 @@ func (s *scene[B, S]) clear() {
 	for _, b := range s.all {
 		s.dismantle(b)
 	}
-	s.all, s.byIndex, s.disturbed = nil, nil, nil
+	s.all, s.byIndex, s.awake, s.disturbed = nil, nil, nil, nil
 }

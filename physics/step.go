@@ -8,6 +8,9 @@ import (
 	"github.com/mlange-42/arche/ecs"
 )
 
+// unnamed sorts a body that has no network ID after the others, as a predicted spawn usually is once it has one.
+const unnamed = math.MaxUint64
+
 // turn is a body's part in one step.
 type turn[B any] struct {
 	// loaded is the step that the rest is of. state is in the world, or for a ghost its estimate, or nil if it is absent.
@@ -35,17 +38,22 @@ type stepper[B, S comparable] struct {
 	steps          uint64
 	members, found []*body[B, S]
 	pairs          [][2]*body[B, S]
+	order          []uint64
 	step           Step[B]
 	contacts       []Contact
 }
 
 func (st *stepper[B, S]) run(w *ecs.World) {
-	s := st.scene
-	if !s.app.Replaying() {
-		s.survey(w)
-		st.found = s.wake(st.found)
+	for _, b := range st.members {
+		b.stepped = false
 	}
-	st.begin(w)
+	clear(st.members)
+	st.steps, st.members, st.pairs = st.steps+1, st.members[:0], st.pairs[:0]
+	if st.scene.net.IsServer() {
+		st.beginOnServer(w)
+	} else {
+		st.beginOnClient(w)
+	}
 	if len(st.members) == 0 {
 		return
 	}
@@ -70,29 +78,34 @@ func (st *stepper[B, S]) run(w *ecs.World) {
 	}
 }
 
-// begin makes the awake bodies that this side simulates the first members of a step.
-func (st *stepper[B, S]) begin(w *ecs.World) {
-	s := st.scene
-	for _, b := range st.members {
-		b.stepped = false
+// beginOnServer makes all that is awake the first members of a step.
+func (st *stepper[B, S]) beginOnServer(w *ecs.World) {
+	st.scene.survey(w)
+	st.found = st.scene.wake(st.found)
+	for _, b := range st.scene.awake {
+		if st.measure(b) {
+			st.admit(b)
+		}
 	}
-	clear(st.members)
-	st.steps, st.members, st.pairs = st.steps+1, st.members[:0], st.pairs[:0]
+}
+
+// beginOnClient does so for what is predicted, or in a replay what missed.
+func (st *stepper[B, S]) beginOnClient(w *ecs.World) {
+	s := st.scene
 	for query := w.Query(s.simulated); query.Next(); {
 		b, state := s.at(&query)
 		if b.collider == nil {
 			continue
 		}
-		st.load(b, state, false)
-		if b.activity != Awake && !s.app.Replaying() || !st.measure(b) {
+		b.predicted = true
+		if st.load(b, state, false); !st.measure(b) {
 			continue
 		}
-		// A replay may take it where it has not been.
-		if !b.place.listed {
-			b.predicted = true
-			s.put(b, b.reach)
+		// A tick may take it where no survey has seen it.
+		if b.place.in == nil {
+			s.put(b, b.activity, b.reach)
 		} else if !b.place.box.contains(&b.reach) {
-			s.put(b, b.place.box.union(b.reach))
+			s.put(b, b.activity, b.place.box.union(b.reach))
 		}
 		if b.activity == Awake {
 			st.admit(b)
@@ -110,9 +123,13 @@ func (st *stepper[B, S]) load(b *body[B, S], state *B, ghost bool) {
 // measure reports whether a body is anywhere in this step.
 func (st *stepper[B, S]) measure(b *body[B, S]) bool {
 	s := st.scene
-	if b.loaded != st.steps && s.estimate(b, &b.estimate) {
+	switch {
+	case b.loaded == st.steps:
+	case s.net.IsServer():
+		st.load(b, s.bodies.Get(b.entity), false)
+	case s.estimate(b, &b.estimate):
 		st.load(b, &b.estimate, true)
-	} else if b.loaded != st.steps {
+	default:
 		st.load(b, nil, true)
 	}
 	if b.state != nil && !b.measured {
@@ -138,13 +155,9 @@ func (st *stepper[B, S]) search(b *body[B, S], spread bool) {
 	s := st.scene
 	// A blow within the step may throw it at a wall that it was not heading for.
 	wide := b.reach.grown(s.margin)
-	b.searched, st.found = true, s.grid.search(st.found[:0], &wide)
+	b.searched, st.found = true, s.fixed.search(s.movable.search(st.found[:0], &b.reach), &wide)
 	for _, other := range st.found {
-		if other.stepped && other.searched {
-			continue
-		}
-		fixed := other.collider.Activity(&other.placed) == Fixed
-		if !fixed && (!spread && !other.stepped || !other.place.box.overlaps(&b.reach)) || !st.measure(other) {
+		if other.stepped && other.searched || !spread && !other.stepped && other.place.in != &s.fixed || !st.measure(other) {
 			continue
 		}
 		if other.activity == Fixed && other.reach.overlaps(&wide) || other.reach.overlaps(&b.reach) {
@@ -161,18 +174,26 @@ func (st *stepper[B, S]) search(b *body[B, S], spread bool) {
 func (st *stepper[B, S]) arrange() {
 	s, step := st.scene, &st.step
 	for _, b := range st.members {
-		// A predicted spawn will get a later ID than those that are here.
-		b.key = cmp.Or(uint64(s.net.ID(b.entity)), math.MaxUint64)
+		b.key = cmp.Or(uint64(s.net.ID(b.entity)), unnamed)
 	}
-	slices.SortFunc(st.members, func(a, b *body[B, S]) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.serial, b.serial)) })
+	slices.SortFunc(st.members, func(a, b *body[B, S]) int {
+		if a.key == b.key {
+			return cmp.Compare(a.serial, b.serial)
+		}
+		return cmp.Compare(a.key, b.key)
+	})
 	*step = Step[B]{Tick: s.app.Tick(), Seconds: s.app.Step().Seconds(), Members: step.Members[:0], Pairs: step.Pairs[:0], Contacts: step.Contacts[:0]}
 	for i, b := range st.members {
 		b.index, step.Members = i, append(step.Members, Member[B]{b.entity, b.collider, b.state, b.ghost})
 	}
+	st.order = st.order[:0]
 	for _, pair := range st.pairs {
-		step.Pairs = append(step.Pairs, [2]int{min(pair[0].index, pair[1].index), max(pair[0].index, pair[1].index)})
+		st.order = append(st.order, uint64(min(pair[0].index, pair[1].index))<<32|uint64(max(pair[0].index, pair[1].index)))
 	}
-	slices.SortFunc(step.Pairs, func(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) })
+	slices.Sort(st.order)
+	for _, pair := range st.order {
+		step.Pairs = append(step.Pairs, [2]int{int(pair >> 32), int(uint32(pair))})
+	}
 }
 
 // file lists each contact under both of its bodies.

@@ -54,6 +54,8 @@ func (w *World[B, S]) Build(app *aether.App) error {
 	switch c := w.config; {
 	case w.engine == nil:
 		return errors.New("physics: the engine is nil; pass one, or use box2d.New")
+	case w.engine.Err() != nil:
+		return w.engine.Err()
 	case !(c.Margin > 0 && c.Margin < maxExtent):
 		return fmt.Errorf("physics: Config.Margin is %v; use a positive distance, or zero for the default", c.Margin)
 	case c.Lookahead < 0 || c.Lookahead > time.Second:
@@ -66,6 +68,9 @@ func (w *World[B, S]) Build(app *aether.App) error {
 	scene := newScene(w.net, w.engine, w.Bodies, w.Shapes, w.config.Margin)
 	w.stepper = &stepper[B, S]{scene: scene, engine: w.engine}
 	w.net.AddPredictedFunc(w.stepper.run, aether.Named("physics.step"))
+	if !w.net.IsServer() {
+		app.AddFunc(aether.EarlyUpdate, scene.survey, aether.Named("physics.survey"), aether.After("aether.apply"), aether.Before("aether.reconcile"))
+	}
 	if !w.net.IsServer() && w.config.MaxNearby > 0 {
 		near := &nearby[B, S]{scene: scene, lookahead: w.config.Lookahead.Seconds(), limit: w.config.MaxNearby}
 		app.AddFunc(aether.LateUpdate, near.choose, aether.Named("physics.nearby"))

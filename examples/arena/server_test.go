@@ -22,6 +22,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/examples/internal/wasm"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -123,10 +124,10 @@ func TestPlayer33IsRefusedAsFull(t *testing.T) {
 }
 
 func TestMissingSourceOrGoSaysWhatIsNeeded(t *testing.T) {
-	_, err := buildClient(t.Context(), "/no/such/directory", t.TempDir())
+	_, err := wasm.Build(t.Context(), clientPackage, "/no/such/directory", t.TempDir())
 	require.ErrorContains(t, err, "inside a checkout")
 	t.Setenv("PATH", t.TempDir())
-	_, err = buildClient(t.Context(), ".")
+	_, err = wasm.Build(t.Context(), clientPackage, ".")
 	require.ErrorContains(t, err, "install Go")
 }
 

@@ -52,9 +52,6 @@ func New[S comparable](net *aether.Plugin, config Config, build func(shape S, bo
 	if build == nil {
 		err = errors.New("box2d: the function that builds bodies is nil; pass one")
 	}
-	if app := net.App(); err != nil && app != nil {
-		app.OnStart(func() error { return err })
-	}
 	return physics.New(net, &engine[S]{solver: newSolver(config, net.IsServer()), build: build, err: err}, config.Physics)
 }
 
@@ -74,11 +71,11 @@ type engine[S any] struct {
 	err   error
 }
 
+// Err returns the mistake in the config.
+func (e *engine[S]) Err() error { return e.err }
+
 // Create implements physics.Engine.
 func (e *engine[S]) Create(shape S) (_ physics.Collider[Body], err error) {
-	if e.err != nil {
-		return nil, e.err
-	}
 	// Box2D panics at a shape that it cannot use.
 	defer func() {
 		if cause := recover(); cause != nil {

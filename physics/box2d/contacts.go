@@ -105,11 +105,14 @@ func (c *contact) evaluate() (touching bool) {
 	c.SetChildIndexB(c.b.child)
 	c.SetFriction(b2.B2MixFriction(a.M_friction, b.M_friction))
 	c.SetRestitution(b2.B2MixRestitution(a.M_restitution, b.M_restitution))
-	if c.manifold.PointCount = 0; c.sensor {
+	c.manifold.PointCount = 0
+	switch {
+	case !within(&c.a.box, &c.b.box, 2*b2.B2_polygonRadius):
+	case c.sensor:
 		globals.Lock()
 		defer globals.Unlock()
 		touching = b2.B2TestOverlapShapes(a.M_shape, c.a.child, b.M_shape, c.b.child, a.M_body.M_xf, b.M_body.M_xf)
-	} else {
+	default:
 		c.Evaluate(c.manifold, a.M_body.M_xf, b.M_body.M_xf)
 		touching = c.manifold.PointCount > 0
 	}

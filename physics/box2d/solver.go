@@ -102,12 +102,13 @@ func (s *solver) remember(step *physics.Step[Body]) {
 	}
 }
 
-// mayTunnel reports whether the step has moved a body far enough to matter, beside a wall or as a bullet.
+// mayTunnel reports whether the step may have carried a body into a wall, or a bullet into anything.
 func (s *solver) mayTunnel() bool {
 	for _, c := range s.contacts.all {
-		a, b := s.colliders[c.first], s.colliders[c.second]
-		if !c.sensor && swept(a, b) && a.travel()+b.travel() > b2.B2_linearSlop {
-			return true
+		if a, b := s.colliders[c.first], s.colliders[c.second]; !c.sensor && swept(a, b) {
+			if travel := a.travel() + b.travel(); travel > b2.B2_linearSlop && within(&c.a.box, &c.b.box, travel) {
+				return true
+			}
 		}
 	}
 	return false

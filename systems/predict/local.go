@@ -1,7 +1,9 @@
 package predict
 
 import (
+	"math"
 	"slices"
+	"time"
 
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/wire"
@@ -11,6 +13,23 @@ import (
 // local reports whether the client predicts an entity by its own choice. The server then sends it only when it changes.
 func (p *prediction) local() bool {
 	return p.Replica != nil && p.Replica.Newest().Strategy == wire.Interpolate
+}
+
+// gathering is how long misses are gathered after a replay of local predictions. Those start from the steps that the server
+// sends, not from its finer grid, so a pile of them misses again on nearly every snapshot.
+const gathering = 50 * time.Millisecond
+
+func (pr *Predictor) noteLocalReplay() {
+	if slices.ContainsFunc(pr.missed, (*prediction).local) {
+		pr.gatherUntil = pr.world.App.Tick() + netid.Tick(math.Round(pr.world.Ticks(gathering)))
+	}
+}
+
+// mayWait reports whether the replay can be put off. A teleport cannot wait, since it would then be eased.
+func (pr *Predictor) mayWait() bool {
+	return pr.world.App.Tick() < pr.gatherUntil && !pr.match.Paused && !slices.ContainsFunc(pr.missed, func(p *prediction) bool {
+		return p.last == 0 || p.Replica == nil || pr.rows.Teleports(&p.Replica.Newest().Row) != pr.rows.Teleports(&p.Replica.Shown(p.agreed).Row)
+	})
 }
 
 // takeOverWrites has predicted code repeat what it did to an entity before the client chose to predict it, since the journal no longer takes that back.

@@ -60,6 +60,8 @@ type Predictor struct {
 	// late is the last tick for which an input reached the server too late.
 	late   netid.Tick
 	report Reconciliation
+	// gatherUntil is the tick until which misses are gathered, after a replay of local predictions.
+	gatherUntil netid.Tick
 	// silent is a state that silence has confirmed for a later tick.
 	silent                 replica.State
 	groups                 map[uint32]bool
@@ -227,7 +229,7 @@ func (pr *Predictor) Redo(after netid.Tick) { pr.redo = min(cmp.Or(pr.redo, afte
 func (pr *Predictor) Resync() {
 	pr.Counts.Resyncs++
 	pr.journal.undo(pr.world.App.Tick())
-	pr.redo, pr.entangled = 0, 0
+	pr.redo, pr.entangled, pr.gatherUntil = 0, 0, 0
 	clear(pr.shared.ticks[:])
 	for _, p := range pr.predicted {
 		p.last, p.rested, p.partners = 0, 0, nil
@@ -238,7 +240,7 @@ func (pr *Predictor) Resync() {
 }
 
 func (pr *Predictor) forget() {
-	pr.redo, pr.entangled, pr.journal.entries = 0, 0, nil
+	pr.redo, pr.entangled, pr.gatherUntil, pr.journal.entries = 0, 0, 0, nil
 	clear(pr.shared.ticks[:])
 }
 

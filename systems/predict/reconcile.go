@@ -18,7 +18,7 @@ const never = netid.Tick(math.MaxUint64)
 // Reconcile rewinds the entities that missed to what the server said, and replays them to the present.
 func (pr *Predictor) Reconcile() {
 	pr.missed = slices.DeleteFunc(pr.missed, func(p *prediction) bool { return !p.missed || !pr.live(p) })
-	if len(pr.missed) > 0 || pr.redo != 0 && len(pr.predicted) > 0 {
+	if len(pr.missed) > 0 && !pr.mayWait() || pr.redo != 0 && len(pr.predicted) > 0 {
 		from := pr.gather()
 		if pr.replay(from) {
 			// The entities interact, so none of them can be replayed alone.
@@ -122,6 +122,7 @@ func (pr *Predictor) replay(from netid.Tick) (strayed bool) {
 			pr.spread(tick)
 		}
 	}
+	pr.noteLocalReplay()
 	strayed = from < w.App.Tick() && pr.restoreBystanders()
 	for _, p := range pr.missed {
 		if p.joined && w.Alive(p.Entity) {

@@ -51,8 +51,9 @@ type Game struct {
 
 // Setup adds the game to an app that has the network's plugin.
 func Setup(app *aether.App, net *aether.Plugin, rules Rules) *Game {
+	config := box2d.Config{Physics: physics.Config{Options: []aether.Option{aether.CoarseWhenFar()}}}
 	g := &Game{
-		App: app, Net: net, Physics: box2d.New(net, box2d.Config{}, build),
+		App: app, Net: net, Physics: box2d.New(net, config, build),
 		// Everyone predicts every car, with its driver's keys. Three ticks of delay let most of those arrive in time.
 		Controls: aether.Input[Controls](net, aether.Shared()),
 		Thumps:   aether.Effect[Thump](net), Score: aether.ReplicateResource[Score](net), Quiet: aether.Replicate[Quiet](net),
@@ -60,8 +61,8 @@ func Setup(app *aether.App, net *aether.Plugin, rules Rules) *Game {
 	if err := net.SetInputDelay(3, 3); err != nil {
 		app.Stop(err)
 	}
-	// A crate is sent less often the further it is from the player's car.
-	g.Physics.Bodies.Locate(aether.Interest{Critical: 2, High: 4, Medium: 8, Low: 100}, func(b *box2d.Body) components.Vec3 {
+	// A crate is sent less often, and less finely, the further it is from the player's car.
+	g.Physics.Bodies.Locate(aether.Interest{Critical: 1, High: 2, Medium: 4, Low: 100}, func(b *box2d.Body) components.Vec3 {
 		return components.Vec3{X: b.Position.X, Y: b.Position.Y}
 	})
 	app.AddPlugin(g.Physics)
