@@ -48,8 +48,8 @@ type scene[B, S comparable] struct {
 	shapes *aether.Component[S]
 	margin float64
 
-	predicted, disabled ecs.ID
-	filter              ecs.Mask
+	predicted, disabled, relevance ecs.ID
+	filter                         ecs.Mask
 	// simulated matches the bodies that predicted code should move now.
 	simulated ecs.Filter
 
@@ -68,7 +68,7 @@ func newScene[B, S comparable](net *aether.Plugin, engine Engine[B, S], bodies *
 	return &scene[B, S]{
 		net: net, app: net.App(), engine: engine, bodies: bodies, shapes: shapes, margin: margin, warned: map[string]bool{},
 		predicted: ecs.ComponentID[components.Predicted](w), disabled: ecs.ComponentID[components.Disabled](w),
-		filter: ecs.All(bodies.ID(), shapes.ID()), simulated: net.Filter(bodies.ID(), shapes.ID()),
+		relevance: ecs.ComponentID[components.Relevance](w), filter: ecs.All(bodies.ID(), shapes.ID()), simulated: net.Filter(bodies.ID(), shapes.ID()),
 	}
 }
 
@@ -236,6 +236,12 @@ func (s *scene[B, S]) estimate(b *body[B, S], state *B) (ok bool) {
 	}
 	*state, ok = s.bodies.At(b.entity)
 	return ok
+}
+
+// everywhere reports whether the players of every instance have an entity of the open world.
+func (s *scene[B, S]) everywhere(e ecs.Entity) bool {
+	rules := (*components.Relevance)(s.app.World().Get(e, s.relevance))
+	return rules != nil && rules.Always || s.net.ID(e) == 0
 }
 
 func (s *scene[B, S]) clear() {

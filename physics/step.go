@@ -19,6 +19,7 @@ type turn[B any] struct {
 	estimate B
 	ghost    bool
 	activity Activity
+	instance uint32
 	// reach, once measured, covers it until the end of the next step.
 	reach    Box
 	measured bool
@@ -127,6 +128,7 @@ func (st *stepper[B, S]) measure(b *body[B, S]) bool {
 	case b.loaded == st.steps:
 	case s.net.IsServer():
 		st.load(b, s.bodies.Get(b.entity), false)
+		b.instance = s.net.InstanceOf(b.entity)
 	case s.estimate(b, &b.estimate):
 		st.load(b, &b.estimate, true)
 	default:
@@ -158,6 +160,9 @@ func (st *stepper[B, S]) search(b *body[B, S], spread bool) {
 	b.searched, st.found = true, s.fixed.search(s.movable.search(st.found[:0], &b.reach), &wide)
 	for _, other := range st.found {
 		if other.stepped && other.searched || !spread && !other.stepped && other.place.in != &s.fixed || !st.measure(other) {
+			continue
+		}
+		if other.instance != b.instance && !(other.activity == Fixed && other.instance == 0 && s.everywhere(other.entity)) {
 			continue
 		}
 		if other.activity == Fixed && other.reach.overlaps(&wide) || other.reach.overlaps(&b.reach) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/physics"
 	"github.com/aethernet-go/aether/physics/box2d"
 )
@@ -105,6 +106,26 @@ func TestASensorReportsAndStopsNothing(t *testing.T) {
 	assert.Equal(t, physics.Contact{Entity: gate, Other: runner, Sensor: true}, seen[0])
 	assert.Greater(t, r.body(runner).Position.X, 4.0)
 	assert.Empty(t, slices.Collect(r.server.Contacts(gate)))
+}
+
+func TestInstancesAtOnePlaceShareOnlyTheFixedBodiesThatAllPlayersHave(t *testing.T) {
+	r := newRig(t, aethertest.Options{}, earth)
+	aether.Set(r.server.net, r.add(floor, 0, 0), components.Relevance{Always: true})
+	r.server.Add(r.Server.World.NewEntity(), shape{wall}, box2d.Body{Position: vec{X: 2}})
+	r.add(platform, 0, 2)
+	var crates [3]ecs.Entity
+	for room := range uint32(3) {
+		if crates[room] = r.add(crate, 0, 4); room > 0 {
+			require.NoError(t, r.server.net.SetInstance(room, true))
+			aether.Set(r.server.net, crates[room], components.Relevance{Room: room})
+			r.body(crates[room]).Velocity.X = 4
+		}
+	}
+	r.Run(3 * time.Second)
+	assert.InDelta(t, 3, r.body(crates[0]).Position.Y, 0.05, "the open world has the platform")
+	assert.InDelta(t, 1, r.body(crates[1]).Position.Y, 0.05)
+	assert.Less(t, r.body(crates[1]).Position.X, 2.0)
+	assert.Equal(t, r.body(crates[1]).Position, r.body(crates[2]).Position)
 }
 
 // The race detector sees Box2D's counters if they are not guarded.
