@@ -20,10 +20,10 @@ func (l *Ledger) Passed(b *Barrier) bool {
 func (l *Ledger) has(handle uint32, tick netid.Tick) bool {
 	e, d := &l.entries[handle], &l.details[handle]
 	switch {
-	case e.flags&(vacant|oversized) != 0 || d.shown > tick && e.flags&revived == 0:
-		return true
 	case e.flags&leaving != 0:
 		return false
+	case e.flags&(vacant|oversized) != 0 || d.shown > tick && e.flags&revived == 0:
+		return true
 	}
 	acked, changed := l.Acked(handle), l.Current(handle).Since
 	if e.flags&private == 0 {

@@ -137,7 +137,8 @@ func (w *Writer) flush(segment []byte) {
 	if len(k.datagram.runs) > 0 || !w.streaming() {
 		runs = k.datagram.close()
 	}
-	header := wire.Header{Sequence: uint16(w.link.Next()), Tick: k.store.Tick(), InputLead: w.send.InputLead, Streaming: w.streaming()}
+	header := wire.Header{Sequence: uint16(w.link.Next()), Tick: k.store.Tick(), InputLead: w.send.InputLead, Streaming: w.streaming(),
+		Short: w.Short() || w.large.snapshots.Len() > 0}
 	k.payload = header.Append(k.payload[:0], runs, segment)
 	w.send.Outlet.Datagram(k.payload)
 	w.link.Sent(w.send.Now, len(k.payload))

@@ -7,7 +7,9 @@ import (
 )
 
 const (
-	tickBits     = 24
+	tickBits = 24
+	// A snapshot gives the top one of those to Header.Short.
+	shortBit     = 1 << (tickBits - 1)
 	sequenceBits = 16
 	// HeaderBytes is the size of a snapshot's kind, sequence number, tick and input lead.
 	HeaderBytes = 7
@@ -29,6 +31,8 @@ type Header struct {
 	InputLead int8
 	// Streaming says that the client has a stream, of which a segment may follow the runs.
 	Streaming bool
+	// Short says that the server is holding back updates, so its silence about an entity does not mean that it rests.
+	Short bool
 }
 
 // Append returns a snapshot of some runs, and of a segment if the client has a stream.
@@ -37,7 +41,11 @@ func (h Header) Append(payload, runs, segment []byte) []byte {
 	if h.Streaming {
 		kind = KindStream
 	}
-	payload = append(payload, byte(kind), byte(h.Sequence), byte(h.Sequence>>8), byte(h.Tick), byte(h.Tick>>8), byte(h.Tick>>16), byte(h.InputLead))
+	low := h.Tick &^ shortBit
+	if h.Short {
+		low |= shortBit
+	}
+	payload = append(payload, byte(kind), byte(h.Sequence), byte(h.Sequence>>8), byte(low), byte(low>>8), byte(low>>16), byte(h.InputLead))
 	if h.Streaming {
 		payload = binary.AppendUvarint(payload, uint64(len(runs)))
 	}
@@ -50,7 +58,7 @@ func SplitSnapshot(payload []byte, near netid.Tick) (h Header, runs, segment []b
 		return h, nil, nil, false
 	}
 	low := uint64(binary.LittleEndian.Uint32(payload[2:]) >> 8)
-	h = Header{binary.LittleEndian.Uint16(payload[1:]), netid.Tick(unwrap(low, uint64(near), tickBits)), int8(payload[6]), Kind(payload[0]) == KindStream}
+	h = Header{binary.LittleEndian.Uint16(payload[1:]), netid.Tick(unwrap(low&^shortBit, uint64(near), tickBits-1)), int8(payload[6]), Kind(payload[0]) == KindStream, low&shortBit != 0}
 	if runs = payload[HeaderBytes:]; !h.Streaming {
 		return h, runs, nil, true
 	}

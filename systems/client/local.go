@@ -11,13 +11,23 @@ import (
 	"github.com/aethernet-go/aether/systems/world"
 )
 
-const longSilence = time.Second
+const (
+	longSilence = time.Second
+	// catchUp is how long the server may take to send again what an outage or a short budget has kept from the client.
+	catchUp = 500 * time.Millisecond
+)
 
 // local holds the entities that the game wants predicted, though the server has the client interpolate them.
 type local struct {
 	wanted map[*apply.Mirror]bool
 	// all lists the keys of wanted, in an order that repeats from run to run.
 	all []*apply.Mirror
+	// Until doubted, the server's silence says nothing.
+	doubted netid.Tick
+}
+
+func (s *Screen) doubtSilence(at netid.Tick) {
+	s.local.doubted = max(s.local.doubted, at+netid.Tick(s.world.Ticks(catchUp)))
 }
 
 // PredictLocally notes a wish, which takes effect in the next frame.
@@ -60,7 +70,7 @@ func (s *Screen) followWishes() {
 		if m.Strategy != wire.Direct && m.Strategy != s.strategyOf(m, newest) {
 			s.follow(m)
 		}
-		if sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); sure != 0 && s.predictsLocally(m) && s.stopped(m.Replica, sure) {
+		if sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); sure > s.local.doubted && s.predictsLocally(m) && s.stopped(m.Replica, sure) {
 			s.Predictor.Rest(m, sure, s.Interpolator.Complete)
 		}
 	}
@@ -73,7 +83,7 @@ func (s *Screen) followWishes() {
 	})
 }
 
-// stopped tells an entity that has come to rest from one that a short budget holds back: its last state repeats, or the silence is long.
+// stopped tells an entity that has come to rest from one whose update was lost: its last state repeats, or the silence is long.
 func (s *Screen) stopped(r *replica.Replica, silentUntil netid.Tick) bool {
 	newest, n := r.Newest(), len(r.States)
 	return n > 1 && slices.Equal(r.States[n-2].Lanes, newest.Lanes) || float64(silentUntil-newest.Tick) > s.world.Ticks(longSilence)

@@ -129,6 +129,7 @@ func (c *Client) start() {
 	resumed := c.player.State() == transport.Reconnecting
 	if resumed {
 		c.reader.Resume(welcome.Tick)
+		c.Screen.doubtSilence(welcome.Tick)
 		conn.Channel.Resume()
 	} else {
 		_ = ecs.ClockOf(c.world.App).SetRate(welcome.TickRate) // the connection has checked it
@@ -151,6 +152,9 @@ func (c *Client) receiveState(payload []byte) {
 	time.Complete = c.reader.Complete()
 	if c.reader.Missed > missed {
 		time.Missed = header.Tick
+	}
+	if header.Short || c.reader.Missed > missed+1 {
+		c.Screen.doubtSilence(header.Tick)
 	}
 	if header.Tick > time.Heard {
 		time.Heard = header.Tick

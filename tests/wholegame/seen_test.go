@@ -87,6 +87,10 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	if !server.alive(r.entity) {
 		return
 	}
+	// What a host has come to own since its delayed input is given as it is now.
+	if !w.isGuest() && r.restyledAt > g.since && w.net.InputDelay() > 0 {
+		return
+	}
 	if w.isGuest() {
 		drawn := before(g.render, gap)
 		if int(now-drawn) >= w.m.ticks(maxRewind) || !client.Sees(r.entity) || r.restyledAt > g.since || r.everHidden.has(w.id) {
