@@ -60,10 +60,10 @@ func (c *Client) Hide(e ecs.Entity) { c.player.SetVisibility(e, interest.Hidden)
 func (c *Client) ResetVisibility(e ecs.Entity) { c.player.SetVisibility(e, interest.ByRules) }
 
 // JoinRoom lets the player see the entities whose Relevance names a room. A team is a room, and so is an instance: see [Plugin.SetInstance].
-func (c *Client) JoinRoom(room uint32) { c.player.View.SetRoom(room, true) }
+func (c *Client) JoinRoom(room uint32) { c.player.SetRoom(room, true) }
 
 // LeaveRoom undoes JoinRoom.
-func (c *Client) LeaveRoom(room uint32) { c.player.View.SetRoom(room, false) }
+func (c *Client) LeaveRoom(room uint32) { c.player.SetRoom(room, false) }
 
 // InRoom reports whether the player is in a room. Everyone is in room zero.
 func (c *Client) InRoom(room uint32) bool { return c.player.View.InRoom(room) }

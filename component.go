@@ -140,7 +140,7 @@ func (c *Component[T]) configurable(method string, isNil bool) bool {
 // VisibleTo has the server ask, for each snapshot, player and entity in view, whether the player gets this component.
 func (c *Component[T]) VisibleTo(visible func(*Client, ecs.Entity) bool) {
 	if c.configurable("VisibleTo", visible == nil) {
-		c.registered.Visible = func(id ClientID, e ecs.Entity) bool { return visible(c.plugin.Client(id), e) }
+		c.registered.Visible = func(id ClientID, e ecs.Entity) bool { return visible(clientOf(c.plugin.server.Viewer(id)), e) }
 	}
 }
 

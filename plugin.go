@@ -164,7 +164,7 @@ func (p *Plugin) start() error {
 	p.smoothing, p.deck = p.client.Screen.Smoothing, state.NewDeck(p.client, p.world, p.player, &p.match)
 	p.client.Codec.OnShow = p.feeds.ReadEffect
 	p.addSystems()
-	p.world.App.OnClose(p.client.Connection.Close)
+	p.world.App.OnClose(p.client.Close)
 	if p.settings.manualConnect {
 		return nil
 	}

@@ -16,6 +16,7 @@ type Map struct {
 type binding struct {
 	entity ecs.Entity
 	id     netid.ID
+	slot   uint32
 }
 
 // ID returns an entity's ID, or zero.
@@ -31,6 +32,14 @@ func (m *Map) Entity(id netid.ID) ecs.Entity { return m.byID[id] }
 
 // Bind pairs an ID with an entity. It returns the ID of a dead entity whose place this one has taken, or zero.
 func (m *Map) Bind(id netid.ID, e ecs.Entity) (displaced netid.ID) {
+	return m.BindAt(id, id.Index(), e)
+}
+
+// Slot returns the slot of an entity that has an ID.
+func (m *Map) Slot(e ecs.Entity) uint32 { return m.byIndex[e.ID()].slot }
+
+// BindAt is Bind for an entity whose slot in a server's store is not the index of its ID.
+func (m *Map) BindAt(id netid.ID, slot uint32, e ecs.Entity) (displaced netid.ID) {
 	if missing := int(e.ID()) + 1 - len(m.byIndex); missing > 0 {
 		m.byIndex = append(m.byIndex, make([]binding, missing)...)
 	}
@@ -38,7 +47,7 @@ func (m *Map) Bind(id netid.ID, e ecs.Entity) (displaced netid.ID) {
 		m.byID = map[netid.ID]ecs.Entity{}
 	}
 	displaced = m.byIndex[e.ID()].id
-	m.byIndex[e.ID()], m.byID[id] = binding{e, id}, e
+	m.byIndex[e.ID()], m.byID[id] = binding{e, id, slot}, e
 	return displaced
 }
 

@@ -84,7 +84,7 @@ func (s *Scene) list(slot, root store.Slot) int {
 // anchorOf returns the living entity that a living one goes with, or zero.
 func (s *Scene) anchorOf(slot store.Slot) store.Slot {
 	if anchor := s.traits[slot].Anchor; !s.store.Dead(slot) && s.store.Alive(anchor) {
-		return anchor.Index()
+		return s.store.Slot(anchor)
 	}
 	return 0
 }

@@ -26,7 +26,7 @@ func (t *Traits) gate() gate { return gate{t.Owner, t.Room, t.OwnerOnly} }
 // above returns an entity's anchor, which may have just died, or zero.
 func (s *Scene) above(slot store.Slot) store.Slot {
 	if anchor := s.traits[slot].Anchor; s.places[slot].flags&orphan == 0 && s.store.Holds(anchor) {
-		return anchor.Index()
+		return s.store.Slot(anchor)
 	}
 	return 0
 }

@@ -185,7 +185,7 @@ func (v *View) Allowed(id netid.ID) bool {
 	if !v.store.Holds(id) {
 		return false
 	}
-	slot := id.Index()
+	slot := v.store.Slot(id)
 	if own := v.rule(slot); own.overridesGroup() || v.scene.anchorOf(slot) == 0 {
 		return own < Far
 	}

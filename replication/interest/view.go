@@ -95,7 +95,7 @@ func (v *View) Update(scratch *Scratch) {
 	}
 	for _, id := range v.pending {
 		if v.store.Holds(id) {
-			v.consider(id.Index())
+			v.consider(v.store.Slot(id))
 		}
 	}
 	for _, slot := range s.motion.anywhere {
@@ -175,7 +175,7 @@ func (v *View) except(id netid.ID, change func(*exception)) {
 	if id == 0 || e == old {
 		return
 	}
-	v.store.Pin(id.Index(), e.pins-old.pins)
+	v.store.Pin(v.store.Slot(id), e.pins-old.pins)
 	v.exceptions[id] = e
 	if e == (exception{}) || e.pins == 0 && !v.store.Alive(id) {
 		delete(v.exceptions, id)

@@ -33,6 +33,8 @@ type largeQueue struct {
 	sent      int // how many from the front have gone out whole
 	unsent    int // bytes
 	serial    uint16
+	// begun says that some of the next one has gone out.
+	begun bool
 }
 
 func (w *Writer) queueLarge(k *Worker, unit []ledger.Update) {
@@ -70,7 +72,7 @@ func (w *Writer) sendPieces(allowance int) {
 		if !w.send.Outlet.Piece(snapshot.unsent[:size], last) {
 			return
 		}
-		snapshot.unsent = snapshot.unsent[size:]
+		snapshot.unsent, q.begun = snapshot.unsent[size:], !last
 		if last {
 			snapshot.unsent = nil
 			q.sent++

@@ -7,7 +7,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 )
 
-// Slot is an entity's place in a Store: the index of its ID.
+// Slot is an entity's place in a Store: the index of its ID, unless that was issued elsewhere.
 type Slot = uint32
 
 type entity struct {
@@ -17,6 +17,8 @@ type entity struct {
 	public  record
 	private *record
 	pins    int32
+	// generation is that of the ID which the store issued for the slot, though an adopted one may stand in its place.
+	generation uint32
 }
 
 // summary is the little that each client reads of an entity on each tick.
@@ -57,6 +59,11 @@ type Store struct {
 	// committed is how much of two of those lists the clients see. A game's system can add to them before Finish.
 	committed struct{ graves, touched int }
 
+	// adopted has the slots of the IDs that were issued elsewhere. The store's own have a prefix, and start at a generation.
+	adopted    map[netid.ID]Slot
+	prefix     uint16
+	generation uint32
+
 	history history
 	index   index
 	lanes   lanePool
@@ -65,7 +72,7 @@ type Store struct {
 
 // New returns an empty store.
 func New(config Config) *Store {
-	s := &Store{Config: config, tick: 1, entities: make([]entity, 1), summaries: []summary{{dead: true}},
+	s := &Store{Config: config, prefix: config.Server, tick: 1, entities: make([]entity, 1), summaries: []summary{{dead: true}},
 		dirty: make(buffer.Bitmap, 1), projected: make(buffer.Bitmap, 1)}
 	s.history.limit, s.blobs.byHandle, s.blobs.costs = config.HistoryBytes/8, []*Blob{{}}, []int{0}
 	return s
@@ -88,11 +95,12 @@ func (s *Store) Dead(slot Slot) bool { return s.summaries[slot].dead }
 
 // Holds reports whether an ID, which may come from anywhere, names an entity that lives or has just died.
 func (s *Store) Holds(id netid.ID) bool {
-	return id != 0 && id.Index() < s.Slots() && s.entities[id.Index()].id == id
+	slot := s.Slot(id)
+	return id != 0 && slot < s.Slots() && s.entities[slot].id == id
 }
 
 // Alive is Holds, but false for a dead entity.
-func (s *Store) Alive(id netid.ID) bool { return s.Holds(id) && !s.Dead(id.Index()) }
+func (s *Store) Alive(id netid.ID) bool { return s.Holds(id) && !s.Dead(s.Slot(id)) }
 
 // Dirty reports whether an entity is not as it was at the send before this one.
 func (s *Store) Dirty(slot Slot) bool { return s.dirty.Has(slot) }
@@ -141,7 +149,7 @@ func (s *Store) Add() netid.ID {
 		if slot > netid.MaxIndex {
 			return 0
 		}
-		s.entities = append(s.entities, entity{id: netid.New(s.Server, 0, slot)})
+		s.entities = append(s.entities, entity{id: netid.New(s.prefix, s.generation, slot), generation: s.generation})
 		s.summaries, s.dirty = append(s.summaries, summary{}), buffer.Grow(s.dirty, int(slot>>6)+1)
 		s.projected = buffer.Grow(s.projected, len(s.dirty))
 	}
@@ -195,8 +203,9 @@ func (s *Store) Finish() {
 		}
 		s.DropPrivate(slot)
 		s.release(&e.public)
-		if generation := e.id.Generation(); generation < netid.MaxGeneration {
-			*e = entity{id: netid.New(s.Server, generation+1, slot)}
+		delete(s.adopted, e.id)
+		if generation := e.generation; generation < netid.MaxGeneration {
+			*e = entity{id: netid.New(s.prefix, generation+1, slot), generation: generation + 1}
 			s.vacant.Put(slot)
 		} else {
 			*e = entity{}

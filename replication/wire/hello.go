@@ -30,6 +30,7 @@ const (
 	Replace Intent = iota // end it, and join afresh
 	Resume                // carry it on
 	Return                // keep its place, for a client that remembers nothing else
+	Visit                 // follow a zone that the session may move to
 )
 
 // Hello is a client's first message on each connection.
@@ -72,7 +73,7 @@ func (h *Hello) Parse(payload []byte) bool {
 	if in.Left() > 0 && in.Bool() {
 		h.Version, h.Schema = in.Sized(), in.Block(nil, MaxSchemaBytes)
 	}
-	return kind == KindHello && h.Intent <= Return && in.Done()
+	return kind == KindHello && in.Done()
 }
 
 // Welcome is the server's answer.

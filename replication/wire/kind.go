@@ -26,6 +26,8 @@ const (
 	KindHeartbeat // server to a client that gets no snapshots yet
 	KindStream    // a snapshot to a client that has a stream
 	KindInputs    // server to client: other players' inputs
+	KindAside     // before a snapshot from a zone that does not play the client's session
+	KindHome      // from a zone that does, as of a tick
 )
 
 // The first number of a message's body says what it is.
@@ -40,6 +42,7 @@ const (
 	CodeWrite            // a component's value, from a client with authority
 	CodeOverrule         // the server did not take that value as it was
 	CodeAfter            // the state that a message waits for, and its body
+	CodePass             // where a zone is, and a token for it
 
 	FirstGameCode = 16
 )

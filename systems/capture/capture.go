@@ -107,7 +107,7 @@ func (c *Capture) Tick(tick netid.Tick) {
 		if id := c.world.IDs.ID(e); id != 0 && c.world.Get(e, c.world.Tags.Network) == nil {
 			c.remove(id)
 		} else if id != 0 {
-			c.entities[id.Index()].early = false
+			c.entities[c.store.Slot(id)].early = false
 		}
 	}
 	c.doubted, c.early = c.doubted[:0], c.early[:0]
@@ -187,16 +187,20 @@ func (c *Capture) add(e world.Entity) netid.ID {
 		c.world.Log.ReportOnce("full", errors.New("aether: the server has run out of network IDs; keep under 16,777,215 replicated entities"))
 		return 0
 	}
-	c.scene.Add(id.Index())
-	c.entities = buffer.Grow(c.entities, int(id.Index())+1)
-	c.entities[id.Index()] = entity{entity: e}
+	c.place(c.store.Slot(id), e)
 	return id
+}
+
+func (c *Capture) place(slot store.Slot, e world.Entity) {
+	c.scene.Add(slot)
+	c.entities = buffer.Grow(c.entities, int(slot)+1)
+	c.entities[slot] = entity{entity: e}
 }
 
 func (c *Capture) remove(id netid.ID) {
 	c.eyes.set(id, 0, false)
-	c.store.Remove(id.Index())
-	c.scene.Remove(id.Index())
+	c.store.Remove(c.store.Slot(id))
+	c.scene.Remove(c.store.Slot(id))
 	c.world.IDs.Unbind(id)
 	c.removed = append(c.removed, id)
 	if c.OnNews != nil {
@@ -219,7 +223,7 @@ func (c *Capture) forget() {
 
 // revisit has the next capture read an entity whole.
 func (c *Capture) revisit(id netid.ID) {
-	if s := &c.entities[id.Index()]; !s.early {
+	if s := &c.entities[c.store.Slot(id)]; !s.early {
 		s.early, c.early = true, append(c.early, s.entity)
 	}
 }
@@ -237,8 +241,8 @@ func (c *Capture) captureResources() {
 		}
 		if r.id == 0 {
 			r.id = c.add(world.Entity{})
-			c.scene.SetTraits(r.id.Index(), interest.Traits{Always: true, Critical: true, ForOthers: wire.Direct})
+			c.scene.SetTraits(c.store.Slot(r.id), interest.Traits{Always: true, Critical: true, ForOthers: wire.Direct})
 		}
-		c.put(&r.source, 0, r.id.Index(), false, r.public, everything, 0)
+		c.put(&r.source, 0, c.store.Slot(r.id), false, r.public, everything, 0)
 	}
 }

@@ -25,7 +25,7 @@ func (c *Capture) Instance(e world.Entity) uint32 {
 		case above.IsZero() || above == mark:
 			return 0
 		case !w.Alive(above):
-			return c.scene.Instance(w.IDs.ID(e).Index())
+			return c.scene.Instance(c.store.Slot(w.IDs.ID(e)))
 		case step&(step-1) == 0:
 			mark = above
 		}

@@ -172,7 +172,7 @@ func (q *quantizer) rewrite(c *chunk) {
 		if changed == 0 || changed&ruling != 0 {
 			continue
 		}
-		slot := q.world.IDs.ID(entities[i]).Index()
+		slot := q.world.IDs.Slot(entities[i])
 		var lanes []int64
 		ok := !q.store.HasPrivate(slot)
 		if ok {

@@ -33,7 +33,7 @@ func (c *Capture) captureRow(from *source, row int, e world.Entity, changed chan
 	if id == 0 {
 		return
 	}
-	index := id.Index()
+	index := c.world.IDs.Slot(e)
 	if changed&ruling != 0 {
 		c.rule(from, row, id)
 	}

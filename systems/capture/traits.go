@@ -16,8 +16,9 @@ import (
 // rule reads the components that decide who sees an entity, and who needs a private row of it.
 func (c *Capture) rule(from *source, row int, id netid.ID) {
 	var t interest.Traits
+	slot := c.store.Slot(id)
 	if from.relation != nil && !from.relation.Independent {
-		t.Anchor = c.anchor(id, c.world.Relations().GetUnchecked(c.entities[id.Index()].entity, from.relation.ID))
+		t.Anchor = c.anchor(id, c.world.Relations().GetUnchecked(c.entities[slot].entity, from.relation.ID))
 	}
 	if owner := cell[components.NetworkOwner](from.owner, row); owner != nil {
 		t.Owner = owner.Client
@@ -32,13 +33,13 @@ func (c *Capture) rule(from *source, row int, id netid.ID) {
 	if s := cell[components.Strategies](from.strategies, row); s != nil {
 		t.ForOwner, t.ForOthers = wire.Strategy(s.Owner&3), wire.Strategy(s.Others&3)
 	}
-	c.scene.SetTraits(id.Index(), t)
+	c.scene.SetTraits(slot, t)
 
-	s := &c.entities[id.Index()]
+	s := &c.entities[slot]
 	s.fine = c.world.Types.Predicts && (s.forced || predicted(t.Owner, t.ForOwner, t.ForOthers))
 	s.private = s.fine || t.Owner != 0 && from.secrets
 	if !s.private {
-		c.store.DropPrivate(id.Index())
+		c.store.DropPrivate(slot)
 	}
 	if c.OnNews != nil && (s.plan != from.plan || s.owner != t.Owner) {
 		c.OnNews(id)
@@ -57,7 +58,7 @@ func (c *Capture) anchor(of netid.ID, target world.Entity) netid.ID {
 		// It may start to replicate.
 		c.again = append(c.again, of)
 	}
-	return cmp.Or(c.world.IDs.ID(target), c.scene.Traits(of.Index()).Anchor)
+	return cmp.Or(c.world.IDs.ID(target), c.scene.Traits(c.store.Slot(of)).Anchor)
 }
 
 // predicted reports whether an entity's own components have any client predict it.
@@ -93,7 +94,11 @@ func (c *Capture) Round() {
 }
 
 func (c *Capture) roundEntity(e world.Entity) {
-	for _, component := range c.planFor(c.world.Mask(e)).parts {
+	mask := c.world.Mask(e)
+	if mask.ContainsAny(&c.world.Ghosts) {
+		return
+	}
+	for _, component := range c.planFor(mask).parts {
 		if component.Predicts() {
 			component.Round(c.world.GetUnchecked(e, component.ID))
 		}
@@ -102,7 +107,7 @@ func (c *Capture) roundEntity(e world.Entity) {
 
 // Force keeps a fine row of an entity from now on, because some client was told to predict it.
 func (c *Capture) Force(id netid.ID) {
-	if s := &c.entities[id.Index()]; !s.forced && c.world.Types.Predicts {
+	if s := &c.entities[c.store.Slot(id)]; !s.forced && c.world.Types.Predicts {
 		s.forced, c.forced = true, append(c.forced, id)
 		c.revisit(id)
 	}

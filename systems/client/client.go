@@ -49,6 +49,9 @@ type Client struct {
 	clock    clock
 	feedback feedback
 	writes   writes
+	zones    zones
+	// keepsLevel says that the client has moved, and the next level that it is told of may be the one that it is in.
+	keepsLevel bool
 	// With attachments, these give the places of At and of Seen in the world.
 	estimated, seen *world.Chain[world.Entity]
 	// revise is the predictor's, which would allocate as a method value.
@@ -81,12 +84,19 @@ func (c *Client) Clear() {
 	c.Screen.Clear(true)
 	c.Screen.Predictor.Counts, c.Screen.Interpolator.Time = predict.Counts{}, interpolate.Time{}
 	c.reader, c.pieces, c.inbox, c.feedback = nil, nil, message.Inbox{}, feedback{}
-	c.held = message.Held{}
+	c.held, c.keepsLevel, c.Screen.turning = message.Held{}, false, turning{}
+	c.zones.close()
 	c.player.LeaveLevel()
 	c.match.SetPaused(c.world.App, false, 0)
 	*c.match = player.Match{}
 	ecs.ClockOf(c.world.App).SetScale(1)
 	c.inputs.Reset()
+}
+
+// Close leaves the match, for an app that runs no more frames.
+func (c *Client) Close() {
+	c.zones.close()
+	c.Connection.Close()
 }
 
 // Playing reports whether the world holds a session with a server.
@@ -97,6 +107,7 @@ func (c *Client) Apply() {
 	if c.Playing() {
 		c.Screen.update()
 		c.deliver()
+		c.Screen.endTurn()
 		c.Screen.expire(c.world.Ticks(c.clock.rtt))
 	}
 }
@@ -146,6 +157,7 @@ func (c *Client) Interpolate() {
 // Send sends the inputs, the acknowledgements and the messages of this frame.
 func (c *Client) Send() {
 	conn := c.Connection
+	defer c.sendVisits()
 	if !conn.welcomed {
 		return
 	}

@@ -44,6 +44,7 @@ type Connection struct {
 	intent            wire.Intent
 	greeted, welcomed bool
 	described         bool
+	moving            moving
 	greetedAt         time.Duration
 	lostAt, retryAt   time.Duration
 	backoff, silence  time.Duration
@@ -83,7 +84,7 @@ func (c *Connection) Connect(addr string) error {
 	}
 	c.Disconnect()
 	c.player.SetState(transport.Disconnected, transport.Reason{Cause: transport.CauseLeft})
-	c.Session, c.Welcome, c.Ended = message.Session{}, wire.Welcome{}, true
+	c.Session, c.Welcome, c.Ended, c.moving = message.Session{}, wire.Welcome{}, true, staying
 	c.adopt(conn)
 	c.player.SetState(transport.Connecting, transport.Reason{})
 	return nil
@@ -250,6 +251,10 @@ func (c *Connection) greet(description []byte) {
 	if c.player.State() != transport.Reconnecting {
 		c.player.SetState(transport.Handshaking, transport.Reason{})
 		hello.Secret, hello.Intent = c.left, c.intent
+	} else if c.moving == returning {
+		hello.Intent = wire.Return
+	}
+	if hello.Intent != wire.Resume {
 		var err error
 		if hello.Join, err = c.player.JoinPayload(); err != nil {
 			c.End(message.Rejection(err.Error()))

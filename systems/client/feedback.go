@@ -73,6 +73,16 @@ func (f *feedback) write(ack wire.Ack, current netid.Tick, now time.Duration, li
 	return f.out.Bytes()
 }
 
+// copy returns a packet for another zone, which has the inputs up to arrived.
+func (f *feedback) copy(ack wire.Ack, arrived netid.Tick, limit int) []byte {
+	f.batch = f.batch[:0]
+	for tick := f.newest; tick > arrived && len(f.batch) < wire.MaxRedundancy && f.frame(tick) != nil; tick-- {
+		f.batch = append(f.batch, f.frame(tick))
+	}
+	wire.WriteFeedback(&f.out, ack, f.epoch, f.batch, limit)
+	return f.out.Bytes()
+}
+
 // sentTime returns when an input first left, if it has and that is still known.
 func (f *feedback) sentTime(tick netid.Tick) (time.Duration, bool) {
 	return f.sentAt[tick%input.History], tick <= f.sent && f.frame(tick) != nil

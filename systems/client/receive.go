@@ -36,6 +36,9 @@ func (c *Client) Receive() {
 	} else if c.player.State() == transport.Disconnecting {
 		conn.lose(transport.Reason{})
 	}
+	if len(c.zones.visits) > 0 {
+		c.pollVisits()
+	}
 	if c.reader != nil {
 		c.steer()
 	}
@@ -90,7 +93,6 @@ func (c *Client) sort(payload []byte) {
 		conn.Malformed++
 		return
 	}
-	var err error
 	switch wire.Kind(payload[0]) {
 	case wire.KindHeartbeat:
 	case wire.KindWelcome:
@@ -99,12 +101,28 @@ func (c *Client) sort(payload []byte) {
 		}
 	case wire.KindState, wire.KindStream:
 		if conn.welcomed {
-			c.receiveState(payload)
+			c.receiveState(payload, false)
 		}
+	case wire.KindAside:
+		if conn.welcomed {
+			c.receiveState(payload[1:], true)
+		}
+	case wire.KindHome:
+		// The session has been away, and what was sent meanwhile may have been dropped.
+		conn.Channel.Resume()
 	case wire.KindInputs:
 		if conn.welcomed && !c.inputs.Hear(payload, c.reader.Tick) {
 			conn.Malformed++
 		}
+	default:
+		c.sortMessage(payload)
+	}
+}
+
+func (c *Client) sortMessage(payload []byte) {
+	conn := c.Connection
+	var err error
+	switch wire.Kind(payload[0]) {
 	case wire.KindReceipt:
 		err = conn.Channel.Receipt(payload, nil)
 	case wire.KindOrdered, wire.KindUnordered:
@@ -127,11 +145,15 @@ func (c *Client) sort(payload []byte) {
 func (c *Client) start() {
 	conn, welcome := c.Connection, &c.Connection.Welcome
 	resumed := c.player.State() == transport.Reconnecting
-	if resumed {
+	switch {
+	case conn.moving != staying:
+		c.arrive(welcome)
+	case resumed:
 		c.reader.Resume(welcome.Tick)
 		c.Screen.doubtSilence(welcome.Tick)
 		conn.Channel.Resume()
-	} else {
+	default:
+		c.zones.last = 0
 		_ = ecs.ClockOf(c.world.App).SetRate(welcome.TickRate) // the connection has checked it
 		c.Codec.Server, c.Screen.replicas = welcome.Server, replica.NewSet(welcome.Interval)
 		c.reader = snapshot.NewReader(c.Screen.replicas, c.world.Types.Schema, welcome.Server, welcome.Tick)
@@ -143,11 +165,14 @@ func (c *Client) start() {
 	c.player.SetState(transport.Connected, transport.Reason{})
 }
 
-func (c *Client) receiveState(payload []byte) {
+func (c *Client) receiveState(payload []byte, aside bool) {
 	missed, time := c.reader.Missed, &c.Screen.Interpolator.Time
 	header, err := c.reader.Read(payload)
 	if !c.sound(err) {
 		return
+	}
+	if c.zones.home != nil {
+		c.hearHome(header.Tick, aside)
 	}
 	time.Complete = c.reader.Complete()
 	if c.reader.Missed > missed {
@@ -210,6 +235,8 @@ func (c *Client) handle(code uint64, rest []byte) {
 	switch m := c.world.Types.Message(code); {
 	case code == wire.CodePiece || code == wire.CodeLastPiece:
 		c.receivePiece(rest, code == wire.CodeLastPiece)
+	case code == wire.CodePass:
+		ok = c.takePass(rest)
 	case m == nil:
 		ok = c.obey(code, rest)
 	case m.Effect:
@@ -230,6 +257,8 @@ func (c *Client) obey(code uint64, rest []byte) bool {
 	text, numbers, ok := wire.ParseControl(rest, count)
 	switch {
 	case !ok:
+	case code == wire.CodeLevel && c.keepLevel(numbers[0], text):
+		c.reader.Reset(netid.Tick(numbers[1]))
 	case code == wire.CodeLevel:
 		c.Screen.Clear(false)
 		c.reader.Reset(netid.Tick(numbers[1]))
@@ -239,8 +268,7 @@ func (c *Client) obey(code uint64, rest []byte) bool {
 			c.player.EnterLevel(numbers[0], text)
 		}
 	case code == wire.CodeSynced:
-		c.Screen.complete()
-		c.player.BecomeSynced()
+		c.synced()
 	case code == wire.CodePause:
 		if c.match.SetPaused(c.world.App, numbers[0] == 1, netid.Tick(numbers[1])) {
 			world.Emit(c.player.OnPause, c.match.Paused)

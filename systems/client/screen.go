@@ -37,6 +37,7 @@ type Screen struct {
 	writing []*apply.Mirror
 	effects effects
 	local   local
+	turning turning
 	// reset says that the game has reset the world, and direct that the newest states of some entity have been shown.
 	reset, direct bool
 }
@@ -92,7 +93,7 @@ func (s *Screen) update() {
 			m.Strategy = cmp.Or(m.Strategy, r.Newest().Strategy)
 		}
 		if m.Replica != r {
-			s.Mirrors.Bind(m, r)
+			s.bind(m, r)
 		}
 	}
 	for _, r := range changed {
@@ -146,6 +147,9 @@ func (s *Screen) follow(m *apply.Mirror) {
 func (s *Screen) show(m *apply.Mirror, state *replica.State, changed bool) {
 	switch m.Strategy {
 	case wire.Predict:
+		if !s.turning.judges(state.Tick) && s.Predictor.Predicts(m) {
+			return
+		}
 		if state.Shape.HasRefs {
 			// A reference that read as zero until its target's render time would be wrong on every tick.
 			s.named = state.AppendRefs(s.named[:0])

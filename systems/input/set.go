@@ -57,6 +57,7 @@ type kind interface {
 	// activate makes what was read last the client's input for this tick.
 	activate(client netid.ClientID, tick netid.Tick, repeated bool)
 	forget(client netid.ClientID)
+	pressed(client netid.ClientID) bool
 	reset()
 
 	// A server shares inputs through these.

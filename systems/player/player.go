@@ -89,6 +89,14 @@ func (l *Local) EnterLevel(serial uint64, name string) {
 	}
 }
 
+// Rejoin tells a new server that the player is in its level already.
+func (l *Local) Rejoin(serial uint64) {
+	was := l.ready
+	if l.level, l.ready = serial, false; was {
+		l.MarkReady()
+	}
+}
+
 // LeaveLevel follows the end of a session.
 func (l *Local) LeaveLevel() { l.level, l.ready, l.synced = 0, false, false }
 

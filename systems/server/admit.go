@@ -21,16 +21,20 @@ func (s *Server) admit(conn transport.Conn, hello wire.Hello) (refusal transport
 	old := s.roster.byID[id]
 	held := old != nil && old.ending == nil
 	proven := held && !old.IsHost() && subtle.ConstantTimeCompare(old.secret[:], hello.Secret[:]) == 1
-	switch refusal = s.checkBuild(conn, &hello); {
-	case refusal.Cause != transport.CauseNone:
+	if refusal = s.checkBuild(conn, &hello); refusal.Cause != transport.CauseNone {
 		return refusal
+	}
+	if refusal, answered := s.admitTraveller(conn, &hello); answered {
+		return refusal
+	}
+	switch {
 	case id == 0:
 		return message.Rejection("client ID zero is the server's; choose another")
 	case hello.Intent == wire.Resume && (!proven || hello.Hash != old.hash || s.config.ReconnectTimeout < 0):
 		return message.Rejection("there is no such session to resume; join again")
 	case hello.Intent != wire.Replace && proven && s.config.ReconnectTimeout >= 0:
 		return s.resume(old, conn, &hello)
-	case held && !proven && (s.config.Listen.Authenticate == nil || old.IsHost()):
+	case held && !proven && (s.config.Listen.Authenticate == nil && s.zone == nil || old.IsHost()):
 		if hello.Intent == wire.Return && hello.Secret != (wire.Secret{}) {
 			return message.Rejection("Config.Secret is not that of the session, and " + old.inUse())
 		}
@@ -161,6 +165,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 	}
 	p.ledger.Settle()
 	p.link.Restart()
+	p.moved = p.moved && !afresh
 	p.welcome(conn)
 	if afresh {
 		p.forgetClient()
@@ -179,4 +184,5 @@ func (p *Player) welcome(conn transport.Conn) {
 	welcome := wire.Welcome{Secret: p.secret, Tick: app.Tick(), TickRate: app.TickRate(), Interval: e.interval(),
 		Server: e.config.ID, Window: max(e.config.ReconnectTimeout, 0)}
 	p.session.Write(transport.ReliableOrdered, welcome.Write(new(bitio.Writer)))
+	p.tellHome()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/systems/predict"
 	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
@@ -54,6 +55,9 @@ func (s *Server) Play(m *registry.Message, by world.Entity, value unsafe.Pointer
 		}
 	}
 	es.waiting = append(es.waiting, e)
+	if s.OnPlay != nil && e.by != 0 {
+		s.OnPlay(border.Effect{Code: m.Code, Tick: e.tick, By: e.by, Payload: e.payload})
+	}
 	if s.OnEffect != nil {
 		s.OnEffect(m, value)
 	}

@@ -16,7 +16,7 @@ func (s *Server) Receive() {
 		}
 		h.receive()
 	}
-	for _, p := range s.roster.all {
+	for _, p := range s.roster.viewers() {
 		p.receive(&s.feedback)
 	}
 	s.door.accept(s.world.App.Now(), s.admit)
@@ -70,21 +70,21 @@ func (s *Server) Capture() {
 // Interest decides what each player sees of the captured tick.
 func (s *Server) Interest() {
 	if s.captured {
-		s.sender.interest(s.roster.all)
+		s.sender.interest(s.roster.viewers())
 	}
 }
 
 // Priority finds what is due for each player, and ranks it where the budget is short.
 func (s *Server) Priority() {
 	if s.captured {
-		s.sender.priority(s.roster.all)
+		s.sender.priority(s.roster.viewers())
 	}
 }
 
 // Send writes each player's snapshots, and then the messages that have waited for them.
 func (s *Server) Send() {
 	if s.captured {
-		s.sender.send(s.roster.all)
+		s.sender.send(s.roster.viewers())
 		s.effects.release()
 		for _, p := range s.roster.all {
 			p.passBarriers()
@@ -96,7 +96,7 @@ func (s *Server) Send() {
 		}
 	}
 	s.share()
-	for _, p := range s.roster.all {
+	for _, p := range s.roster.viewers() {
 		p.flush()
 	}
 }

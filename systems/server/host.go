@@ -127,8 +127,8 @@ func (h *host) tell(id netid.ID) {
 		}
 		return
 	}
-	owned := h.scene.Traits(id.Index()).Owner == h.local.ID
-	shape := h.store.Current(id.Index(), owned && h.store.HasPrivate(id.Index())).Shape
+	owned := h.scene.Traits(h.store.Slot(id)).Owner == h.local.ID
+	shape := h.store.Current(h.store.Slot(id), owned && h.store.HasPrivate(h.store.Slot(id))).Shape
 	if shape == nil {
 		return
 	}

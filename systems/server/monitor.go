@@ -63,9 +63,9 @@ func (p *Player) Explain(e world.Entity) Sight {
 	case !p.ready:
 		return Sight{Why: "the client is still loading", Bucket: interest.Dormant}
 	}
-	verdict, bucket := p.View.Explain(id.Index())
+	verdict, bucket := p.View.Explain(p.env.store.Slot(id))
 	sight := Sight{Why: verdict.String(), Bucket: bucket}
-	_, sight.Distance = p.View.Weight(id.Index())
+	_, sight.Distance = p.View.Weight(p.env.store.Slot(id))
 	if handle := p.ledger.Find(id); handle != ledger.None {
 		sight.Visible, sight.Strategy, sight.Acked = true, p.ledger.Terms(handle).Strategy, p.ledger.Acked(handle)
 		sight.Priority = float64(p.priority.Priority(handle))
@@ -105,7 +105,7 @@ func (e *env) describe(entity world.Entity, to world.Audience) []world.Value {
 		if c.Resource {
 			id = e.capture.Resource(c)
 		}
-		row, held := new(store.Row), e.store.Current(id.Index(), to.Shape.Fine)
+		row, held := new(store.Row), e.store.Current(e.store.Slot(id), to.Shape.Fine)
 		if id == 0 || held.Shape == nil || held.Shape.Fine != to.Shape.Fine {
 			return nil
 		}

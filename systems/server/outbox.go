@@ -123,6 +123,9 @@ func (p *Player) send(m *registry.Message, payload schema.Payload, after bool) e
 	if !known {
 		return err
 	}
+	if p.visiting {
+		return p.relay(m, payload, after)
+	}
 	for _, id := range payload.Refs {
 		if id != 0 && !p.View.Allowed(id) {
 			return ErrHidden

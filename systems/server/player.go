@@ -34,6 +34,7 @@ type Player struct {
 
 	env *env
 	build
+	travel
 	// local is nil but for the host's own player.
 	local *ear
 	place *admission.Pass
@@ -115,6 +116,9 @@ func (p *Player) hangUp() {
 // lose holds the player's place if a new connection can carry on, and otherwise ends the session.
 func (p *Player) lose(reason transport.Reason) {
 	p.session.Conn, p.lost, p.lostAt = nil, reason, p.env.world.App.Now()
+	if p.visiting {
+		return
+	}
 	if !reason.Cause.Retryable() || p.env.config.ReconnectTimeout < 0 {
 		p.End(reason)
 		return
@@ -179,7 +183,7 @@ func (p *Player) tellPause(match *player.Match) {
 // flush ends a frame.
 func (p *Player) flush() {
 	p.releaseMessages()
-	if p.ready && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
+	if p.ready && !p.visiting && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
 		p.synced = true
 		p.tell(wire.CodeSynced, "")
 	}
@@ -199,6 +203,9 @@ func (p *Player) notify(what string, callback func()) {
 }
 
 func (p *Player) emit(what string, callbacks []func(*Player)) {
+	if p.visiting {
+		return
+	}
 	for _, callback := range callbacks {
 		p.notify(what, func() { callback(p) })
 	}

@@ -1,6 +1,9 @@
 package server
 
 import (
+	"errors"
+
+	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/message"
 	"github.com/aethernet-go/aether/transport"
@@ -14,7 +17,7 @@ const maxReceives = 512
 func (p *Player) receive(scratch *wire.Feedback) {
 	config, now, conn := p.env.config, p.env.world.App.Now(), p.session.Conn
 	if conn == nil {
-		if !p.IsHost() && now-p.lostAt >= config.ReconnectTimeout {
+		if !p.IsHost() && !p.visiting && now-p.lostAt >= config.ReconnectTimeout {
 			p.End(p.lost)
 		}
 		return
@@ -48,6 +51,9 @@ func (p *Player) sort(payload []byte, scratch *wire.Feedback) {
 	if len(payload) == 0 {
 		p.session.Malformed++
 		return
+	}
+	if p.visiting && wire.Kind(payload[0]) != wire.KindFeedback {
+		return // the client sends what is reliable again, to its new home
 	}
 	switch wire.Kind(payload[0]) {
 	case wire.KindFeedback:
@@ -104,7 +110,8 @@ func (p *Player) receiveFeedback(payload []byte, feedback *wire.Feedback) {
 
 func (p *Player) receiveNumbered(payload []byte) {
 	body, err := p.session.Channel.Receive(payload)
-	if err != nil {
+	// A session that was away for a moment has a gap, until the client hears of that.
+	if err != nil && (!p.moved || !errors.Is(err, session.ErrOutOfOrder)) {
 		p.End(message.Violation(err.Error()))
 	}
 	if body == nil {

@@ -95,7 +95,7 @@ func (r *rewind) seen(dst unsafe.Pointer, c *registry.Component, e world.Entity)
 }
 
 func (r *rewind) at(row *store.Row, id netid.ID, owned bool, tick netid.Tick) bool {
-	return r.store.At(row, id.Index(), owned && r.store.HasPrivate(id.Index()), tick)
+	return r.store.At(row, r.store.Slot(id), owned && r.store.HasPrivate(r.store.Slot(id)), tick)
 }
 
 // drawn writes a component as a client made it from the server's states.

@@ -12,6 +12,9 @@ import (
 type roster struct {
 	all  []*Player
 	byID map[netid.ClientID]*Player
+	// visitors are the players of neighbouring zones who follow this one.
+	visitors, both []*Player
+	visitorByID    map[netid.ClientID]*Player
 	// places counts players against MaxPerAddress. A transport counts connections, which one who is away does not have.
 	places *admission.Gate
 }
@@ -78,13 +81,13 @@ func (s *Server) release(gone map[netid.ClientID]bool) {
 	w := s.world
 	w.App.Defer(func() {
 		for _, e := range w.With(nil, w.Types.Authority.ID) {
-			if granted := (*components.Authority)(w.Get(e, w.Types.Authority.ID)); gone[granted.Client] {
+			if granted := (*components.Authority)(w.Get(e, w.Types.Authority.ID)); gone[granted.Client] && !w.IsGhost(e) {
 				granted.Client = 0
 			}
 		}
 		for _, e := range w.With(nil, w.Types.Owner.ID) {
 			switch owner := (*components.NetworkOwner)(w.Get(e, w.Types.Owner.ID)); {
-			case owner == nil || !gone[owner.Client]:
+			case owner == nil || !gone[owner.Client] || w.IsGhost(e):
 			case owner.Persistent:
 				owner.Client = 0
 			default:

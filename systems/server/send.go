@@ -142,8 +142,15 @@ func (p *Player) rank(s *scratch) {
 func (p *Player) write(s *scratch) {
 	if p.streaming() {
 		p.link.SetRoom(p.session.Conn.Stats().Room)
-		p.writer.Write(s.writerFor(p), snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
-			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}})
+		send := snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
+			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}}
+		if p.visiting {
+			send.Outlet = aside{p}
+		}
+		if p.env.zone != nil {
+			send.MaxDatagram-- // for the mark of a visitor, whose stream may repeat a datagram of before
+		}
+		p.writer.Write(s.writerFor(p), send)
 	}
 }
 

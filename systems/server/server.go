@@ -10,6 +10,7 @@ import (
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/internal/workers"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/store"
@@ -57,6 +58,8 @@ type env struct {
 	smoothing *predict.Smoothing
 	codec     *message.Codec
 	schemas   schemas
+	// zone is nil unless the server is one.
+	zone Zone
 	// sight is the ledger of the client whose payload is being decoded, or nil for the server's own.
 	sight *ledger.Ledger
 }
@@ -83,6 +86,9 @@ type Server struct {
 	OnCapture func(*store.Store, *capture.Capture)
 	// OnEffect, if set, is called with each effect that is played, whoever may see it.
 	OnEffect func(*registry.Message, unsafe.Pointer)
+
+	// OnPlay, if set, is called with each effect that an entity plays, encoded.
+	OnPlay func(border.Effect)
 
 	*env
 	match  *player.Match

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
@@ -24,6 +25,7 @@ func (p *Player) Sees(e world.Entity) bool {
 
 // SetVisibility overrides the rules for one entity.
 func (p *Player) SetVisibility(e world.Entity, visibility interest.Visibility) {
+	p.editRule(e, func(r *border.Rule) { r.Visibility = uint8(visibility) })
 	p.View.SetVisibility(p.env.identify(e), visibility)
 }
 
@@ -33,6 +35,7 @@ func (p *Player) SetStrategy(e world.Entity, strategy wire.Strategy) {
 	if id == 0 || strategy > wire.Direct {
 		return
 	}
+	p.editRule(e, func(r *border.Rule) { r.Strategy = uint8(strategy) })
 	if strategy == wire.Predict {
 		p.env.capture.Force(id)
 	}
@@ -56,7 +59,9 @@ func (p *Player) Follow(entities []world.Entity) error {
 	if err := checkViewpoints(len(entities) + len(p.points)); err != nil {
 		return err
 	}
-	p.followed = slices.Clone(entities)
+	if !slices.Equal(p.followed, entities) {
+		p.followed, p.Edits = slices.Clone(entities), p.Edits+1
+	}
 	return nil
 }
 
@@ -70,9 +75,9 @@ func checkViewpoints(count int) error {
 // aim sets the view's viewpoints for this tick.
 func (p *Player) aim() {
 	e, points, following := p.env, append(p.View.Viewpoints[:0], p.points...), false
-	here := func(id netid.ID) bool { return id != 0 && e.scene.Instance(id.Index()) == p.View.Instance() }
+	here := func(id netid.ID) bool { return id != 0 && e.scene.Instance(e.store.Slot(id)) == p.View.Instance() }
 	add := func(id netid.ID) bool {
-		if at, ok := e.scene.Position(id.Index()); ok && here(id) && !slices.Contains(points, at) {
+		if at, ok := e.scene.Position(e.store.Slot(id)); ok && here(id) && !slices.Contains(points, at) {
 			points = append(points, at)
 		}
 		return len(points) < MaxViewpoints

@@ -157,12 +157,12 @@ func (f *feed) readServer(rows *store.Store, from *capture.Capture) {
 	f.listed = buffer.Grow(f.listed, int(rows.Slots()))
 	for e := range from.Partial {
 		if id := f.world.IDs.ID(e); id != 0 {
-			f.listed[id.Index()] = f.round
+			f.listed[rows.Slot(id)] = f.round
 			f.sample(id, e)
 		}
 	}
 	for _, id := range f.sweep(nil) {
-		f.copyRows(rows, from, []store.Slot{id.Index()})
+		f.copyRows(rows, from, []store.Slot{rows.Slot(id)})
 	}
 	changed := rows.Changes()
 	if f.frame.Whole {

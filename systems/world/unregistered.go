@@ -15,6 +15,7 @@ func (w *World) Unregistered(e Entity) (names []string) {
 	}
 	t := w.Tags
 	known := arche.All(t.Network, t.Relevance, t.Strategies, t.Predicted, t.Interpolated, t.Simulated, t.Dormant)
+	known = known.Or(&w.Ghosts)
 	for _, c := range w.Types.Components {
 		if !c.Resource {
 			known.Set(c.ID, true)

@@ -33,6 +33,8 @@ type World struct {
 	Log    Log
 	// Serves says that this is a server's world.
 	Serves bool
+	// Ghosts holds the tag of another zone's entities, and is empty in a world that is no zone.
+	Ghosts arche.Mask
 
 	kept     keeper
 	attached attachments
@@ -95,6 +97,12 @@ func (w *World) Alive(e Entity) bool { return w.Memory.Alive(e) }
 
 // Get returns an entity's component, or nil if it has none or is dead.
 func (w *World) Get(e Entity, id arche.ID) unsafe.Pointer { return w.Memory.Get(e, id) }
+
+// IsGhost reports whether a living entity is another zone's.
+func (w *World) IsGhost(e Entity) bool {
+	mask := w.Mask(e)
+	return mask.ContainsAny(&w.Ghosts)
+}
 
 // Entity returns the living entity that has an ID, or the zero entity.
 func (w *World) Entity(id netid.ID) Entity {

@@ -1,0 +1,290 @@
+package border
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+const (
+	// revision rises with any change to what a packet's bits mean.
+	revision = 1
+	// silence is the ticks after which a neighbour is a wall.
+	silence = 30
+	// repeatAfter is the ticks between two sendings of the map, or two restarts of a stream.
+	repeatAfter = 12
+)
+
+// ErrForeign is a packet from a zone whose build or map is another.
+var ErrForeign = errors.New("it has other types or another map; run one build in every zone")
+
+type phase uint8
+
+const (
+	// A zone is silent until its incarnation is stored.
+	storing phase = iota
+	settling
+	running
+)
+
+// Zone is one zone's side of the protocol.
+type Zone struct {
+	Self  int
+	Map   *Map
+	Types *Types
+	// Load is told to the others.
+	Load int
+	// Sent counts the bytes of its packets.
+	Sent uint64
+
+	hash         uint32
+	phase        phase
+	restored     bool
+	tick, before netid.Tick
+	runningSince netid.Tick
+	peers        []peer
+	neighbours   []bool
+	mapVersion   int
+	// turn is the zone that gets a packet next whatever else.
+	turn int
+
+	receipts   receipts
+	tombstones map[Key]uint64
+	round      uint64
+	storedTick netid.Tick
+	out        bitio.Writer
+	in         bitio.Reader
+}
+
+// peer is what a zone knows of another.
+type peer struct {
+	incarnation uint64
+	// tick is its newest packet's, heardAt this zone's own when that came, and clear what it last said of itself.
+	tick, heardAt, clear netid.Tick
+	// steady says that it sends on every turn, and knows that it has heard of this incarnation.
+	running, steady, knows bool
+	load                   int
+
+	post              post
+	out               outStream
+	in                inStream
+	restartedAt       netid.Tick
+	notes             Notes
+	digest, toldMap   uint32
+	toldAt, askedAt   netid.Tick
+	question          question
+	answered, greeted bool
+}
+
+// New returns a zone that has never run. more is whatever else the zones must agree on.
+func New(self int, m *Map, types *Types, more ...uint64) *Zone {
+	z := &Zone{Self: self, Map: m, Types: types, peers: make([]peer, m.Zones), mapVersion: -1}
+	z.hash = types.hash(append(more, revision, wire.Revision, uint64(m.Zones), uint64(m.Columns), uint64(m.Rows),
+		math.Float64bits(m.X), math.Float64bits(m.Y), math.Float64bits(m.Cell))...)
+	z.peers[self].incarnation = 1
+	for i := range z.peers {
+		z.peers[i].out.restart = true
+	}
+	return z
+}
+
+// Incarnation counts a zone's starts, as far as this one has heard.
+func (z *Zone) Incarnation(zone int) uint64 { return z.peers[zone].incarnation }
+
+// Running reports whether the zone may tick.
+func (z *Zone) Running() bool { return z.phase == running }
+
+// Up reports whether another zone runs and can be handed things.
+func (z *Zone) Up(zone int) bool {
+	p, patience := &z.peers[zone], netid.Tick(silence)
+	if !p.steady {
+		patience += 2 * netid.Tick(len(z.peers))
+	}
+	return p.running && p.knows && z.tick <= p.heardAt+patience+2*(z.tick-z.before) && p.post.bytes < MaxKept
+}
+
+// Heard returns the tick of a zone's newest packet, and the load that it told of.
+func (z *Zone) Heard(zone int) (netid.Tick, int) { return z.peers[zone].tick, z.peers[zone].load }
+
+// Neighbour reports whether a zone is within reach of this one's cells.
+func (z *Zone) Neighbour(zone int) bool { return z.neighbours[zone] }
+
+// Advance moves the zone's time on.
+func (z *Zone) Advance(tick netid.Tick) {
+	z.tick = max(z.tick, tick)
+	if z.Map.Advance(z.tick); z.mapVersion != z.Map.Version {
+		z.mapVersion, z.neighbours = z.Map.Version, z.Map.Neighbours()
+	}
+	if z.phase == settling && len(z.Awaited()) == 0 {
+		z.phase, z.runningSince = running, z.tick
+	}
+}
+
+// Show has this send's frame to a zone hold an entity, which must have been updated for it.
+func (z *Zone) Show(zone int, s *Subject) {
+	if z.Up(zone) {
+		z.peers[zone].out.offer(s)
+	}
+}
+
+// Shown yields the zones that an entity was shown to at its last update.
+func (z *Zone) Shown(s *Subject, yield func(zone int)) {
+	for i := range z.peers {
+		for _, o := range s.wanted {
+			if o == &z.peers[i].out {
+				yield(i)
+			}
+		}
+	}
+}
+
+// Notes returns what the next packet tells a zone.
+func (z *Zone) Notes(zone int) *Notes { return &z.peers[zone].notes }
+
+// Post sends a letter. It reports false, and does nothing, for one that is no hand-over when too much is kept for the zone.
+func (z *Zone) Post(zone int, l *Letter) bool {
+	p := &z.peers[zone]
+	if l.Purpose != Handover && p.post.bytes >= MaxKept {
+		return false
+	}
+	l.Tick, l.Heard, l.For = z.tick, p.tick, p.incarnation
+	z.out.Reset()
+	l.write(&z.out)
+	p.post.add(z.out.Bytes(), z.Incarnation(z.Self), z.tick)
+	return true
+}
+
+// meet takes word of a zone's incarnation. Nothing more is taken from an earlier one.
+func (z *Zone) meet(p *peer, incarnation uint64) {
+	if incarnation <= p.incarnation {
+		return
+	}
+	p.out.reset()
+	p.incarnation, p.tick, p.running, p.knows, p.greeted, p.question = incarnation, 0, false, false, false, question{}
+	p.post.acked, p.post.sent, p.post.backoff, p.in.serial = 0, 0, 0, 0
+	z.askAgain()
+}
+
+// Flush ends a send, and hands over a packet for each zone that needs one. A packet is valid until the next.
+func (z *Zone) Flush(send func(zone int, packet []byte)) {
+	if z.phase == storing {
+		return
+	}
+	if z.tick/silence != z.before/silence {
+		z.expire()
+	}
+	z.turn = (z.turn + 1) % len(z.peers)
+	for i := range z.peers {
+		p := &z.peers[i]
+		if !p.out.idle() && !z.Up(i) {
+			p.out.reset()
+		}
+		if i != z.Self && (z.neighbours[i] || i == z.turn || z.owes(i, p)) {
+			z.write(i, p)
+			z.Sent += uint64(len(z.out.Bytes()))
+			send(i, z.out.Bytes())
+		}
+	}
+	z.before = z.tick
+}
+
+func (z *Zone) owes(zone int, p *peer) bool {
+	return !p.greeted || p.post.owed || !p.out.idle() || !p.notes.empty() || z.asks(p) || z.answers(p) ||
+		p.toldMap != z.Map.digest || p.in.broken && z.Up(zone) || z.phase == running && p.post.due(z.tick) && p.running
+}
+
+func (z *Zone) write(zone int, p *peer) {
+	w := &z.out
+	w.Reset()
+	w.Write(uint64(z.hash), 32)
+	writeNumbers(w, uint64(z.Self), uint64(z.tick), z.Incarnation(z.Self), p.incarnation,
+		p.post.received, p.post.covered, uint64(z.peers[z.Self].clear), uint64(z.Load), uint64(z.Map.digest))
+	w.Bool(z.phase == running)
+	w.Bool(z.neighbours[zone])
+	w.Bool(p.in.broken)
+	p.post.owed, p.greeted = false, true
+	if w.Bool(p.digest != z.Map.digest && (p.toldMap != z.Map.digest || z.tick >= p.toldAt+repeatAfter)) {
+		p.toldAt = z.tick
+		z.Map.write(w)
+	}
+	p.toldMap = z.Map.digest
+	z.writeSettling(w, p)
+	p.post.write(w, z.tick, z.phase == running && p.running)
+	p.notes.write(w)
+	p.notes = Notes{}
+	if w.Bool(z.phase == running && z.Up(zone)) {
+		p.out.write(w, z.tick, z.tick-z.before)
+	}
+}
+
+// Stamp returns the tick at which a packet was sent.
+func Stamp(packet []byte) netid.Tick {
+	var in bitio.Reader
+	in.Reset(packet)
+	in.Read(32)
+	in.Sized()
+	return netid.Tick(in.Sized())
+}
+
+// News is what a packet has brought.
+type News struct {
+	From    int
+	Letters []Letter
+	Notes
+	Ghosts []*Track
+}
+
+// Receive takes a packet. What it returns counts even with an error.
+func (z *Zone) Receive(packet []byte) (news News, err error) {
+	in := &z.in
+	in.Reset(packet)
+	hash, from := uint32(in.Read(32)), in.Sized()
+	if hash != z.hash && !in.Failed() {
+		return news, fmt.Errorf("zone %d: %w", from, ErrForeign)
+	}
+	tick, incarnation, current := netid.Tick(in.Sized()), in.Sized(), in.Sized() == z.Incarnation(z.Self)
+	received, covered, clear, load, digest := in.Sized(), in.Sized(), netid.Tick(in.Sized()), in.Count(math.MaxInt32, 0), uint32(in.Sized())
+	isRunning, steady, broken := in.Bool(), in.Bool(), in.Bool()
+	if in.Failed() || from >= uint64(len(z.peers)) || int(from) == z.Self {
+		return news, wire.ErrMalformed
+	}
+	p := &z.peers[from]
+	if news.From = int(from); incarnation < p.incarnation || z.phase == storing {
+		return news, nil
+	}
+	z.meet(p, incarnation)
+	if tick >= p.tick {
+		p.tick, p.heardAt, p.clear, p.load, p.digest = tick, z.tick, clear, load, digest
+		p.running, p.steady, p.knows, p.greeted = isRunning, steady, current, p.greeted && current
+	}
+	p.post.hear(received, covered, z.tick)
+	if broken && z.tick >= p.restartedAt+repeatAfter {
+		p.restartedAt = z.tick
+		p.out.reset()
+	}
+	if in.Bool() {
+		z.Map.read(in)
+	}
+	z.readSettling(in, p, current)
+	open := current && z.phase == running
+	news.Letters = p.post.read(in, z.Types, open)
+	for i := range news.Letters {
+		for key, epoch := range news.Letters[i].claims {
+			z.receipts.list.Push(receipt{key, epoch})
+		}
+	}
+	if news.Notes.read(in, z.Types); !open || in.Failed() {
+		news.Notes = Notes{}
+	}
+	if in.Bool() && open {
+		p.in.read(in, z.Types, tick, func(t *Track) { news.Ghosts = append(news.Ghosts, t) })
+	}
+	if in.Failed() {
+		return news, wire.ErrMalformed
+	}
+	return news, nil
+}

@@ -1,0 +1,137 @@
+package client
+
+import (
+	"errors"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/replica"
+	"github.com/aethernet-go/aether/replication/session"
+	"github.com/aethernet-go/aether/replication/snapshot"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// moving is how a client's session is on its way to another server.
+type moving uint8
+
+const (
+	staying moving = iota
+	// returning starts the reliable messages afresh, and resuming goes on with their numbers.
+	returning
+	resuming
+)
+
+// Move takes the client to another server, and keeps the entities that have the same IDs there. The client is Reconnecting meanwhile.
+// With resume that server must hold the session, by its secret, with its reliable messages. Otherwise those under way are dropped,
+// and the server joins the player unless it holds the place. The world is cleared after all if its tick is behind what was heard.
+func (c *Connection) Move(addr string, resume bool) error {
+	if addr == "" {
+		return errors.New("aether: a move needs the other server's address")
+	}
+	if err := c.Reconnect(addr); err != nil {
+		return err
+	}
+	c.lostAt, c.moving = c.world.App.Now(), resuming
+	if !resume {
+		c.moving, c.Channel = returning, session.Channel{}
+	}
+	return nil
+}
+
+// arrive follows the welcome of a server that the client has moved to.
+func (c *Client) arrive(welcome *wire.Welcome) {
+	conn, set := c.Connection, replica.NewSet(welcome.Interval)
+	if welcome.Tick < c.Screen.Interpolator.Heard {
+		c.Screen.Clear(true)
+		c.Screen.Interpolator.Heard, c.Screen.Interpolator.Complete, c.Screen.Interpolator.Missed = 0, 0, 0
+	}
+	c.zones.close()
+	c.Screen.turnTo(set, 0)
+	c.Codec.Server, c.reader = welcome.Server, snapshot.NewReader(set, c.world.Types.Schema, welcome.Server, welcome.Tick)
+	c.pieces, c.feedback, c.keepsLevel = nil, feedback{}, conn.moving == returning
+	if conn.moving == returning {
+		c.match.SetPaused(c.world.App, false, welcome.Tick)
+	}
+	conn.moving = staying
+	conn.Channel.Resume()
+}
+
+// keepLevel reports whether a level is the one that a client which has moved is in already.
+func (c *Client) keepLevel(serial uint64, name string) bool {
+	keep := c.keepsLevel && name == c.match.Level && c.player.Level() != 0
+	if c.keepsLevel = false; keep {
+		c.player.Rejoin(serial)
+	}
+	return keep
+}
+
+// turning is what a screen knows of its change from one server's replicas to another's.
+type turning struct {
+	// active says that some mirrors may still stand on the replicas of before, and told that the server has sent all that it shows.
+	active, told bool
+	// Only states from one tick until another, or with zero for ever, judge a prediction. A zone that is not home has just a copy.
+	from, until netid.Tick
+}
+
+// turnTicks is how long an entity that the new server lacks is kept, since news of it may still be crossing between the two.
+const turnTicks = 16
+
+func (t *turning) judges(tick netid.Tick) bool {
+	return tick >= t.from && (t.until == 0 || tick <= t.until)
+}
+
+// turnTo has the screen follow other replicas. Each entity goes on with the one that has its ID.
+func (s *Screen) turnTo(set *replica.Set, from netid.Tick) {
+	old := s.replicas
+	s.replicas, set.KeepFrom, s.turning = set, old.KeepFrom, turning{active: true, from: from}
+	for _, m := range s.Mirrors.All() {
+		if m.Resource != nil {
+			m.Shown = 0 // the other server's stands, however old
+		}
+	}
+	set.NoticeAll(func(r *replica.Replica) bool {
+		before := old.ByID(r.ID)
+		return s.Mirrors.ByID(r.ID) != nil || r.Gone == 0 && (before == nil || before.Gone == 0 || before.Gone < r.Newest().Tick)
+	})
+}
+
+// bind has a mirror stand for a replica. One that changes servers is drawn on from the same time.
+func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
+	old, born := m.Replica, m.Born
+	s.Mirrors.Bind(m, r)
+	if s.turning.active && old != nil && old.Gone == 0 && r.States[0].Tick <= m.Shown {
+		m.Born, r.Delay = born, old.Delay
+	}
+}
+
+// endTurn despawns what the new server does not show, once that is certain.
+func (s *Screen) endTurn() {
+	t := &s.turning
+	if !t.told || s.Interpolator.Heard < t.from+turnTicks {
+		return
+	}
+	t.active, t.told = false, false
+	for _, m := range s.Mirrors.All() {
+		if m.Replica != nil && s.replicas.ByID(m.ID) != m.Replica {
+			s.Predictor.Destroy(m)
+		}
+	}
+	s.finish()
+}
+
+// synced follows the server's word that the client has all that is in view.
+func (c *Client) synced() {
+	t := &c.Screen.turning
+	if t.told = t.active; !t.active && c.zones.home == nil || !c.player.Synced() {
+		c.Screen.complete()
+		c.player.BecomeSynced()
+	}
+}
+
+func (c *Connection) setPass(pass *wire.Pass) { c.config.Dial = withPass(c.config.Dial, pass) }
+
+func withPass(config transport.DialConfig, pass *wire.Pass) transport.DialConfig {
+	config.Addr, config.Token = pass.Addr, pass.Token
+	return config
+}

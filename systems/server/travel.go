@@ -1,0 +1,315 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/interest"
+	"github.com/aethernet-go/aether/replication/session"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/capture"
+	"github.com/aethernet-go/aether/systems/predict"
+	"github.com/aethernet-go/aether/systems/registry"
+	"github.com/aethernet-go/aether/systems/world"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// Zone is what a server needs of the zone that it is.
+type Zone interface {
+	// ID and Entity are those of the world, and take in the entities that are out of reach.
+	ID(world.Entity) netid.ID
+	Entity(netid.ID) world.Entity
+	// Relay passes on a message for a player who has moved to another zone.
+	Relay(to *Player, message []byte) error
+}
+
+// travel is what a player has in a world of zones.
+type travel struct {
+	// visiting says that another zone plays the session, and moved that one has. An adrift one is from a checkpoint, and has no client.
+	visiting, moved, adrift bool
+	visitedAt               time.Duration
+	// homeFrom is the first tick since the session last came here.
+	homeFrom netid.Tick
+	// rules outlast an entity's stay within reach. Edits counts the changes to them, and to the rooms and viewpoints.
+	rules   map[netid.ID]border.Rule
+	Edits   int
+	wrapped []byte
+}
+
+// JoinZone makes a server that has issued no ID yet a zone. It returns the parts that the zone reads.
+func (s *Server) JoinZone(z Zone, prefix uint16, generation uint32) (*store.Store, *interest.Scene, *capture.Capture) {
+	s.zone = z
+	s.store.Issue(prefix, generation)
+	return s.store, s.scene, s.capture
+}
+
+// Adopt gives an entity that replicates an ID which another server issued. It reports false if a living entity has that here.
+// Call it outside the plugin's own systems.
+func (s *Server) Adopt(e world.Entity, id netid.ID) bool {
+	if s.world.NoticeReset(); !s.capture.Adopt(e, id) {
+		return false
+	}
+	for _, p := range s.roster.viewers() {
+		if rule, ok := p.rules[id]; ok {
+			p.applyRule(rule)
+		}
+	}
+	return true
+}
+
+// Forget drops the players' rules for an entity that has died.
+func (s *Server) Forget(id netid.ID) {
+	for _, p := range s.roster.all {
+		delete(p.rules, id)
+	}
+}
+
+// editRule notes a rule of the game's, in a zone.
+func (p *Player) editRule(e world.Entity, edit func(*border.Rule)) {
+	if p.env.zone == nil {
+		return
+	}
+	id := p.env.zone.ID(e)
+	rule := p.rules[id]
+	rule.ID = id
+	if edit(&rule); p.rules == nil {
+		p.rules = map[netid.ID]border.Rule{}
+	}
+	if old, had := p.rules[id]; id == 0 || had && old == rule || !had && rule == (border.Rule{ID: id}) {
+		return
+	}
+	if p.rules[id], p.Edits = rule, p.Edits+1; rule == (border.Rule{ID: id}) {
+		delete(p.rules, id)
+	}
+}
+
+func (p *Player) applyRule(rule border.Rule) {
+	if !p.env.store.Alive(rule.ID) {
+		return
+	}
+	if wire.Strategy(rule.Strategy) == wire.Predict {
+		p.env.capture.Force(rule.ID)
+	}
+	p.View.SetVisibility(rule.ID, interest.Visibility(rule.Visibility))
+	p.View.SetStrategy(rule.ID, wire.Strategy(rule.Strategy))
+}
+
+// SetRoom puts the player in a room, or takes the player out.
+func (p *Player) SetRoom(room uint32, in bool) {
+	if p.View.InRoom(room) != in {
+		p.Edits++
+	}
+	p.View.SetRoom(room, in)
+}
+
+func (p *Player) sortedRules() []border.Rule {
+	return slices.SortedFunc(maps.Values(p.rules), func(a, b border.Rule) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Profile returns what another zone needs in order to show the player the same.
+func (p *Player) Profile() border.Player {
+	to := border.Player{ID: p.ID, Secret: p.secret, Budget: p.link.Config().Budget, Rooms: p.View.Rooms(), Rules: p.sortedRules()}
+	for _, point := range p.points {
+		to.Points = append(to.Points, [3]float64{point.X, point.Y, point.Z})
+	}
+	for _, e := range p.followed {
+		to.Followed = append(to.Followed, p.env.zone.ID(e))
+	}
+	return to
+}
+
+func (p *Player) takeRules(from *border.Player) {
+	if from.Budget != p.link.Config().Budget {
+		p.link.SetBudget(from.Budget)
+	}
+	for _, room := range p.View.Rooms() {
+		p.View.SetRoom(room, slices.Contains(from.Rooms, room))
+	}
+	for _, room := range from.Rooms {
+		p.View.SetRoom(room, true)
+	}
+	old := p.sortedRules()
+	p.rules = map[netid.ID]border.Rule{}
+	for _, rule := range from.Rules {
+		p.rules[rule.ID] = rule
+		p.applyRule(rule)
+	}
+	for _, rule := range old {
+		if _, kept := p.rules[rule.ID]; !kept {
+			p.applyRule(border.Rule{ID: rule.ID})
+		}
+	}
+	p.points, p.followed = p.points[:0], nil
+	for _, point := range from.Points {
+		p.points = append(p.points, interest.Point{X: point[0], Y: point[1], Z: point[2]})
+	}
+	for _, id := range from.Followed {
+		p.followed = append(p.followed, p.env.zone.Entity(id))
+	}
+}
+
+// Viewpoint returns the first entity that the player was told to follow, or else the first fixed viewpoint, if there is one.
+func (p *Player) Viewpoint() (world.Entity, *interest.Point) {
+	for _, e := range p.followed {
+		if p.env.world.Alive(e) {
+			return e, nil
+		}
+	}
+	if len(p.points) > 0 {
+		return world.Entity{}, &p.points[0]
+	}
+	return world.Entity{}, nil
+}
+
+// TellPass tells the client of a zone.
+func (p *Player) TellPass(pass wire.Pass) {
+	var w bitio.Writer
+	pass.Write(&w)
+	p.post(transport.ReliableOrdered, wire.CodePass, w.Bytes(), nil)
+}
+
+// MayDepart reports whether all of a session can move now.
+func (s *Server) MayDepart(p *Player) bool {
+	return p.ending == nil && p.streaming() && !p.writer.Busy() && !s.inputs.Pressed(p.ID)
+}
+
+// Depart makes a player a visitor, at the end of a frame, and returns the session for the zone whose pass it is.
+func (s *Server) Depart(p *Player, to wire.Pass) []byte {
+	to.Home = true
+	p.TellPass(to)
+	p.session.Flush()
+	var w bitio.Writer
+	p.session.Channel.Write(&w)
+	w.Sized(p.inputs.Buffer.Taken(s.world.App.Tick()))
+	if last := p.inputs.Buffer.Peek(p.inputs.Tick); w.Bool(last != nil && len(last.Data) > 0) {
+		w.Sized(uint64(last.Tick))
+		w.Block(last.Data)
+	}
+	w.Sized(uint64(len(p.outbox.waiting)))
+	p.outbox.sift(func(m held) bool {
+		writeMessage(&w, m)
+		return p.unpin(m.payload.Refs)
+	})
+	p.session.Channel.Abandon(p.View.Unpin)
+	p.session.Channel, p.writes, p.outbox = session.Channel{}, writes{epoch: p.writes.epoch}, outbox{}
+	p.limiter.Clear()
+	s.inputs.Forget(p.ID)
+	if p.place != nil {
+		p.place.Leave()
+		p.place = nil
+	}
+	s.roster.all = without(s.roster.all, p)
+	delete(s.roster.byID, p.ID)
+	s.roster.addVisitor(p)
+	return w.Bytes()
+}
+
+// Arrive makes a visitor a player, before a tick. The session is what Depart returned at the tick left. With none the player is adrift.
+func (s *Server) Arrive(p *Player, session []byte, left netid.Tick) {
+	app := s.world.App
+	s.roster.removeVisitor(p)
+	s.roster.add(p)
+	p.moved, p.synced, p.lostAt, p.homeFrom = true, false, app.Now(), app.Tick()
+	p.lost = transport.Reason{Cause: transport.CauseLost, Text: "the player has not come back to this zone"}
+	if p.adrift = session == nil; p.adrift {
+		if p.session.Conn != nil {
+			p.session.Conn.Close(transport.Reason{Cause: transport.CauseRejected, Text: "the session was lost with its zone; join again"})
+		}
+		p.session.Conn, p.ready = nil, false
+		return
+	}
+	var in bitio.Reader
+	in.Reset(session)
+	p.ready, p.inputs.Tick = true, 0
+	p.session.Channel.Read(&in)
+	p.inputs.Buffer.TakeOver(left, in.Sized(), app.Tick()-1)
+	if in.Bool() {
+		p.decoding()
+		s.inputs.Prime(&p.inputs, &wire.InputFrame{Tick: netid.Tick(in.Sized()), Data: in.Block(nil, schema.MaxBytes)})
+	}
+	for range in.Count(len(session), 8) {
+		p.readMessage(&in)
+	}
+	p.tellHome()
+	if p.session.Conn == nil {
+		p.emit("a lost connection", s.events.Away)
+	}
+}
+
+// tellHome goes ahead of the session's messages on a connection.
+func (p *Player) tellHome() {
+	if p.moved && !p.visiting {
+		p.session.Write(transport.ReliableOrdered, wire.WriteHome(p.homeFrom))
+	}
+}
+
+func writeMessage(w *bitio.Writer, m held) {
+	w.Sized(m.Code)
+	w.Bool(m.after)
+	wire.WritePayload(w, m.payload, 0)
+}
+
+// readMessage takes on a message that another zone had accepted for the player. It names no entity that is out of reach.
+func (p *Player) readMessage(in *bitio.Reader) {
+	m := held{Message: p.env.world.Types.Message(in.Sized()), after: in.Bool(), sentAt: p.env.world.App.Now()}
+	if wire.ReadPayload(in, &m.payload, 0); in.Failed() || m.Message == nil {
+		return
+	}
+	for i, id := range m.payload.Refs {
+		if p.env.store.Alive(id) {
+			p.View.Pin(id)
+		} else {
+			m.payload.Refs[i] = 0
+		}
+	}
+	p.outbox.add(m)
+}
+
+func (p *Player) relay(m *registry.Message, payload schema.Payload, after bool) error {
+	var w bitio.Writer
+	writeMessage(&w, held{Message: m, payload: payload, after: after})
+	return p.env.zone.Relay(p, w.Bytes())
+}
+
+// TakeRelayed sends the player a message that another zone has passed on.
+func (p *Player) TakeRelayed(message []byte) {
+	if p.fits(len(message)) {
+		var in bitio.Reader
+		in.Reset(message)
+		p.readMessage(&in)
+	}
+}
+
+// Release is what follows a leave, for a player who has left from another zone.
+func (s *Server) Release(id netid.ClientID) { s.release(map[netid.ClientID]bool{id: true}) }
+
+// Echo shows an effect that was played before, here or in another zone, to those players who see its source after the next choice of views.
+func (s *Server) Echo(played *border.Effect, to func(*Player) bool) {
+	es, m := &s.effects, s.world.Types.Message(played.Code)
+	if m == nil || !m.Effect || len(es.waiting) == predict.MaxEffects {
+		return
+	}
+	e := effect{message: m, tick: played.Tick, by: played.By, payload: played.Payload}
+	for _, p := range s.roster.all {
+		if to(p) {
+			es.missed, e.missed = append(es.missed, p), e.missed+1
+		}
+	}
+	es.waiting = append(es.waiting, e)
+}
+
+// Abandon hangs up on everyone, and tells the game of no leave, since the sessions go on elsewhere.
+func (s *Server) Abandon(text string) {
+	for _, p := range s.roster.visitors {
+		s.Dismiss(p)
+	}
+	s.Shutdown(text)
+	s.roster.takeEnded()
+}

@@ -1,0 +1,149 @@
+package server
+
+import (
+	"crypto/subtle"
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/message"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// A visitor is a player whose session another zone plays. It is sent snapshots and its inputs are collected, and the game knows nothing of it.
+
+// warmUp is how long a visitor gets snapshots before it has enough to draw from, and fresh how lately it must have been heard.
+const warmUp, fresh = 300 * time.Millisecond, 250 * time.Millisecond
+
+// viewers lists the players, and after them the visitors.
+func (r *roster) viewers() []*Player {
+	if len(r.visitors) == 0 {
+		return r.all
+	}
+	r.both = append(append(r.both[:0], r.all...), r.visitors...)
+	return r.both
+}
+
+func (r *roster) visitor(id netid.ClientID) *Player { return r.visitorByID[id] }
+
+func (r *roster) addVisitor(p *Player) {
+	if r.visitorByID == nil {
+		r.visitorByID = map[netid.ClientID]*Player{}
+	}
+	p.visiting, r.visitors, r.visitorByID[p.ID] = true, append(r.visitors, p), p
+}
+
+func (r *roster) removeVisitor(p *Player) {
+	p.visiting, r.visitors = false, without(r.visitors, p)
+	delete(r.visitorByID, p.ID)
+}
+
+// without makes a copy, since the game may be ranging over the old list.
+func without(players []*Player, p *Player) []*Player {
+	return slices.DeleteFunc(slices.Clone(players), func(other *Player) bool { return other == p })
+}
+
+// Viewer returns the player or the visitor who has an ID, or nil.
+func (s *Server) Viewer(id netid.ClientID) *Player {
+	if p := s.roster.byID[id]; p != nil {
+		return p
+	}
+	return s.roster.visitor(id)
+}
+
+// Visitors lists the visitors. A later change makes a new list.
+func (s *Server) Visitors() []*Player { return s.roster.visitors }
+
+// Expect returns the visitor for a session, which it makes if it must, and gives it the rules that the session has.
+func (s *Server) Expect(from *border.Player) *Player {
+	p := s.roster.visitor(from.ID)
+	if p != nil && (p.secret != from.Secret || p.ending != nil) {
+		s.Dismiss(p)
+		p = nil
+	}
+	if p == nil {
+		p = newPlayer(s.env, transport.Info{Client: from.ID})
+		p.secret, p.level, p.hash = from.Secret, s.levels, s.world.Types.Manifest.Hash
+		if join := s.world.Types.Join; join != nil {
+			p.Joined = join.New()
+		}
+		s.roster.addVisitor(p)
+	}
+	p.takeRules(from)
+	return p
+}
+
+// Dismiss ends a visit.
+func (s *Server) Dismiss(p *Player) {
+	p.End(message.Rejection("this zone no longer expects the player"))
+	p.hangUp()
+	p.release()
+	s.roster.removeVisitor(p)
+}
+
+// Follows reports whether a visitor's client is connected, and whether it could go on here with no gap.
+func (p *Player) Follows() (connected, ready bool) {
+	now, w := p.env.world.App.Now(), p.env.world
+	connected = p.session.Conn != nil && p.ending == nil
+	// One that has been home here has its states already.
+	return connected, connected && (p.ledger.Synced() || p.writer.Waits() || now-p.visitedAt > 10*warmUp) && now-p.visitedAt >= warmUp && now-p.heardAt < fresh &&
+		(!w.Types.Leads() || p.inputs.Buffer.Lead(w.App.Tick()) != wire.NoInput)
+}
+
+// admitTraveller answers a hello that only a zone can. It reports false for any other.
+func (s *Server) admitTraveller(conn transport.Conn, hello *wire.Hello) (refusal transport.Reason, answered bool) {
+	p := s.Viewer(conn.Info().Client)
+	if p != nil && p.ending != nil {
+		p = nil
+	}
+	proven := p != nil && !p.IsHost() && !p.adrift && subtle.ConstantTimeCompare(p.secret[:], hello.Secret[:]) == 1
+	switch {
+	case hello.Intent == wire.Visit && proven && s.zone != nil:
+		return s.visit(p, conn, hello), true
+	case hello.Intent == wire.Resume && proven && p.visiting && hello.Hash == p.hash:
+		// The client has yet to learn that its session has moved.
+		return s.resume(p, conn, hello), true
+	case hello.Intent == wire.Visit, hello.Intent == wire.Resume && p != nil && p.adrift:
+		return message.Rejection("this zone has no such session; join again"), true
+	case p != nil && p.adrift:
+		hello.Intent = wire.Return
+		refusal = s.resume(p, conn, hello)
+		p.adrift = refusal.Cause != transport.CauseNone
+		return refusal, true
+	}
+	return refusal, false
+}
+
+// visit starts a client's snapshots afresh on a connection. The session may have moved here while that was being made.
+func (s *Server) visit(p *Player, conn transport.Conn, hello *wire.Hello) transport.Reason {
+	b, refusal := s.identifyBuild(conn, hello)
+	if refusal.Cause != transport.CauseNone {
+		return refusal
+	}
+	p.adopt(b)
+	if p.session.Conn != nil {
+		p.session.Conn.Close(transport.Reason{Cause: transport.CauseLost})
+		p.lose(transport.Reason{Cause: transport.CauseLost})
+	}
+	p.link.Restart()
+	p.ledger.Reset()
+	p.View.Reset()
+	p.writer.Reset()
+	p.ready, p.synced, p.visitedAt = true, false, s.world.App.Now()
+	p.welcome(conn)
+	p.session.Channel.Resume()
+	p.emit("a resume", s.events.Resume)
+	return refusal
+}
+
+// aside is the outlet of a visitor, whose snapshots say that they do not come from its home.
+type aside struct{ *Player }
+
+func (a aside) Datagram(payload []byte) {
+	a.wrapped = append(append(a.wrapped[:0], byte(wire.KindAside)), payload...)
+	a.session.Write(transport.Unreliable, a.wrapped)
+}
+
+func (aside) Piece([]byte, bool) bool { return false }
