@@ -54,7 +54,9 @@ type guests struct {
 	byID map[aether.ClientID]*guest
 	// expected are those who may not have joined yet, oldest first.
 	expected []*guest
-	closed   *transport.Reason
+	// fresh are those who were given a character in this frame.
+	fresh  []*guest
+	closed *transport.Reason
 }
 
 func newGuests(room string, characters bool, net *aether.Plugin, e *entrance, now func() time.Duration, count *atomic.Int64, store func(*protocol.Seat, news)) *guests {
@@ -170,17 +172,39 @@ func (gs *guests) export(g *guest) (*aether.StateFrame, error) {
 func (gs *guests) saveAll() map[aether.NetworkID]bool {
 	members := map[aether.NetworkID]bool{}
 	for _, g := range gs.byID {
-		if frame, _ := gs.export(g); frame != nil {
+		if frame := gs.save(g); frame != nil {
 			for i := range frame.Entities {
 				members[frame.Entities[i].ID] = true
 			}
 		}
-		if g.changed {
-			gs.store(g.seat, news{changed: true, character: g.character})
-			g.changed, g.character = false, nil
-		}
 	}
 	return members
+}
+
+func (gs *guests) save(g *guest) *aether.StateFrame {
+	frame, _ := gs.export(g) // it is logged
+	if g.changed {
+		gs.store(g.seat, news{changed: true, character: g.character})
+		g.changed, g.character = false, nil
+	}
+	return frame
+}
+
+func (gs *guests) setCharacter(g *guest, e ecs.Entity) {
+	if e != g.entity || e.IsZero() {
+		g.entity, g.character, g.changed = e, nil, e.IsZero()
+		gs.fresh = append(gs.fresh, g)
+	}
+}
+
+// saveFresh does not wait for the interval, so that a crash cannot unmake a character.
+func (gs *guests) saveFresh() {
+	for _, g := range gs.fresh {
+		if !g.left {
+			gs.save(g)
+		}
+	}
+	gs.fresh = nil
 }
 
 func (gs *guests) moveAll() {

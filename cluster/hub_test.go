@@ -36,15 +36,15 @@ func request(handler http.Handler, method, path, remote string, body []byte, hea
 	return w
 }
 
-const local, afar = "127.0.0.1:1", "192.0.2.1:1"
+const near, afar = "127.0.0.1:1", "192.0.2.1:1"
 
 func (r *rig) admin(path string) string {
-	return request(r.hub.Admin(), http.MethodGet, "/"+path, local, nil).Body.String()
+	return request(r.hub.Admin(), http.MethodGet, "/"+path, near, nil).Body.String()
 }
 
 func (r *rig) call(action string, call hubapi.Call) (answer hubapi.Answer) {
 	body, _ := json.Marshal(call)
-	require.NoError(r, json.NewDecoder(request(r.hub.Hub(), http.MethodPost, "/mounted/"+action, local, body).Body).Decode(&answer))
+	require.NoError(r, json.NewDecoder(request(r.hub.Hub(), http.MethodPost, "/mounted/"+action, near, body).Body).Decode(&answer))
 	return answer
 }
 
@@ -65,8 +65,8 @@ func TestHubChecksTokensOriginsAndRates(t *testing.T) {
 		body, _ := json.Marshal(hubapi.Call{Client: id, Token: []byte("good"), Request: hubapi.Request{Kind: "match"}})
 		return request(r.hub.Hub(), http.MethodPost, "/rooms", remote, body, headers...).Code
 	}
-	assert.Equal(t, http.StatusOK, list(2, local, "Origin", "https://play.example.com"))
-	assert.Equal(t, http.StatusForbidden, list(2, local, "Origin", "https://example.org"))
+	assert.Equal(t, http.StatusOK, list(2, near, "Origin", "https://play.example.com"))
+	assert.Equal(t, http.StatusForbidden, list(2, near, "Origin", "https://example.org"))
 	served := func(calls int, call func(aether.ClientID) int) (count int) {
 		for i := range aether.ClientID(calls) {
 			if code := call(i); code == http.StatusOK {
@@ -77,14 +77,14 @@ func TestHubChecksTokensOriginsAndRates(t *testing.T) {
 		}
 		return count
 	}
-	assert.InDelta(t, 5, served(20, func(aether.ClientID) int { return list(3, local) }), 1)
+	assert.InDelta(t, 5, served(20, func(aether.ClientID) int { return list(3, near) }), 1)
 	assert.InDelta(t, 55, served(200, func(i aether.ClientID) int { return list(100+i, afar) }), 5)
 	assert.Equal(t, http.StatusOK, list(4, "192.0.2.2:1"))
 
 	for _, body := range []string{"", "[]", `{"client":0}`, `{"client":5,"create":true}`, `{"client":5,"key":"` + strings.Repeat("x", 16<<10) + `"}`} {
-		assert.Equal(t, http.StatusBadRequest, request(r.hub.Hub(), http.MethodPost, "/join", local, []byte(body)).Code)
+		assert.Equal(t, http.StatusBadRequest, request(r.hub.Hub(), http.MethodPost, "/join", near, []byte(body)).Code)
 	}
-	assert.Equal(t, http.StatusNotFound, request(r.hub.Hub(), http.MethodGet, "/", local, nil).Code, "the hub's own port shows no page")
+	assert.Equal(t, http.StatusNotFound, request(r.hub.Hub(), http.MethodGet, "/", near, nil).Code, "the hub's own port shows no page")
 }
 
 func TestOnlyTheOperatorSeesThePageAndTheInspector(t *testing.T) {
@@ -104,10 +104,10 @@ func TestOnlyTheOperatorSeesThePageAndTheInspector(t *testing.T) {
 			return request(n.Admin(), http.MethodGet, path, remote, nil, headers...).Code
 		}
 		assert.Equal(t, http.StatusForbidden, status(r.hub, afar))
-		assert.Equal(t, http.StatusForbidden, status(r.hub, local, "X-Forwarded-For", "192.0.2.1"))
-		assert.Equal(t, http.StatusForbidden, status(r.hub, local, "Host", ".example.org"))
-		assert.Equal(t, http.StatusForbidden, status(r.hub, local, "Sec-Fetch-Site", "cross-site"))
-		assert.Equal(t, http.StatusUnauthorized, status(node, local, "Authorization", password))
+		assert.Equal(t, http.StatusForbidden, status(r.hub, near, "X-Forwarded-For", "192.0.2.1"))
+		assert.Equal(t, http.StatusForbidden, status(r.hub, near, "Host", ".example.org"))
+		assert.Equal(t, http.StatusForbidden, status(r.hub, near, "Sec-Fetch-Site", "cross-site"))
+		assert.Equal(t, http.StatusUnauthorized, status(node, near, "Authorization", password))
 		assert.Equal(t, http.StatusOK, status(node, afar, "Authorization", "Basic OnNlY3JldA=="))
 	}
 	metrics := request(node.Admin(), http.MethodGet, "/metrics", afar, nil, "Authorization", "Basic OnNlY3JldA==").Body.String()

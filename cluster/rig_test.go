@@ -32,6 +32,10 @@ func TestMain(m *testing.M) {
 			_ = os.Unsetenv(name)
 		}
 	}
+	if os.Getenv(servesVariable) != "" {
+		serveUntilInputEnds()
+		return
+	}
 	// They wait on sockets and leases, and hardly use a core.
 	_ = flag.Set("test.parallel", "16")
 	os.Exit(m.Run())

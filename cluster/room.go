@@ -70,7 +70,7 @@ func (r *Room) Character(player *aether.Client) ecs.Entity {
 }
 
 // SetCharacter names the entity that is saved for a player, with its children, and that leaves with the player.
-// While it is dead, its last save stands. The zero entity erases that.
+// It is first saved as the frame ends. While it is dead, its last save stands. The zero entity erases that.
 func (r *Room) SetCharacter(player *aether.Client, e ecs.Entity) error {
 	g := r.runner.guests.of(player)
 	switch {
@@ -81,7 +81,7 @@ func (r *Room) SetCharacter(player *aether.Client, e ecs.Entity) error {
 	case !e.IsZero() && (!r.App.World().Alive(e) || r.Net.ID(e) == 0):
 		return errors.New("aether: a character must be a live entity that replicates; make it with Client.Spawn")
 	}
-	g.entity, g.character, g.changed = e, nil, e.IsZero()
+	r.runner.guests.setCharacter(g, e)
 	return nil
 }
 

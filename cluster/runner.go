@@ -94,7 +94,8 @@ func (r *runner) abandon() {
 func (r *runner) paused() bool { return r.driver.now() >= time.Duration(r.until.Load()) }
 
 func (r *runner) run(checkpoint []byte) protocol.Ending {
-	world, config := ecs.NewWorld(), r.kind.Config
+	// Columns start small and grow, so that many small rooms lie close together in memory.
+	world, config := ecs.NewWorld(8), r.kind.Config
 	entrance := &entrance{addr: r.addr}
 	config.Transports, config.Logger = []transport.Transport{entrance}, r.log
 	app, net := aether.NewApp(&world), aether.NewServer(config)
@@ -183,6 +184,7 @@ func (r *runner) play() error {
 			if err := app.Update(slot - last); err != nil || app.Stopped() {
 				return err
 			}
+			r.guests.saveFresh()
 			if now >= saveAt && r.outbox.length.Load() == 0 {
 				saveAt = now + r.kind.SaveEvery
 				r.checkpoint(r.guests.saveAll())

@@ -25,7 +25,7 @@ func loadCommand() *cobra.Command {
 	var f loadFlags
 	command := &cobra.Command{
 		Use:   "load",
-		Short: "Drive QUIC bots against a server in another process, on loopback",
+		Short: "Drive QUIC bots against a server or a cluster in other processes, on loopback",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !f.serve {
@@ -48,6 +48,7 @@ func loadCommand() *cobra.Command {
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write the server's CPU profile to this `file`")
 	flags.BoolVar(&f.serve, "serve", false, "be the server's process")
 	flags.Lookup("serve").Hidden = true
+	addFleet(command, &f)
 	return command
 }
 

@@ -101,11 +101,17 @@ func (p *Peer) follow(t *task.Task, q *Query, r reservation) answer {
 		return answer{Error: err}
 	case r.Invited && record.Node == "":
 		return answer{Error: errUninvited()}
-	case !r.Invited && (r.Room == "" || !record.provenBy(q.Proof)):
+	case !r.Invited && (r.Room == "" || !p.mayReturn(&record, q.Proof)):
 		return answer{Error: hubapi.NotFound.Errorf("the player has no room to return to; ask for a kind of room")}
 	}
 	r.Pass = !r.Invited
 	return p.enter(t, q, r)
+}
+
+// mayReturn keeps a mere claim to an ID from learning where that player is playing.
+func (p *Peer) mayReturn(record *Record, proof string) bool {
+	m := p.View.nodes[record.Node]
+	return record.provenBy(proof) || record.Node == "" || m == nil || m.Dead
 }
 
 func errUninvited() *hubapi.Error {
@@ -153,7 +159,7 @@ func (p *Peer) enter(t *task.Task, q *Query, r reservation) answer {
 		if err != nil {
 			return answer{Error: err}
 		}
-		r.Pass = record.Room == l.ID && record.provenBy(q.Proof)
+		r.Pass = record.Room == l.ID && p.mayReturn(&record, q.Proof)
 	}
 	return p.reserve(t, q, l, r)
 }
