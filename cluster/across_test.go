@@ -3,6 +3,8 @@
 package cluster_test
 
 import (
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -191,4 +193,45 @@ func TestNodeThatIsCutOffPausesLastingRoomsAndLosesThem(t *testing.T) {
 	bob.earn(1)
 	ann.lands(func() { ann.order("go", "match") })
 	assert.EqualValues(t, 5, ann.gold(), "the stale copy saved nothing")
+}
+
+func TestWhatIsOverALimitIsRefusedAndTheLastSaveStands(t *testing.T) {
+	type Sack struct{ A, B []byte }
+	r := newRig(t, cluster.Config{})
+	commands := verbs{
+		"hoard": func(room *cluster.Room, from *aether.Client, _ string, reply func(string)) {
+			sack := Sack{make([]byte, 300<<10), make([]byte, 300<<10)}
+			_, _ = rand.Read(sack.A)
+			_, _ = rand.Read(sack.B)
+			aether.Set(room.Net, room.Character(from), sack)
+			reply("")
+		},
+		"flood": func(room *cluster.Room, _ *aether.Client, _ string, reply func(string)) {
+			for range 1100 {
+				cluster.Send(room, cluster.Address{Room: room.Info().ID}, Order{}, func(err error) {
+					if errors.Is(err, lobby.ErrUnavailable) {
+						reply(err.Error())
+					}
+				})
+			}
+		},
+	}
+	r.node(cluster.Config{Kinds: map[string]cluster.Kind{"match": {Characters: true, Setup: func(room *cluster.Room) error {
+		aether.Replicate[Sack](room.Net).VisibleTo(func(*aether.Client, ecs.Entity) bool { return false })
+		return commands.setup(room)
+	}}}})
+	r.register = func(net *aether.Plugin) {
+		aether.Replicate[Sack](net).VisibleTo(func(*aether.Client, ecs.Entity) bool { return false })
+	}
+	ann, another := r.player(1), lobby.Request{Kind: "match", Create: true}
+	ann.enter(match)
+	ann.earn(1)
+	ann.enter(another)
+	ann.earn(1)
+	ann.ask("hoard", "")
+	assert.Contains(t, ann.ask("go", "match other"), "the limit is 524288")
+	ann.enter(another)
+	assert.EqualValues(t, 1, ann.gold())
+	assert.Contains(t, r.log.String(), "a save failed")
+	assert.Contains(t, ann.ask("flood", ""), "1024 messages")
 }

@@ -99,7 +99,8 @@ func (gs *guests) connect(seat *protocol.Seat, conn transport.Conn) {
 		return
 	}
 	g.conns = slices.DeleteFunc(g.conns, func(c *seatConn) bool { return c.Reason().Cause != transport.CauseNone })
-	if len(g.conns) >= maxSeatConnections {
+	// A paused room takes none, while its players keep trying.
+	if len(g.conns) >= maxSeatConnections || gs.entrance.waiting.Len() >= maxSeatConnections*len(gs.byID) {
 		conn.Close(tooManyConnections())
 		return
 	}

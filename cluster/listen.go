@@ -18,18 +18,18 @@ import (
 // maxHTTPConnections bounds the connections of each of a node's HTTP ports.
 const maxHTTPConnections = 8192
 
-// serve puts a handler on an address, unless that is empty, and returns its URL.
-func (n *Node) serve(setting, addr string, handler http.Handler, secure bool) (string, error) {
+// serve puts a handler on an address, unless that is empty. It sets url before the first request, which may read it.
+func (n *Node) serve(setting, addr string, handler http.Handler, secure bool, url *string) error {
 	if addr == "" {
-		return "", nil
+		return nil
 	}
 	certificate := &certificate{certPath: n.config.CertPath, keyPath: n.config.KeyPath}
 	if _, err := certificate.get(nil); secure && err != nil {
-		return "", fmt.Errorf("aether: CertPath and KeyPath must name a matching pair of PEM files: %w", err)
+		return fmt.Errorf("aether: CertPath and KeyPath must name a matching pair of PEM files: %w", err)
 	}
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
-		return "", fmt.Errorf("aether: cannot listen on %q; set %s to a free host:port, such as 127.0.0.1:4400 (%w)", addr, setting, err)
+		return fmt.Errorf("aether: cannot listen on %q; set %s to a free host:port, such as 127.0.0.1:4400 (%w)", addr, setting, err)
 	}
 	scheme, bound := "http://", *listener.Addr().(*net.TCPAddr)
 	if bound.IP.IsUnspecified() {
@@ -39,6 +39,7 @@ func (n *Node) serve(setting, addr string, handler http.Handler, secure bool) (s
 	if secure {
 		scheme, listener = "https://", tls.NewListener(listener, &tls.Config{GetCertificate: certificate.get})
 	}
+	*url = scheme + bound.String() + "/"
 	log := n.config.Logger
 	server := &http.Server{Handler: handler, ReadTimeout: 5 * time.Second, WriteTimeout: 20 * time.Second, IdleTimeout: 5 * time.Second,
 		MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug)}
@@ -51,7 +52,7 @@ func (n *Node) serve(setting, addr string, handler http.Handler, secure bool) (s
 		_ = server.Close()
 		_ = listener.Close() // Serve may not have taken it yet
 	})
-	return scheme + bound.String() + "/", nil
+	return nil
 }
 
 // certificate reads its files again each minute, so that a renewal needs no restart. While they are broken, the last good pair serves.

@@ -126,11 +126,10 @@ func (n *Node) start() (err error) {
 		return err
 	}
 	n.hub, n.admin = newHub(c, d, n.peer, n.metrics), newAdmin(c.AdminPassword, d, n.peer, n.metrics, n.Status)
-	if n.hubURL, err = n.serve("HubAddr", c.HubAddr, n.hub, c.CertPath != ""); err != nil {
+	if err := n.serve("HubAddr", c.HubAddr, n.hub, c.CertPath != "", &n.hubURL); err != nil {
 		return err
 	}
-	n.adminURL, err = n.serve("AdminAddr", c.AdminAddr, n.admin, false)
-	return err
+	return n.serve("AdminAddr", c.AdminAddr, n.admin, false, &n.adminURL)
 }
 
 // do is the protocol's backend.

@@ -139,6 +139,8 @@ type rig struct {
 	dir     string
 	players []*player
 	last    time.Time
+	// register, if set, adds to the types of each player.
+	register func(*aether.Plugin)
 }
 
 type journal struct {
@@ -232,6 +234,9 @@ func (r *rig) playerWith(config aether.Config, hub lobby.Config) *player {
 	p.app, p.Lobby = aether.NewApp(&p.world), lobby.New(p.net, hub)
 	p.app.AddPlugin(p.net)
 	p.app.AddPlugin(p.Lobby)
+	if r.register != nil {
+		r.register(p.net)
+	}
 	p.game = newGame(p.net)
 	p.OnJoin(func(room lobby.Room) { p.joins = append(p.joins, room) })
 	p.OnError(func(err error) { p.errors = append(p.errors, err) })

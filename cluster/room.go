@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/mlange-42/arche/ecs"
@@ -13,6 +14,7 @@ import (
 	"github.com/aethernet-go/aether/cluster/internal/task"
 	"github.com/aethernet-go/aether/internal/hubapi"
 	"github.com/aethernet-go/aether/lobby"
+	"github.com/aethernet-go/aether/record"
 )
 
 var errNotHere = errors.New("aether: that player is not in this room")
@@ -133,8 +135,12 @@ func (r *Room) send(leader *aether.Client, party []aether.ClientID, room string)
 		}
 	}
 	for _, g := range going {
-		if _, err := gs.export(g); err != nil {
-			return err
+		frame, err := gs.export(g)
+		if frame != nil && frame.Size() > maxCharacter/2 { // rare enough to encode on the tick
+			_, err = encodeWithin(record.EncodeEntity, frame, maxCharacter)
+		}
+		if err != nil {
+			return fmt.Errorf("aether: the character of player %d cannot be saved: %w", g.seat.Player, err)
 		}
 	}
 	for _, g := range going {

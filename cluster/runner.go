@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,14 +15,10 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/cluster/internal/protocol"
-	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/internal/hubapi"
 	"github.com/aethernet-go/aether/record"
 	"github.com/aethernet-go/aether/transport"
 )
-
-// maxCheckpoint bounds a lasting room's world, as stored.
-const maxCheckpoint = 64 << 20
 
 var errAbandoned = errors.New("it was stuck for too long")
 
@@ -209,56 +204,4 @@ func (r *runner) finish() error {
 		r.checkpoint(nil)
 	}
 	return nil
-}
-
-// checkpoint copies the world without the characters, which are in their records, and without what goes when a player does.
-func (r *runner) checkpoint(characters map[aether.NetworkID]bool) {
-	if !r.info.Lasting {
-		return
-	}
-	net, world := r.room.Net, r.room.App.World()
-	frame, _ := net.ExportState() // the server has started
-	owners := ecs.ComponentID[components.NetworkOwner](world)
-	frame.Entities = slices.DeleteFunc(frame.Entities, func(state aether.EntityState) bool {
-		e := net.Entity(state.ID)
-		return characters[state.ID] || !e.IsZero() && net.Owner(e) != nil && !(*components.NetworkOwner)(world.Get(e, owners)).Persistent
-	})
-	r.outbox.background(func() {
-		if data, ok := r.encode("the room's world", record.EncodeWorld, frame, maxCheckpoint); ok {
-			r.driver.post(func() { r.listed.Checkpoint(data) })
-		}
-	})
-}
-
-// maxCharacter leaves a record within the 1 MiB of a NATS message.
-const maxCharacter = 512 << 10
-
-// store passes a guest's news to the protocol.
-func (r *runner) store(seat *protocol.Seat, n news) {
-	r.outbox.background(func() {
-		var data []byte
-		if n.character != nil {
-			data, n.changed = r.encode(fmt.Sprintf("the character of player %d", seat.Player), record.EncodeEntity, n.character, maxCharacter)
-		}
-		r.driver.post(func() {
-			if n.changed {
-				seat.Save(data)
-			}
-			if n.left {
-				seat.Leave(n.next, n.moving)
-			}
-		})
-	})
-}
-
-func (r *runner) encode(what string, encode func(*aether.StateFrame) ([]byte, error), frame *aether.StateFrame, limit int) ([]byte, bool) {
-	data, err := encode(frame)
-	if err == nil && len(data) > limit {
-		err = fmt.Errorf("it takes %d bytes, and the limit is %d; keep less in it", len(data), limit)
-	}
-	if err != nil {
-		r.metrics.saveFailures.Inc()
-		r.log.Error("aether: a save failed, and the one before stands", "of", what, "error", err)
-	}
-	return data, err == nil
 }

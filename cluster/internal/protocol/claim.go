@@ -40,14 +40,23 @@ func (c *claim) try(t *task.Task, over uint64, value func() []byte) error {
 // write tries until the value is stored, or reports false because another holder has the key.
 // With remake, a key that has been deleted is made again.
 func (c *claim) write(t *task.Task, remake bool, value func() []byte) bool {
-	for over := c.revision; ; t.Sleep(retryAfter) {
+	n := c.node
+	for over, warnAt := c.revision, n.loop.Now()+n.config.Lease; ; t.Sleep(retryAfter) {
 		err := c.try(t, over, value)
 		if err == nil {
 			return true
-		} else if !errors.Is(err, ErrConflict) {
+		}
+		// While the lease is renewed NATS is there, so this is a fault of the one key's or bucket's.
+		if !n.Leased() {
+			warnAt = n.loop.Now() + n.config.Lease
+		} else if n.loop.Now() > warnAt {
+			warnAt = task.Forever
+			n.log.Error("aether: NATS does not store a record or a room's entry; check its limits and permissions", "key", c.key, "error", err)
+		}
+		if !errors.Is(err, ErrConflict) {
 			continue
 		}
-		got := c.node.do(t, Op{Verb: Get, Bucket: c.bucket, Key: c.key})
+		got := n.do(t, Op{Verb: Get, Bucket: c.bucket, Key: c.key})
 		switch {
 		case errors.Is(got.Err, ErrAbsent) && (remake || value() == nil):
 			over = 0
