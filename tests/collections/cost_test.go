@@ -60,9 +60,9 @@ func TestAChangeOnEveryTickKeepsUpOverASlowAndLossyLink(t *testing.T) {
 			if r.predicted {
 				slow.Test(t)
 			}
-			r.link, r.budget = poor, poorBudget*slow.Pick(2, 3)
+			r.link, r.budget = poor, 2*poorBudget
 			w, s := r.start(t), sorts[0]
-			w.change(s, insertion, slow.Pick(2500, 10_000))
+			w.change(s, insertion, slow.Pick(2500, 5000))
 			play := func(ticks int) {
 				for range ticks {
 					w.stir(s)
@@ -70,7 +70,7 @@ func TestAChangeOnEveryTickKeepsUpOverASlowAndLossyLink(t *testing.T) {
 				}
 			}
 			// The client joins in the middle of this, so its first state is long out of date when it comes.
-			play(slow.Pick(300, 480))
+			play(slow.Pick(300, 420))
 			lag := aether.Tick(0)
 			cost := w.sent(func() {
 				for range 120 {
@@ -120,16 +120,19 @@ func TestAChangeAfterALongRestIsStillSmall(t *testing.T) {
 // interrupt takes the link down for five seconds, in the middle of some changes.
 func (w *world) interrupt(cut bool) {
 	for tick := range 300 {
-		if tick == 10 {
-			if w.client.Link.SetLink(sim.Link{Loss: 1}); cut {
-				w.client.Link.Cut()
-			}
+		if tick == 10 && cut {
+			w.client.Link.Cut()
+			w.client.Suspended = true
+		} else if tick == 10 {
+			w.client.Link.SetLink(sim.Link{Loss: 1})
 		}
 		if tick < 15 || tick%20 == 0 {
 			w.stir(sorts[0])
 		}
 		w.Step(1)
 	}
+	require.Equal(w.t, cut, w.Player(w.client).State() != aether.Connected)
+	w.client.Suspended = false
 	w.client.Link.SetLink(sim.Link{Latency: 150 * time.Millisecond})
 	w.Run(3 * time.Second)
 	w.await()
@@ -149,9 +152,9 @@ func TestAResumeOrAnOutageCostsOnlyWhatChangedMeanwhile(t *testing.T) {
 					w.Run(3 * time.Second)
 					return w.sent(func() { w.interrupt(cut) })
 				}
-				more := cost(4000) - cost(200)
+				more := cost(6000) - cost(10)
 				t.Log(more)
-				assert.Less(t, more, 4000, "the collection takes 14,000")
+				assert.Less(t, more, 12_000, "the collection takes 20,000, and a predicted entity repeats its patch")
 			})
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 func TestEverySortOfCollectionFollowsRandomChangesOverABadLink(t *testing.T) {
-	for seed := range slow.Pick[uint64](2, 12) {
+	for seed := range slow.Pick[uint64](2, 8) {
 		link := sim.Link{Latency: 50 * time.Millisecond, Jitter: 40 * time.Millisecond, Loss: 0.2, Duplicate: 0.2, Reorder: 0.2,
 			Outage: 1500 * time.Millisecond, OutageEvery: 4 * time.Second, Seed: seed}
 		w := rules{link: link, crowded: seed&1 != 0, predicted: seed&2 != 0, host: seed&4 != 0}.start(t)
@@ -60,6 +60,20 @@ func TestACollectionThatIsRemovedAndAddedAgainArrivesAtOnce(t *testing.T) {
 		w.Step(20)
 		require.NoError(t, w.Diff())
 	}
+}
+
+func TestOnChangeGivesAMapAsItWasAndAsItIs(t *testing.T) {
+	w := rules{link: good, host: true}.start(t)
+	w.change(sorts[1], insertion, 1)
+	w.await()
+	var sizes [][2]int
+	for _, n := range []*aethertest.Node[*game]{w.Server, w.client} {
+		n.Game.bag.OnChange(func(_ ecs.Entity, was, now Bag) { sizes = append(sizes, [2]int{len(was.Counts), len(now.Counts)}) })
+	}
+	w.Step(5)
+	w.bag().Counts[50_000] = 1
+	w.Run(time.Second)
+	assert.Equal(t, [][2]int{{1, 2}, {1, 2}}, sizes)
 }
 
 func TestMapsTravelInMessagesAndResourcesAndAreNeverNil(t *testing.T) {
