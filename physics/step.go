@@ -162,7 +162,7 @@ func (st *stepper[B, S]) search(b *body[B, S], spread bool) {
 		if other.stepped && other.searched || !spread && !other.stepped && other.place.in != &s.fixed || !st.measure(other) {
 			continue
 		}
-		if other.instance != b.instance && !(other.activity == Fixed && other.instance == 0 && s.everywhere(other.entity)) {
+		if other.instance != b.instance && (other.activity != Fixed || other.instance != 0 || !s.everywhere(other.entity)) {
 			continue
 		}
 		if other.activity == Fixed && other.reach.overlaps(&wide) || other.reach.overlaps(&b.reach) {
