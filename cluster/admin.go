@@ -24,6 +24,7 @@ import (
 	"github.com/aethernet-go/aether/cluster/internal/task"
 	"github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/internal/hostname"
+	"github.com/aethernet-go/aether/internal/ratelimit"
 )
 
 // maxShown bounds the rooms on the page.
@@ -40,13 +41,13 @@ type admin struct {
 	status   func() Status
 	metrics  http.Handler
 	page     *template.Template
-	guesses  limiter[string]
+	guesses  *ratelimit.Limiter[string]
 }
 
 func newAdmin(password string, d *driver, peer *protocol.Peer, m *metrics, status func() Status) *admin {
 	a := &admin{password: password, driver: d, peer: peer, status: status,
 		metrics: promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}), page: template.Must(template.New("").Parse(adminPage))}
-	a.guesses.rate = 20
+	a.guesses = ratelimit.New[string](20, burst)
 	return a
 }
 
@@ -91,7 +92,7 @@ func (a *admin) admit(w http.ResponseWriter, r *http.Request) bool {
 	switch site := r.Header.Get("Sec-Fetch-Site"); {
 	case a.password == "" && !local:
 		http.Error(w, "Only this machine may see this. Set AETHER_ADMIN_PASSWORD to open it from another.", http.StatusForbidden)
-	case a.password != "" && !a.guesses.allow(address.String(), 1, time.Now()):
+	case a.password != "" && !a.guesses.Allow(address.String(), 1, time.Now()):
 		http.Error(w, "Too many requests.", http.StatusTooManyRequests)
 	case a.password != "" && subtle.ConstantTimeCompare(want[:], got[:]) != 1:
 		w.Header().Set("WWW-Authenticate", `Basic realm="Aether"`)

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"log/slog"
 	"maps"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -76,6 +77,8 @@ type Config struct {
 
 	// HubAddr, or AETHER_HUB_ADDR, is where to serve Node.Hub. Empty opens no port.
 	HubAddr string
+	// HubRoutes serves the paths of the hub that are not a lobby's, such as those of invite codes.
+	HubRoutes http.Handler
 	// Authenticate checks the token of each call to the hub. Nil accepts every claim.
 	Authenticate transport.Authenticator
 	// Choose replaces the hub's choice among the rooms that fit a request, which come fullest first. It returns a room's ID,

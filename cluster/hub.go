@@ -22,6 +22,7 @@ import (
 	"github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/internal/hubapi"
 	"github.com/aethernet-go/aether/internal/origin"
+	"github.com/aethernet-go/aether/internal/ratelimit"
 	"github.com/aethernet-go/aether/lobby"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -30,6 +31,8 @@ const (
 	// maxCalls bounds the calls that a hub works on at once, and callTimeout each of them.
 	maxCalls    = 1024
 	callTimeout = 8 * time.Second
+	// burst is how long a caller may save up its rate. A party must fit in that.
+	burst = 10 * time.Second
 )
 
 // hub answers lobbies. It holds nothing but the rates, so any number may serve one cluster.
@@ -40,8 +43,8 @@ type hub struct {
 	metrics *metrics
 
 	calls     atomic.Int64
-	addresses limiter[netip.Addr]
-	players   limiter[claimant]
+	addresses *ratelimit.Limiter[netip.Addr]
+	players   *ratelimit.Limiter[claimant]
 }
 
 // claimant has an address only where IDs are mere claims, so that nobody can spend another's rate.
@@ -52,19 +55,24 @@ type claimant struct {
 
 func newHub(config *Config, d *driver, peer *protocol.Peer, m *metrics) *hub {
 	h := &hub{config: config, driver: d, peer: peer, metrics: m}
-	h.addresses.rate, h.players.rate = 10*config.HubRate, config.HubRate
+	h.addresses, h.players = ratelimit.New[netip.Addr](10*config.HubRate, burst), ratelimit.New[claimant](config.HubRate, burst)
 	return h
 }
 
 func (h *hub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header, action := w.Header(), path.Base(r.URL.Path)
+	known := action == "join" || action == "rooms"
+	if !known && h.config.HubRoutes != nil {
+		h.config.HubRoutes.ServeHTTP(w, r)
+		return
+	}
 	header.Set("Cache-Control", "no-store")
 	header.Set("X-Content-Type-Options", "nosniff")
 	// Any page may read an answer, since one that is not allowed is told only that. No call rests on a cookie.
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Access-Control-Allow-Headers", "Content-Type")
 	switch {
-	case action != "join" && action != "rooms":
+	case !known:
 		http.Error(w, "This is an Aether hub. Give its URL to a lobby.", http.StatusNotFound)
 		return
 	case r.Method == http.MethodOptions:
@@ -152,7 +160,7 @@ func (h *hub) read(r *http.Request) (call hubapi.Call, _ *hubapi.Error) {
 // charge spends an address's rate. Loopback is exempt, as it is from MaxPerAddress.
 func (h *hub) charge(remote string, cost int) bool {
 	address, _ := gate.Subscriber(remote)
-	return address.IsLoopback() || h.addresses.allow(address, cost, time.Now())
+	return address.IsLoopback() || h.addresses.Allow(address, cost, time.Now())
 }
 
 // admit checks the token, and charges for each seat that is asked for.
@@ -165,7 +173,7 @@ func (h *hub) admit(ctx context.Context, call *hubapi.Call, remote string) *huba
 	}); err != nil {
 		return hubapi.Refused.Errorf("%v", err)
 	}
-	if !h.players.allow(who, 1+len(call.Party), time.Now()) || !h.charge(remote, len(call.Party)) {
+	if !h.players.Allow(who, 1+len(call.Party), time.Now()) || !h.charge(remote, len(call.Party)) {
 		return hubapi.Unavailable.Errorf(tooFast)
 	}
 	return nil

@@ -35,6 +35,10 @@ func TestWebRTCInBrowsersBeyondLoopback(t *testing.T) {
 			m.until("its player has walked", func() bool { return m.server.Arrived() == 1 })
 			assert.Empty(t, page.Errors())
 		})
+		t.Run("by invite code", func(t *testing.T) {
+			defer mustIP(t, "route replace default dev %s", tn.name)
+			joinByCodeIn(t, browser, site)
+		})
 		t.Run("a page hosts another", func(t *testing.T) {
 			broker, err := webrtc.NewBroker(webrtc.BrokerConfig{})
 			require.NoError(t, err)
@@ -47,4 +51,34 @@ func TestWebRTCInBrowsersBeyondLoopback(t *testing.T) {
 			assert.Equal(t, browsertest.Eval[string](host, "report.world"), browsertest.Eval[string](guest, "report.world"))
 		})
 	})
+}
+
+func joinByCodeIn(t *testing.T, browser *browsertest.Browser, site string) {
+	page := browser.Open(t, site)
+	page.Wait("globalThis.start")
+	start := func(relayed bool) (desktop *machine, hub, onLoopback string) {
+		n := newInternet(t)
+		n.onlyHub.Store(relayed)
+		h, hub := n.serveHub(false)
+		home, _ := n.home(restricted, 1)
+		// A browser that may not use the microphone gathers only on the default route.
+		mustIP(t, "route replace default dev wan%d-1", n.subnet)
+		return home[0], hub, browsertest.Serve(t, h) // A test's browser speaks HTTP nowhere else.
+	}
+
+	host, hub, onLoopback := start(true)
+	host.do(order{Host: true, Hub: hub})
+	page.Run(fmt.Sprintf("start('join', %q, %q)", hostsCode(host), onLoopback))
+	page.Wait("report.arrived === 2 && report.relayed")
+	host.until("the desktop host has a relayed guest", pathIs(true))
+	t.Logf("a page joined through TURN in %d ms", browsertest.Eval[int](page, "report.millis"))
+
+	guest, hub, onLoopback := start(false)
+	page.Run(fmt.Sprintf("start('host', %q, %[1]q)", onLoopback))
+	page.Wait("report.invite")
+	guest.do(order{Join: browsertest.Eval[string](page, "report.invite"), Hub: hub})
+	joined := guest.until("the desktop guest plays", func(r report) bool { return r.Arrived == 2 && r.Joined > 0 })
+	assert.Equal(t, []bool{false}, joined.Relayed)
+	t.Logf("a desktop joined a page in %v", joined.Joined)
+	assert.Empty(t, page.Errors())
 }

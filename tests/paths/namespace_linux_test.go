@@ -21,6 +21,10 @@ var noNamespace error
 
 // TestMain runs the tests again in a network namespace of their own, from which no packet can leave.
 func TestMain(m *testing.M) {
+	if os.Getenv(machineVariable) != "" {
+		serveOrders(os.Stdin, os.Stdout)
+		return
+	}
 	if os.Getenv(insideVariable) != "" {
 		noNamespace = ip("link set lo up")
 		os.Exit(m.Run())

@@ -32,28 +32,39 @@ func newTunnel(t testing.TB, oneWay time.Duration) *tunnel {
 	n := tunnels.Add(1)
 	subnet := fmt.Sprintf("10.%d.%d", n>>8, n&255)
 	tn := &tunnel{name: fmt.Sprint("path", n), near: subnet + ".1", far: subnet + ".2"}
+	device := openDevice(t, tn.name)
+	mustIP(t, "address add %s/24 dev %s", tn.near, tn.name)
+	mustIP(t, "link set %s up", tn.name)
+
+	go tn.read(device, delayInto(device), oneWay)
+	return tn
+}
+
+// openDevice makes a network device whose packets this process reads and writes.
+func openDevice(t testing.TB, name string) *os.File {
 	descriptor, err := unix.Open("/dev/net/tun", unix.O_RDWR|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		t.Skipf("this test needs /dev/net/tun: %v", err)
 	}
-	request, err := unix.NewIfreq(tn.name)
+	request, err := unix.NewIfreq(name)
 	require.NoError(t, err)
 	request.SetUint16(unix.IFF_TUN | unix.IFF_NO_PI)
 	require.NoError(t, unix.IoctlIfreq(descriptor, unix.TUNSETIFF, request))
-	device := os.NewFile(uintptr(descriptor), tn.name)
+	device := os.NewFile(uintptr(descriptor), name)
 	t.Cleanup(func() { _ = device.Close() })
-	mustIP(t, "address add %s/24 dev %s", tn.near, tn.name)
-	mustIP(t, "link set %s up", tn.name)
+	return device
+}
 
+// delayInto writes each packet when it is due, until the channel is closed.
+func delayInto(device *os.File) chan<- delayed {
 	line := make(chan delayed, 4096)
-	go tn.read(device, line, oneWay)
 	go func() {
 		for next := range line {
 			time.Sleep(time.Until(next.due))
 			_, _ = device.Write(next.packet) // A failure is one more loss.
 		}
 	}()
-	return tn
+	return line
 }
 
 func (tn *tunnel) read(device *os.File, line chan<- delayed, oneWay time.Duration) {

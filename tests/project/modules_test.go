@@ -32,3 +32,9 @@ func TestAGameOnQUICSumsNoOtherTransportsModules(t *testing.T) {
 		"go.yaml.in/yaml/v3", "golang.org/x/crypto", "golang.org/x/net", "golang.org/x/sys",
 	}, summed, "move the test that imports it to a package that no game links, such as transport/internal/integration")
 }
+
+func TestAGameThatJoinsByCodeLinksNoNATS(t *testing.T) {
+	linked := strings.Join(goList(t, "-deps", "./transport/invite", "./transport/invite/hub", "./transport/nearby"), " ")
+	assert.Contains(t, linked, "pion/turn")
+	assert.NotContains(t, linked, "nats")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
@@ -29,20 +30,39 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		return nil, err
 	}
 	cfg.Token = slices.Clone(cfg.Token)
-	info := transport.Info{Client: cfg.Client, Transport: scheme, RemoteAddr: Address(code)}
-	return await(info, cfg.ConnectTimeout, func(ctx context.Context) (transport.Conn, error) {
+	last := t.reached.Load()
+	again := last != nil && last.code == code
+	if again {
+		// A client that reconnects allows only a few seconds, which on a long link is less than all the round trips of a join.
+		cfg.ConnectTimeout = max(cfg.ConnectTimeout, (3 * last.took / 2).Round(time.Second))
+	}
+	info, began := transport.Info{Client: cfg.Client, Transport: scheme, RemoteAddr: Address(code)}, time.Now()
+	p := await(info, cfg.ConnectTimeout, func(ctx context.Context) (transport.Conn, error) {
 		conn, err := hub.join(ctx, code, cfg)
-		if err == nil {
-			t.reached.Store(&code)
-			return conn, nil
-		}
 		// A hub that has just restarted does not know the code until its host is back.
-		reason, _ := errors.AsType[transport.Reason](err)
-		if last := t.reached.Load(); last != nil && *last == code && reason.Cause == transport.CauseRejected {
+		if reason, _ := errors.AsType[transport.Reason](err); again && reason.Cause == transport.CauseRejected {
 			return nil, conduit.Lost(reason.Text)
 		}
-		return nil, err
-	}), nil
+		return conn, err
+	})
+	p.connected = func() { t.reached.Store(&visit{code, min(time.Since(began), maxJoinTime)}) }
+	return p, nil
+}
+
+// maxJoinTime bounds what a join is remembered to have taken, since a hidden tab may not look for minutes.
+const maxJoinTime = 10 * time.Second
+
+// visit is a join that succeeded.
+type visit struct {
+	code string
+	took time.Duration
+}
+
+// remaining gives a dial what is left of the time.
+func remaining(ctx context.Context, cfg transport.DialConfig) transport.DialConfig {
+	deadline, _ := ctx.Deadline()
+	cfg.ConnectTimeout = max(time.Until(deadline).Round(time.Millisecond), time.Millisecond)
+	return cfg
 }
 
 func parseAddress(text string) (string, error) {

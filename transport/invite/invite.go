@@ -37,7 +37,7 @@ type Config struct {
 type Transport struct {
 	cfg      Config
 	listener atomic.Pointer[listener] // the newest
-	reached  atomic.Pointer[string]   // the code that last led to a host
+	reached  atomic.Pointer[visit]    // the last
 }
 
 var _ transport.Transport = (*Transport)(nil)

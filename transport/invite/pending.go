@@ -14,6 +14,8 @@ type pending struct {
 	transport.Conn
 	found  chan transport.Conn // nil once that is settled
 	cancel context.CancelFunc
+	// connected is called once, if it comes to that.
+	connected func()
 }
 
 func await(info transport.Info, timeout time.Duration, find func(context.Context) (transport.Conn, error)) *pending {
@@ -41,7 +43,12 @@ func (p *pending) Poll(now time.Duration) transport.State {
 		p.found = nil
 	default:
 	}
-	return p.Conn.Poll(now)
+	state := p.Conn.Poll(now)
+	if state == transport.Connected && p.connected != nil {
+		p.connected()
+		p.connected = nil
+	}
+	return state
 }
 
 func (p *pending) Close(reason transport.Reason) {

@@ -18,7 +18,7 @@ func (h remoteHub) join(ctx context.Context, code string, cfg transport.DialConf
 	if err != nil {
 		return nil, err
 	}
-	return h.dialWebRTC(udp, pairing, cfg)
+	return h.dialWebRTC(udp, pairing, remaining(ctx, cfg))
 }
 
 // quicHost does nothing in a page, which has no socket.

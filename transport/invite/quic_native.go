@@ -67,7 +67,7 @@ func (h remoteHub) join(ctx context.Context, code string, cfg transport.DialConf
 	case err != nil:
 		return nil, err
 	case pairing.Ticket == nil:
-		return h.dialWebRTC(udp, pairing, cfg)
+		return h.dialWebRTC(udp, pairing, remaining(ctx, cfg))
 	case len(pairing.Pin) == 0:
 		return nil, protocol.ErrMalformed
 	}
@@ -82,9 +82,8 @@ func (h remoteHub) join(ctx context.Context, code string, cfg transport.DialConf
 	}
 	host := address.Bound("quic", name, "")
 	host.Pin = pairing.Pin
-	deadline, _ := ctx.Deadline()
-	cfg.Addr, cfg.ConnectTimeout = host.String(), max(time.Until(deadline).Round(time.Millisecond), time.Millisecond)
-	if conn, err = over(socket).Dial(cfg); err != nil {
+	cfg.Addr = host.String()
+	if conn, err = over(socket).Dial(remaining(ctx, cfg)); err != nil {
 		return nil, err
 	}
 	return routed{conn, peer}, nil

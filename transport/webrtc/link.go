@@ -52,6 +52,7 @@ func (c channel) sendLimit() int {
 type channels interface {
 	send(channel, []byte) error
 	buffered(channel) int
+	relayed() bool
 	close()
 }
 
@@ -152,7 +153,8 @@ func (l *link) established(ctx context.Context) (conduit.Link, error) {
 		l.peer.close()
 		return conduit.Link{}, err
 	}
-	return conduit.Link{Stream: l, Datagrams: l, Close: l.close}, nil
+	stats := func() transport.Stats { return transport.Stats{Relayed: l.peer.relayed()} }
+	return conduit.Link{Stream: l, Datagrams: l, Close: l.close, Stats: stats}, nil
 }
 
 // Read gives all that arrived before it gives the error.

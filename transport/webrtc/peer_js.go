@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"syscall/js"
+	"time"
 
 	"github.com/aethernet-go/aether/internal/jscall"
 	"github.com/aethernet-go/aether/transport/internal/conduit"
@@ -14,6 +15,9 @@ type peer struct {
 	connection js.Value
 	channels   [channelCount]js.Value
 	unhook     []func()
+
+	byRelay bool
+	askedAt time.Time
 }
 
 func (s *stack) newPeer(l *link) (*peer, error) {
@@ -100,6 +104,38 @@ func (p *peer) send(c channel, message []byte) error {
 }
 
 func (p *peer) buffered(c channel) int { return p.channels[c].Get("bufferedAmount").Int() }
+
+// relayed returns what the browser last said, and asks it again once a second.
+func (p *peer) relayed() bool {
+	if time.Since(p.askedAt) > time.Second && p.unhook != nil {
+		p.askedAt = time.Now()
+		go func() {
+			if report, err := jscall.Await(context.Background(), p.connection.Call("getStats")); err == nil {
+				p.byRelay = usesRelay(report)
+			}
+		}()
+	}
+	return p.byRelay
+}
+
+func usesRelay(report js.Value) bool {
+	isRelay := func(id js.Value) bool {
+		candidate := report.Call("get", id)
+		return candidate.Truthy() && candidate.Get("candidateType").String() == "relay"
+	}
+	entries := js.Global().Get("Array").Call("from", report.Call("values"))
+	for i := range entries.Length() {
+		pair := entries.Index(i)
+		// Firefox marks the pair that is in use, and the others name it.
+		if !pair.Get("selected").Truthy() {
+			pair = report.Call("get", pair.Get("selectedCandidatePairId"))
+		}
+		if pair.Truthy() {
+			return isRelay(pair.Get("localCandidateId")) || isRelay(pair.Get("remoteCandidateId"))
+		}
+	}
+	return false
+}
 
 func (p *peer) close() {
 	for _, unhook := range p.unhook {

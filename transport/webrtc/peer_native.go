@@ -4,6 +4,7 @@ package webrtc
 
 import (
 	"context"
+	"sync/atomic"
 
 	pion "github.com/pion/webrtc/v4"
 
@@ -14,6 +15,7 @@ import (
 type peer struct {
 	connection *pion.PeerConnection
 	channels   [channelCount]*pion.DataChannel
+	byRelay    atomic.Bool
 }
 
 func (s *stack) newPeer(l *link) (*peer, error) {
@@ -31,6 +33,9 @@ func (s *stack) newPeer(l *link) (*peer, error) {
 		if state == pion.PeerConnectionStateFailed {
 			l.onEnd(conduit.Lost(noRoute))
 		}
+	})
+	connection.SCTP().Transport().ICETransport().OnSelectedCandidatePairChange(func(pair *pion.ICECandidatePair) {
+		p.byRelay.Store(pair.Local.Typ == pion.ICECandidateTypeRelay || pair.Remote.Typ == pion.ICECandidateTypeRelay)
 	})
 	for c := range channelCount {
 		options := &pion.DataChannelInit{Negotiated: new(true), ID: new(uint16(c))}
@@ -76,4 +81,5 @@ func (p *peer) setRemote(_ context.Context, r role, d description) error {
 
 func (p *peer) send(c channel, message []byte) error { return p.channels[c].Send(message) }
 func (p *peer) buffered(c channel) int               { return int(p.channels[c].BufferedAmount()) }
+func (p *peer) relayed() bool                        { return p.byRelay.Load() }
 func (p *peer) close()                               { _ = p.connection.Close() }

@@ -99,6 +99,9 @@ func (s *stack) configure(t *Transport, local net.IP, timeout time.Duration, log
 	settings.SetICETimeouts(2*timeout, time.Second, 2*time.Second)
 	settings.SetICEMaxBindingRequests(50)
 	settings.SetPrflxAcceptanceMinWait(0)
+	// A better path that works at all answers within these.
+	settings.SetSrflxAcceptanceMinWait(100 * time.Millisecond)
+	settings.SetRelayAcceptanceMinWait(700 * time.Millisecond)
 	if t.cfg.RelayOnly {
 		settings.SetRelayAcceptanceMinWait(0)
 	}

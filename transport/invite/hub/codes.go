@@ -21,7 +21,7 @@ const (
 	// codesPerHost bounds the codes of one line. Past it the line loses the oldest but its first.
 	codesPerHost = 4
 	// claimsPerMinute bounds the new codes of one address, since a claim also shows whether a code is in use.
-	claimsPerMinute = 30
+	claimsPerMinute = 10
 )
 
 // codes says who holds each code. It does no I/O and reads no clock.

@@ -29,7 +29,11 @@ type port struct {
 
 func newPort(socket *net.UDPConn, r *relay) port {
 	_, _ = socket.SetReadBuffer(socketBuffer), socket.SetWriteBuffer(socketBuffer)
-	return port{socket, r, ratelimit.New[netip.Addr](requestRate, 2*time.Second)}
+	return port{socket, r, newRequestLimiter()}
+}
+
+func newRequestLimiter() *ratelimit.Limiter[netip.Addr] {
+	return ratelimit.New[netip.Addr](requestRate, 2*time.Second)
 }
 
 func (p port) ReadFrom(b []byte) (int, net.Addr, error) {

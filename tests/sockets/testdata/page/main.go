@@ -1,7 +1,7 @@
 //go:build js
 
 // Command page plays the duel in a browser: start(ROLE, ADDRESS) joins, or hosts
-// through a broker, with the stick pushed. It reports in globalThis.report.
+// through a broker, with the stick pushed. A third argument is a hub, for invite codes. It reports in globalThis.report.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/tests/sockets/duel"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/invite"
 	"github.com/aethernet-go/aether/transport/webrtc"
 	"github.com/aethernet-go/aether/transport/websocket"
 	"github.com/aethernet-go/aether/transport/webtransport"
@@ -31,6 +32,9 @@ func main() {
 		}}
 		if args[0].String() == "host" {
 			role, config.Transports = aether.RoleHost, []transport.Transport{webrtc.New(webrtc.Config{BrokerURL: args[1].String()})}
+		}
+		if len(args) > 2 {
+			config.Transports = []transport.Transport{invite.New(invite.Config{Hub: args[2].String(), InsecureSkipVerify: true})}
 		}
 		side = duel.New(role, config)
 		report := js.Global().Get("Object").New()
@@ -57,6 +61,7 @@ func play(side *duel.Side, report js.Value) {
 	})
 	side.App.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 		if side.App.Tick()%20 == 0 && side.Net.Synced() {
+			report.Set("relayed", side.Net.Stats().Relayed)
 			report.Set("arrived", side.Arrived())
 			report.Set("world", side.Describe(side.Net.Values))
 		}

@@ -31,6 +31,7 @@ type Route struct {
 	secret protocol.Key // makes the nonces of pings
 
 	cookie       protocol.Nonce
+	binding      bool           // the hub has not yet answered the last Bind with the peer's address
 	own, outside netip.AddrPort // as the hub sees this side and the peer
 	heard        []netip.AddrPort
 	direct       netip.AddrPort
@@ -66,7 +67,7 @@ func (r *Route) Tick(now time.Time) {
 		r.direct, r.searchFrom = netip.AddrPort{}, now
 		r.bind(now)
 	}
-	if since := now.Sub(r.boundAt); since >= bindPause || !r.outside.IsValid() && since >= 2*Interval {
+	if since := now.Sub(r.boundAt); since >= bindPause || r.binding && r.Relayed() && since >= 2*Interval {
 		r.bind(now)
 	}
 	switch since := now.Sub(r.pingedAt); {
@@ -74,7 +75,7 @@ func (r *Route) Tick(now time.Time) {
 	case r.Relayed() && (now.Sub(r.searchFrom) < searchTime || since >= searchPause):
 		r.search(now)
 	case !r.Relayed() && since >= checkPause:
-		r.pingedAt = now
+		r.pingedAt, r.heard = now, r.heard[:0]
 		r.ping(r.direct)
 	}
 }
@@ -91,9 +92,12 @@ func (r *Route) Handle(now time.Time, packet []byte, from netip.AddrPort) (left 
 	case c.Kind == protocol.Challenge && c.Nonce != r.cookie:
 		r.cookie = c.Nonce
 		r.bind(now)
-	case c.Kind == protocol.Bound && c.Peer.IsValid() && (c.Own != r.own || c.Peer != r.outside):
-		r.own, r.outside, r.searchFrom = c.Own, c.Peer, now
-		r.search(now)
+	case c.Kind == protocol.Bound && c.Peer.IsValid():
+		r.binding = false
+		if c.Own != r.own || c.Peer != r.outside {
+			r.own, r.outside, r.searchFrom = c.Own, c.Peer, now
+			r.search(now)
+		}
 	}
 	return ok && c.Kind == protocol.Bye
 }
@@ -116,7 +120,8 @@ func (r *Route) fromPeer(now time.Time, c protocol.Control, from netip.AddrPort)
 			r.ping(from)
 		}
 	// Only a pong shows that the peer is at an address, so nobody can point the game's traffic at a third party.
-	case c.Kind == protocol.Pong && c.Nonce == protocol.NonceFor(r.secret, from) && (r.Relayed() || from == r.direct):
+	case c.Kind != protocol.Pong || c.Nonce != protocol.NonceFor(r.secret, from):
+	case r.Relayed() || from == r.direct || now.Sub(r.answeredAt) > 2*checkPause:
 		r.direct, r.answeredAt = from, now
 	}
 }
@@ -133,7 +138,7 @@ func (r *Route) search(now time.Time) {
 }
 
 func (r *Route) bind(now time.Time) {
-	r.boundAt = now
+	r.boundAt, r.binding = now, true
 	r.say(protocol.Bind, r.cookie, r.ticket.Hub, r.hub)
 }
 
