@@ -23,14 +23,14 @@ const page = `<!doctype html>
 <script src="wasm_exec.js"></script>
 <script type="module">
 const go = new Go();
-go.argv = ["football", "-join", {{.}}];
+go.argv = {{.}};
 const { instance } = await WebAssembly.instantiateStreaming(fetch("client.wasm"), go.importObject);
 await go.run(instance);
 </script>
 `
 
-// servePage builds this program for the browser, and serves it on a page that joins an invite, until the process ends.
-func servePage(addr, invite string) (url string, err error) {
+// servePage builds this program for the browser, and serves it on a page that runs it with some arguments, until the process ends.
+func servePage(addr string, arguments func() []string) (url string, err error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return "", fmt.Errorf("-web %s: %w; give a free address, such as 127.0.0.1:8080", addr, err)
@@ -41,7 +41,7 @@ func servePage(addr, invite string) (url string, err error) {
 		return "", err
 	}
 	routes, index, built := http.NewServeMux(), template.Must(template.New("").Parse(page)), time.Now()
-	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _ = index.Execute(w, invite) })
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _ = index.Execute(w, arguments()) })
 	for name, content := range files {
 		routes.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
 			http.ServeContent(w, r, name, built, bytes.NewReader(content))

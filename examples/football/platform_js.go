@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/aethernet-go/aether/examples/football/match"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/websocket"
 	"github.com/aethernet-go/aether/transport/webtransport"
@@ -9,7 +8,7 @@ import (
 	"github.com/aethernet-go/aether/voice/webaudio"
 )
 
-// transports has none for a page that hosts, which then plays with its bots alone.
+// transports has none for a page that hosts, which without a hub plays with its bots alone.
 func transports(hosting bool) []transport.Transport {
 	if hosting {
 		return nil
@@ -19,4 +18,7 @@ func transports(hosting bool) []transport.Transport {
 
 func startAudio(chat *voice.Chat) audio { return webaudio.Start(chat, webaudio.Config{}) }
 
-func invite(*match.Match, string) error { return nil }
+// A page has no network to announce on, no terminal and no port.
+func (*session) announce()            {}
+func (*session) tellInvites()         {}
+func (*session) serveBrowsers() error { return nil }

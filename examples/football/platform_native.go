@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/aethernet-go/aether/examples/football/match"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/quic"
 	"github.com/aethernet-go/aether/transport/websocket"
@@ -26,15 +25,25 @@ func transports(hosting bool) []transport.Transport {
 // startAudio gives silence and a notice in a build without cgo.
 func startAudio(chat *voice.Chat) audio { return device.Start(chat, device.Config{}) }
 
-// invite tells the host how others join.
-func invite(m *match.Match, web string) error {
-	invites := m.Invites()
+func (s *session) announce() {
+	if err := s.match.Announce(s.options.name); err != nil {
+		s.notice = err.Error()
+	}
+}
+
+// tellInvites says how others join without a code.
+func (s *session) tellInvites() {
+	invites := s.match.Invites()
 	fmt.Printf("Join with: go run ./examples/football -join '%s'\n", invites[0])
-	if web == "" {
+	s.forPages.Store(new(strings.Join(invites[1:], ",")))
+}
+
+func (s *session) serveBrowsers() error {
+	if s.options.web == "" {
 		return nil
 	}
 	fmt.Println("Building the game for browsers…")
-	url, err := servePage(web, strings.Join(invites[1:], ","))
+	url, err := servePage(s.options.web, func() []string { return []string{"football", "-hub", s.options.hub, "-join", *s.forPages.Load()} })
 	if err == nil {
 		fmt.Println("Or play at", url)
 	}

@@ -142,13 +142,19 @@ func (v *view) drawText(screen *ebiten.Image, notice string) {
 	if score := v.match.Score.Get(); score != nil {
 		ebitenutil.DebugPrintAt(screen, fmt.Sprintf("Blue %2d : %-2d Red", score.Goals[0], score.Goals[1]), screenWidth/2-50, 14)
 	}
+	if code, err := v.match.Code(); err != nil {
+		ebitenutil.DebugPrintAt(screen, wrap(err.Error(), screenWidth/2-80), 12, 2)
+	} else if code != "" {
+		ebitenutil.DebugPrintAt(screen, "Friends join with the code "+code, 12, 14)
+	}
 	status := "Hosting"
 	if stats := net.Stats(); net.State() == aether.Disconnected {
 		status = "Disconnected: " + net.Reason().Error()
 	} else if net.State() != aether.Connected {
 		status = net.State().String()
 	} else if !net.IsServer() {
-		status = fmt.Sprintf("%s, %d ms, %d corrections. The light crates are predicted.", stats.Transport, stats.RTT.Milliseconds(), stats.Corrected)
+		path := map[bool]string{false: "direct", true: "relayed"}[stats.Relayed]
+		status = fmt.Sprintf("%s, %s, %d ms, %d corrections. The light crates are predicted.", stats.Transport, path, stats.RTT.Milliseconds(), stats.Corrected)
 	}
-	ebitenutil.DebugPrintAt(screen, "Arrows or WASD drive. Hold V to talk.   "+status+"\n"+notice, 12, screenHeight-38)
+	ebitenutil.DebugPrintAt(screen, "Arrows or WASD drive. Hold V to talk. Esc for friends.   "+status+"\n"+notice, 12, screenHeight-38)
 }

@@ -1,16 +1,21 @@
 package main
 
 import (
+	"errors"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
+	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
 	"github.com/aethernet-go/aether/examples/football/game"
 	"github.com/aethernet-go/aether/examples/football/match"
 )
 
-// window is the match as an ebiten.Game.
+// window is the session as an ebiten.Game.
 type window struct {
+	session *session
+	menu    *menu // nil while it is closed
+	// match is the one that audio and view are of.
 	match *match.Match
 	audio audio
 	view  *view
@@ -26,9 +31,10 @@ type audio interface {
 	Close()
 }
 
-func play(m *match.Match) error {
-	w := &window{match: m, audio: startAudio(m.Voice), view: newView(m), last: time.Now()}
-	defer w.audio.Close()
+func play(s *session) error {
+	w := &window{session: s}
+	w.show(s.match)
+	defer func() { w.audio.Close() }()
 	ebiten.SetWindowTitle("Football")
 	ebiten.SetWindowSize(screenWidth, screenHeight)
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
@@ -37,17 +43,47 @@ func play(m *match.Match) error {
 	return ebiten.RunGame(w)
 }
 
-// Update runs a frame of the real length.
+func (w *window) show(m *match.Match) {
+	if w.audio != nil {
+		w.audio.Close()
+	}
+	w.match, w.audio, w.view, w.last = m, startAudio(m.Voice), newView(m), time.Now()
+}
+
+// Update runs a frame of the real length. The match goes on behind the menu.
 func (w *window) Update() error {
-	w.match.Controls.Set(game.Controls{
-		Throttle: held(ebiten.KeyW, ebiten.KeyUp) - held(ebiten.KeyS, ebiten.KeyDown),
-		Steer:    held(ebiten.KeyA, ebiten.KeyLeft) - held(ebiten.KeyD, ebiten.KeyRight),
-	})
-	w.talk(ebiten.IsKeyPressed(ebiten.KeyV))
+	if err := w.updateMenu(); err != nil {
+		return err
+	}
+	var controls game.Controls
+	if w.menu == nil {
+		controls.Throttle = held(ebiten.KeyW, ebiten.KeyUp) - held(ebiten.KeyS, ebiten.KeyDown)
+		controls.Steer = held(ebiten.KeyA, ebiten.KeyLeft) - held(ebiten.KeyD, ebiten.KeyRight)
+	}
+	w.match.Controls.Set(controls)
+	w.talk(w.menu == nil && ebiten.IsKeyPressed(ebiten.KeyV))
 	now := time.Now()
 	dt := now.Sub(w.last)
 	w.last = now
 	return w.match.Update(dt)
+}
+
+func (w *window) updateMenu() error {
+	escape := inpututil.IsKeyJustPressed(ebiten.KeyEscape)
+	switch {
+	case w.menu == nil && escape:
+		w.menu = openMenu(w.session)
+	case w.menu != nil && (escape || w.menu.update()):
+		w.menu.close()
+		w.menu = nil
+	}
+	if w.session.match == nil {
+		return errors.New(w.menu.problem)
+	}
+	if w.session.match != w.match {
+		w.show(w.session.match)
+	}
+	return nil
 }
 
 // talk opens the microphone only for a player who uses it.
@@ -69,11 +105,14 @@ func held(key, other ebiten.Key) int8 {
 
 // Draw implements ebiten.Game.
 func (w *window) Draw(screen *ebiten.Image) {
-	notice := ""
+	notice := w.session.notice
 	if err := w.audio.Err(); err != nil && w.talked {
 		notice = err.Error()
 	}
 	w.view.draw(screen, notice)
+	if w.menu != nil {
+		w.menu.draw(screen)
+	}
 }
 
 // Layout implements ebiten.Game.

@@ -13,7 +13,9 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/examples/football/game"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/invite"
 	"github.com/aethernet-go/aether/transport/local"
+	"github.com/aethernet-go/aether/transport/nearby"
 	"github.com/aethernet-go/aether/voice"
 	"github.com/aethernet-go/aether/voice/opus"
 )
@@ -23,15 +25,17 @@ const maxBots, maxPlayers = 7, 16
 // Match is the local player's game, and the bots that run beside it.
 type Match struct {
 	*game.Game
-	Voice *voice.Chat
-	bots  []*Match
+	Voice        *voice.Chat
+	bots         []*Match
+	codes        *invite.Transport
+	announcement *nearby.Announcement
 }
 
 func start(role aether.Role, config aether.Config, rules game.Rules) (*Match, error) {
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.New(role, config)
 	app.AddPlugin(net)
-	m := &Match{Game: game.Setup(app, net, rules)}
+	m := &Match{Game: game.Setup(app, net, rules), codes: codesAmong(config.Transports)}
 	m.Voice = voice.New(net, voice.Config{Codec: opus.Codec{}, Pose: m.pose, Near: 20, Range: 100})
 	app.AddPlugin(m.Voice)
 	if err := app.Start(); err != nil {
@@ -99,6 +103,9 @@ func (m *Match) Update(dt time.Duration) error {
 
 // Close leaves the match, or ends it.
 func (m *Match) Close() {
+	if m.announcement != nil {
+		_ = m.announcement.Close() // Lists drop it either way.
+	}
 	for _, bot := range m.bots {
 		bot.Close()
 	}

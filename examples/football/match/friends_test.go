@@ -1,0 +1,55 @@
+//go:build !js
+
+package match
+
+import (
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/examples/football/game"
+	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/invite"
+	"github.com/aethernet-go/aether/transport/invite/hub"
+	"github.com/aethernet-go/aether/transport/quic"
+)
+
+// playUntil runs in real time, since the matches have sockets.
+func playUntil(t *testing.T, what string, done func() bool, matches ...*Match) {
+	t.Helper()
+	began := time.Now()
+	for last, frames := began, time.Tick(5*time.Millisecond); !done(); <-frames {
+		now := time.Now()
+		require.Less(t, now.Sub(began), 30*time.Second, "waiting until %s", what)
+		for _, m := range matches {
+			require.NoError(t, m.Update(now.Sub(last)))
+		}
+		last = now
+	}
+}
+
+func codeOf(m *Match) string {
+	code, _ := m.Code()
+	return code
+}
+
+func TestFriendJoinsByTheCode(t *testing.T) {
+	server, err := hub.Start(hub.Config{Addr: "127.0.0.1:0"})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, server.Close()) }()
+	config := func(addr string) aether.Config {
+		return aether.Config{BindAddr: "127.0.0.1:0", ServerAddr: addr, Logger: slog.New(slog.DiscardHandler),
+			Transports: []transport.Transport{quic.New(quic.Config{}), invite.New(invite.Config{Hub: server.URL()})}}
+	}
+	host, err := Host(config(""), game.Rules{}, 1)
+	require.NoError(t, err)
+	defer host.Close()
+	playUntil(t, "the host has a code", func() bool { return codeOf(host) != "" }, host)
+	guest, err := Join(config(invite.Address(codeOf(host))))
+	require.NoError(t, err)
+	defer guest.Close()
+	playUntil(t, "the guest has a car", func() bool { return !guest.Me.IsZero() && !guest.Ball.IsZero() }, host, guest)
+}
