@@ -22,8 +22,8 @@ type local struct {
 	wanted map[*apply.Mirror]bool
 	// all lists the keys of wanted, in an order that repeats from run to run.
 	all []*apply.Mirror
-	// Until doubted, the server's silence says nothing.
-	doubted netid.Tick
+	// Until doubted, the server's silence says nothing. trusted is the last tick at which it did.
+	doubted, trusted netid.Tick
 }
 
 func (s *Screen) doubtSilence(at netid.Tick) {
@@ -60,6 +60,10 @@ func (s *Screen) strategyOf(m *apply.Mirror, state *replica.State) wire.Strategy
 
 // followWishes starts and ends the predictions that the game has chosen, and confirms those of which the server says nothing.
 func (s *Screen) followWishes() {
+	complete := s.Interpolator.Complete
+	if complete > s.local.doubted {
+		s.local.trusted = complete
+	}
 	// The game's callbacks may add to the list.
 	for i := 0; i < len(s.local.all); i++ {
 		m := s.local.all[i]
@@ -70,8 +74,13 @@ func (s *Screen) followWishes() {
 		if m.Strategy != wire.Direct && m.Strategy != s.strategyOf(m, newest) {
 			s.follow(m)
 		}
-		if sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); sure > s.local.doubted && s.predictsLocally(m) && s.stopped(m.Replica, sure) {
-			s.Predictor.Rest(m, sure, s.Interpolator.Complete)
+		switch sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); {
+		case sure == 0 || !s.predictsLocally(m):
+		case sure > s.local.doubted && s.stopped(m.Replica, sure):
+			s.Predictor.Rest(m, sure, complete)
+		case s.local.trusted > newest.Tick && s.stopped(m.Replica, s.local.trusted):
+			// It may have woken since, but a replay of its rest would not find that out.
+			s.Predictor.StartAtRest(m, complete)
 		}
 	}
 	s.local.all = slices.DeleteFunc(s.local.all, func(m *apply.Mirror) bool {

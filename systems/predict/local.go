@@ -46,29 +46,25 @@ func (pr *Predictor) takeOverWrites(p *prediction) {
 // Rest takes the server's silence for its word: an entity has stayed in its newest state until one tick for sure, and likely until another.
 func (pr *Predictor) Rest(m *apply.Mirror, sure, likely netid.Tick) {
 	p, now := pr.of[m], pr.world.App.Tick()
-	if !pr.live(p) || sure <= p.rested {
-		return
-	}
-	likely = min(likely, now)
-	if p.last == 0 {
-		pr.startAtRest(p, likely)
-		return
-	}
-	if !p.covers(sure) {
+	if pr.StartAtRest(m, likely); !pr.live(p) || sure <= p.rested || !p.covers(sure) {
 		return
 	}
 	pr.silent = *m.Replica.Newest()
 	pr.silent.Tick = sure
 	if p.rested = sure; pr.differs(p, &pr.silent) {
 		// A replay from the sure tick would make the same mistake again.
-		p.rested, pr.report.Tick = likely, max(pr.report.Tick, sure)
+		p.rested, pr.report.Tick = min(likely, now), max(pr.report.Tick, sure)
 		pr.miss(p, true)
 	}
 }
 
-// startAtRest gives an entity the history of one that has not moved since a tick, which takes no replay.
-func (pr *Predictor) startAtRest(p *prediction, since netid.Tick) {
-	now := pr.world.App.Tick()
+// StartAtRest gives an entity that has no history that of one which has not moved since a tick. That takes no replay.
+func (pr *Predictor) StartAtRest(m *apply.Mirror, since netid.Tick) {
+	p, now := pr.of[m], pr.world.App.Tick()
+	if !pr.live(p) || p.last != 0 {
+		return
+	}
+	since = min(since, now)
 	pr.mirrors.Show(p.Mirror, p.Replica.Newest(), apply.Predicted|apply.Verify)
 	for tick := max(since, now-min(now, historyTicks-1)); tick <= now; tick++ {
 		pr.record(p, tick)

@@ -35,6 +35,7 @@ func start(role aether.Role, config aether.Config, rules game.Rules) (*Match, er
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.New(role, config)
 	app.AddPlugin(net)
+	app.SetCatchUp(30) // for a slow screen
 	m := &Match{Game: game.Setup(app, net, rules), codes: codesAmong(config.Transports)}
 	m.Voice = voice.New(net, voice.Config{Codec: opus.Codec{}, Pose: m.pose, Near: 20, Range: 100})
 	app.AddPlugin(m.Voice)

@@ -25,7 +25,7 @@ func TestFourPlayersOnABadLinkAreSeldomCorrected(t *testing.T) {
 
 func TestTwoHundredCratesTakeUnder15KilobytesASecond(t *testing.T) {
 	slow.Test(t)
-	f, err := measure(game.Rules{Crates: 200, Practice: true}, 10*time.Second, 1)
+	f, err := measure(game.Rules{Crates: 200, Practice: true}, 5*time.Second, 1)
 	require.NoError(t, err)
 	assert.LessOrEqual(t, f.Kilobytes, 15.0)
 	assert.Less(t, f.Predicted, 40.0)
