@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/internal/origin"
@@ -22,6 +23,8 @@ const (
 	absentTries, absentPause = 40, 25 * time.Millisecond
 	// maxQueuedNotes bounds the notes that wait for one host.
 	maxQueuedNotes = 256
+	// noteRate bounds the notes that a host sends in a second, and noteBurst at once.
+	noteRate, noteBurst = 2, 32
 )
 
 var errTooFast = conduit.Full(errors.New("too many calls have come from here; wait a few seconds"))
@@ -140,13 +143,14 @@ func (h *Hub) serveHost(socket *websocket.Conn, self protocol.Host, remote strin
 	defer func() { h.codes.leave(time.Now(), host) }()
 	go host.write(ctx, socket)
 	from, _ := gate.Subscriber(remote)
-	for {
+	for notes := rate.NewLimiter(noteRate, noteBurst); ; {
 		n, err := protocol.Read(ctx, socket)
 		switch {
 		case err != nil:
 			return err
-		case n.Claim == nil:
-		case !h.charge(remote) || !host.tell(protocol.Note{Verdict: new(h.codes.claim(time.Now(), host, *n.Claim, from))}):
+		case !notes.Allow():
+			return errTooFast
+		case n.Claim != nil && !host.tell(protocol.Note{Verdict: new(h.codes.claim(time.Now(), host, *n.Claim, from))}):
 			return errTooFast
 		}
 	}

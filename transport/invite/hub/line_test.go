@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func (p proxied) say(header http.Header, notes ...string) protocol.Note {
 			return n
 		}
 		for _, note := range notes {
-			require.NoError(p.t, socket.Write(p.t.Context(), websocket.MessageText, []byte(note)))
+			_ = socket.Write(p.t.Context(), websocket.MessageText, []byte(note)) // The hub may have refused already.
 		}
 	}
 }
@@ -59,6 +60,8 @@ func TestBadCallersAreToldWhy(t *testing.T) {
 	for _, note := range []string{"hello", "{}", `{"Host":{}}`, `{"Host":{"Key":"k","Room":"../other"}}`} {
 		assert.Contains(t, p.say(from(1), note).Refusal.Text, "not the protocol", note)
 	}
+	chatter := append([]string{`{"Host":{"Key":"k"}}`}, slices.Repeat([]string{"{}"}, 2*noteBurst)...)
+	assert.Contains(t, p.say(from(1), chatter...).Refusal.Text, "too many calls")
 	assert.Contains(t, p.say(http.Header{"Origin": {"https://other.example"}}).Refusal.Text, "add it to the hub's Origins")
 	assert.Contains(t, p.say(http.Header{"Origin": {"https://game.example"}}, "{}").Refusal.Text, "not the protocol")
 }
