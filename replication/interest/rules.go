@@ -135,10 +135,16 @@ func (v *View) lacksResource(slot store.Slot) bool {
 	return shape != nil && shape.Resource() != nil && shape.Mask.Meets(&v.Unknown)
 }
 
+// lacksParent reports whether an entity's place is relative to one that the client does not have.
+func (v *View) lacksParent(slot store.Slot) bool {
+	parent := v.scene.anchorOf(slot)
+	return v.scene.Attached && parent != 0 && v.handle(parent) == ledger.None
+}
+
 // apply tells the ledger of a verdict.
 func (v *View) apply(slot store.Slot, handle uint32, verdict Verdict, bucket uint8) {
 	ranged, seen := v.scene.ranges != nil, handle != ledger.None
-	frozen := verdict == Held || verdict == Far && seen && v.scene.ranges.KeepDormant
+	frozen := verdict == Held || verdict == Far && seen && v.scene.ranges.KeepDormant && !v.lacksParent(slot)
 	switch {
 	case verdict < Far && !seen && v.store.Current(slot, false).Shape != nil:
 		handle = v.ledger.Add(slot)

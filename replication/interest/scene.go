@@ -42,6 +42,8 @@ type place struct {
 type Scene struct {
 	// Spread says that the members of a group have their own places in the world. It is then as near as the nearest.
 	Spread bool
+	// Attached says that some place is relative to an anchor.
+	Attached bool
 
 	store *store.Store
 	// ranges is nil if distance does not matter. predicts says that owners predict.

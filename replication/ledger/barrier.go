@@ -31,7 +31,7 @@ func (l *Ledger) has(handle uint32, tick netid.Tick) bool {
 	}
 	if e.flags&frozen != 0 {
 		changed = d.frozenAt
-	} else if d.projection != nil {
+	} else if d.projection != nil && (e.flags&private != 0 || l.store.Projected(l.slots[handle])) {
 		changed = d.projection.changed
 	}
 	// A state that came before a restart is no baseline, but the client has it.

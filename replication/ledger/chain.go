@@ -56,12 +56,18 @@ func (l *Ledger) followChain() {
 	for handle := range l.Handles() {
 		if e := &l.entries[handle]; c.since != 0 && e.chained > c.settled {
 			l.awake.Set(handle)
-			// The client may never have heard of its last change of pace.
-			e.flags |= retold.when(l.details[handle].delay.ChangedAfter(c.settled))
 		}
 	}
 	c.frames.forget(c.frames.first + uint64(c.frames.list.Len()))
 	c.since, c.settled, c.late, l.rosters.byShift = l.stream.Since(), l.stream.Settled(), c.late[:0], nil
+}
+
+// Interrupt follows the loss of a connection, with which the last frames went, and any change of pace that they told of.
+func (l *Ledger) Interrupt() {
+	for handle := range l.Handles() {
+		e := &l.entries[handle]
+		e.flags |= retold.when(l.slots[handle] != 0 && l.chain.since != 0 && l.details[handle].delay.ChangedAfter(l.chain.settled) && e.told != 0)
+	}
 }
 
 // SetBulky says whether a group fits no datagram. If so it is streamed, whatever its members' strategies.

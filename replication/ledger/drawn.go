@@ -82,8 +82,13 @@ func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
 	for set := e.earlier; set != 0; set &= set - 1 {
 		had(e.acked - netid.Tick(bits.TrailingZeros32(set)))
 	}
-	for set := e.assumed; set != 0 && e.chained+wire.BaselineSpan > e.sent; set &= set - 1 {
-		had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
+	streamed := func() {
+		for set := e.assumed; set != 0; set &= set - 1 {
+			had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
+		}
+	}
+	if e.chained+wire.BaselineSpan > e.sent {
+		streamed()
 	}
 	// What came between that run and the ticks above is not known.
 	if at := far.newest; from == 0 && tick < at || at+wire.BaselineSpan > e.acked {
@@ -91,6 +96,9 @@ func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
 		for _, gap := range far.gaps {
 			at -= netid.Tick(gap)
 			had(at)
+		}
+		if at <= e.chained {
+			streamed()
 		}
 	}
 	return from, to

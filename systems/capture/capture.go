@@ -76,7 +76,7 @@ func New(w *world.World, into *store.Store, scene *interest.Scene, pool *workers
 		quantizer: newQuantizer(w, into, scene, pool), eyes: newEyes()}
 	c.env = schema.Env{ID: c.Identify, Fault: w.Log.Fault}
 	c.blobs = newBlobReader(w, into, &c.env)
-	scene.Spread = w.Types.Attached(w.Types.Located)
+	scene.Attached, scene.Spread = w.Types.Attachment != nil, w.Types.Attached(w.Types.Located)
 	for _, component := range w.Types.Replicated {
 		if component.Resource {
 			c.resources = append(c.resources, resource{source: source{plan: c.newPlan([]*registry.Component{component}), columns: make([]unsafe.Pointer, 1)}})

@@ -220,6 +220,8 @@ func (s *Screen) expire(rtt float64) {
 func (s *Screen) putBack(m *apply.Mirror) {
 	switch {
 	case m.Gone || m.Written != 0 || m.Replica == nil || m.Shown == 0:
+	case s.predictsLocally(m):
+		s.Mirrors.Show(m, m.State(), apply.Others|apply.Verify)
 	case m.Strategy == wire.Predict:
 		// The server speaks of it on every send.
 	default:

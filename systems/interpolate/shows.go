@@ -11,7 +11,8 @@ import (
 func (in *Interpolator) Shows(state wire.After) bool {
 	return !slices.ContainsFunc(in.moving, func(v mover) bool {
 		m := v.mirror
-		return m != nil && !m.Gone && m.Strategy == wire.Interpolate && in.DrawTime(m) < reveals(m.Replica, state)
+		// Its draw time may have leapt since it was drawn.
+		return m != nil && !m.Gone && m.Strategy == wire.Interpolate && min(in.DrawTime(m), float64(m.Shown)) < reveals(m.Replica, state)
 	})
 }
 

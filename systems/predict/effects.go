@@ -83,7 +83,8 @@ func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value u
 	}
 	played := pr.newEffect(m, source, app.Tick(), value)
 	twin := pr.twin(played, func(e *effect) bool {
-		return e.by == source && !e.claimed && (!e.confirmed || app.Replaying() || distance(e.tick, played.tick) <= slip && e.exact == played.exact)
+		// Another player's input comes late, and so may be acted on long after the server did.
+		return e.by == source && !e.claimed && (!e.confirmed || app.Replaying() || !source.Owned || distance(e.tick, played.tick) <= slip && e.exact == played.exact)
 	})
 	if twin != nil {
 		twin.claimed, twin.tick = true, played.tick

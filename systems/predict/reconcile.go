@@ -128,7 +128,7 @@ func (pr *Predictor) replay(from netid.Tick) (strayed bool) {
 		if p.joined && w.Alive(p.Entity) {
 			w.Toggle(p.Entity, w.Tags.Simulated, false)
 		}
-		p.agreed, p.missed, p.adopt, p.joined, p.unborn = p.confirmed, false, false, false, false
+		p.agreed, p.missed, p.adopt, p.joined, p.unborn = min(p.confirmed, w.App.Tick()), false, false, false, false
 	}
 	clear(pr.missed)
 	pr.missed = pr.missed[:0]

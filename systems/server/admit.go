@@ -164,6 +164,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 		p.lose(transport.Reason{Cause: transport.CauseLost})
 	}
 	p.ledger.Settle()
+	p.ledger.Interrupt()
 	p.link.Restart()
 	p.moved = p.moved && !afresh
 	p.welcome(conn)

@@ -89,7 +89,8 @@ func watchSpots(w watcher) {
 	w.app.AddFunc(aether.Update, func(*ecs.World) {
 		for _, s := range w.screen.sprites {
 			at, ok := w.places.Visual(s.entity)
-			if w.count(); ok && !at.atHome() && !s.disabled && s.record != nil && (!w.isGuest() || w.m.truth.seesParents(s.record, w.id)) {
+			// A message keeps the dead entity that it names, but not its parent.
+			if w.count(); ok && !at.atHome() && !s.disabled && s.record != nil && !s.parting() && (!w.isGuest() || w.m.truth.seesParents(s.record, w.id)) {
 				w.fail(fmt.Sprintf("an attached place moves (%s)", s.style), "%v is drawn at %+v, and has %+v and parent %v", s, at, w.spot.Get(s.entity), s.Parent)
 			}
 		}

@@ -52,7 +52,7 @@ func watchSeenBy(w watcher) {
 			}
 		}
 		// While a delay shrinks, the tick has its input already.
-		if w.net.InputDelay() == 0 || glimpses[w.inputTick()] == nil {
+		if w.isGuest() && w.net.InputDelay() == 0 || glimpses[w.inputTick()] == nil {
 			glimpses[w.inputTick()] = seen
 		}
 	})
