@@ -62,14 +62,6 @@ func (l *Ledger) followChain() {
 	c.since, c.settled, c.late, l.rosters.byShift = l.stream.Since(), l.stream.Settled(), c.late[:0], nil
 }
 
-// Interrupt follows the loss of a connection, with which the last frames went, and any change of pace that they told of.
-func (l *Ledger) Interrupt() {
-	for handle := range l.Handles() {
-		e := &l.entries[handle]
-		e.flags |= retold.when(l.slots[handle] != 0 && l.chain.since != 0 && l.details[handle].delay.ChangedAfter(l.chain.settled) && e.told != 0)
-	}
-}
-
 // SetBulky says whether a group fits no datagram. If so it is streamed, whatever its members' strategies.
 func (l *Ledger) SetBulky(group []Update, on bool) {
 	for _, u := range group {

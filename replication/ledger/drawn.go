@@ -29,21 +29,33 @@ func (s *sparse) add(tick netid.Tick) {
 	s.newest = tick
 }
 
-// extend adds the ticks that an entry has acknowledged since, before those are forgotten.
-func (s *sparse) extend(e *entry) {
+// addSet adds the ticks before end of a set that has a bit for last, and for each tick before it.
+func (s *sparse) addSet(set uint32, last, end netid.Tick) {
+	if last <= s.newest {
+		return
+	}
+	for set = from(set, last, s.newest+1); set != 0; {
+		back := bits.Len32(set) - 1
+		if set &^= 1 << back; last-netid.Tick(back) < end {
+			s.add(last - netid.Tick(back))
+		}
+	}
+}
+
+// extend adds the ticks before end that an entry has had since, before those are forgotten.
+func (s *sparse) extend(e *entry, end netid.Tick) {
 	if s.newest+wire.BaselineSpan <= e.acked {
 		*s = sparse{}
 	}
-	for set := bits.Reverse32(e.earlier); set != 0; set &= set - 1 {
-		s.add(e.acked - netid.Tick(31-bits.TrailingZeros32(set)))
-	}
+	s.addSet(e.earlier, e.acked, end)
+	s.addSet(e.assumed, e.chained, end)
 }
 
 // noteArrival remembers what lag compensation cannot work out from the acknowledged ticks alone.
 func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
 	e, d := &l.entries[handle], &l.details[handle]
 	if tick > e.acked && (tick-e.acked > shortGap || e.acked == 0) {
-		d.sparse.extend(e)
+		d.sparse.extend(e, tick)
 		d.sparse.add(tick)
 	}
 	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
@@ -82,13 +94,8 @@ func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
 	for set := e.earlier; set != 0; set &= set - 1 {
 		had(e.acked - netid.Tick(bits.TrailingZeros32(set)))
 	}
-	streamed := func() {
-		for set := e.assumed; set != 0; set &= set - 1 {
-			had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
-		}
-	}
-	if e.chained+wire.BaselineSpan > e.sent {
-		streamed()
+	for set := e.assumed; set != 0 && e.chained+wire.BaselineSpan > e.sent; set &= set - 1 {
+		had(e.chained - netid.Tick(bits.TrailingZeros32(set)))
 	}
 	// What came between that run and the ticks above is not known.
 	if at := far.newest; from == 0 && tick < at || at+wire.BaselineSpan > e.acked {
@@ -96,9 +103,6 @@ func (l *Ledger) around(handle uint32, tick netid.Tick) (from, to netid.Tick) {
 		for _, gap := range far.gaps {
 			at -= netid.Tick(gap)
 			had(at)
-		}
-		if at <= e.chained {
-			streamed()
 		}
 	}
 	return from, to
@@ -130,4 +134,12 @@ func (l *Ledger) GuessedRest(handle uint32, from, to netid.Tick) bool {
 	d := &l.details[handle]
 	alone := l.Baseline(handle, from, to) == to || from < d.epoch && d.epoch <= to
 	return alone && d.delay.LooksLikeRest(from, to, l.entries[handle].paceToTell(), l.link.Config().Interval)
+}
+
+// Interrupt follows the loss of a connection. Nobody knows which paces the client last heard of, so both sides start each delay afresh.
+func (l *Ledger) Interrupt() {
+	for handle := range l.Handles() {
+		l.details[handle].delay.Restart()
+		l.entries[handle].flags &^= met
+	}
 }

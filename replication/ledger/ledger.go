@@ -272,7 +272,7 @@ func (l *Ledger) free(handle uint32) {
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
 	l.unseat(handle)
-	l.details[handle].sparse.extend(e) // the client keeps the states that it had
+	l.details[handle].sparse.extend(e, e.acked+1) // the client keeps the states that it had
 	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
 	e.flags, l.details[handle].anchor = e.flags&^coarsened, 0
 	l.awake.Set(handle)

@@ -47,6 +47,14 @@ func (s *Set) Interval() int { return s.interval }
 // Clear forgets every entity.
 func (s *Set) Clear() { *s = *NewSet(s.interval) }
 
+// Resume follows the loss of a connection, after which each delay starts afresh, as the server's copy does.
+func (s *Set) Resume() {
+	for _, r := range s.replicas {
+		r.Delay.Restart()
+		r.Watched = false
+	}
+}
+
 // ByID returns the record of an entity, or nil.
 func (s *Set) ByID(id netid.ID) *Replica { return s.replicas[id] }
 

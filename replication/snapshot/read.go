@@ -49,6 +49,7 @@ func (r *Reader) Reset(floor netid.Tick) {
 
 // Resume carries on over a new connection to a server that is now at tick.
 func (r *Reader) Resume(tick netid.Tick) {
+	r.parser.replicas.Resume()
 	r.Tick, r.Ack, r.stream = tick, wire.Ack{}, stream.Receiver{}
 }
 

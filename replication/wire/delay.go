@@ -86,8 +86,8 @@ func (d *Delay) Settled(tick float64) bool {
 	return d[0].at(tick) == float64(d[0].to) && (tick >= float64(d[0].since) || d[1] == d[0])
 }
 
-// ChangedAfter reports whether the last change of pace came later than a tick.
-func (d *Delay) ChangedAfter(tick netid.Tick) bool { return d[0].since > tick }
+// Restart ends a change at once, and has the next Set start afresh.
+func (d *Delay) Restart() { d.start(0, d[0].to) }
 
 // LooksLikeRest reports whether the silence between a state and an update with no baseline, which cannot say when a rest ended, shows that there was one.
 func (d *Delay) LooksLikeRest(from, to netid.Tick, pace uint8, interval int) bool {
