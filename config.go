@@ -134,7 +134,8 @@ func checkBudget(name string, budget int) error {
 type settings struct {
 	server        server.Config
 	client        client.Config
-	player        ClientID // zero on a dedicated server
+	listen        transport.ListenConfig // as given, since a client listens only as an heir
+	player        ClientID               // zero on a dedicated server
 	tickRate      int
 	manualConnect bool
 	logger        *slog.Logger
@@ -169,10 +170,10 @@ func (c Config) settings(role Role) (settings, error) {
 		MessageRate: cmp.Or(c.MessageRate, 1000), Workers: cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), ID: c.ServerID,
 		Version: c.Version, OldestVersion: c.OldestVersion, OlderSchemas: c.OlderSchemas,
 		ReconnectTimeout: s.client.ReconnectTimeout, InterpolationDelay: s.client.InterpolationDelay, MaxRewind: cmp.Or(c.MaxRewind, time.Second)}
+	s.listen = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath, Authenticate: c.Authenticate,
+		HandshakeTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, MaxPending: c.MaxPending, MaxPerAddress: c.MaxPerAddress, Logger: c.Logger}
 	if listen := &s.server.Listen; role != RoleClient && dialErr == nil {
-		*listen, listenErr = transport.ListenConfig{Addr: c.BindAddr, CertPath: c.CertPath, KeyPath: c.KeyPath,
-			HandshakeTimeout: c.ConnectTimeout, IdleTimeout: c.IdleTimeout, MaxPending: c.MaxPending,
-			MaxPerAddress: c.MaxPerAddress, Logger: c.Logger}.WithDefaults()
+		*listen, listenErr = s.listen.WithDefaults()
 		listen.Authenticate, listen.MaxConnections = c.Authenticate, max(listen.MaxConnections, s.server.MaxClients+listen.MaxPending)
 	}
 	return s, cmp.Or(err, dialErr, listenErr, transportErr)

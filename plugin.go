@@ -44,6 +44,8 @@ type Plugin struct {
 
 	// refusals is nil until a request is registered.
 	refusals *Messages[message.Refusal]
+	// succession is nil unless the game has called Migrate.
+	succession *Succession
 	// forgotten warns of a plugin that has no app.
 	forgotten *time.Timer
 
@@ -112,6 +114,17 @@ func NewSinglePlayer(config Config) *Plugin { return New(RoleSinglePlayer, confi
 // New returns the plugin for a role.
 func New(role Role, config Config) *Plugin {
 	settings, err := config.settings(role)
+	p := newPlugin(role, settings, config)
+	if role > RoleSinglePlayer {
+		err = fmt.Errorf("aether: there is no role %d; use one of the four", role)
+	}
+	if err != nil {
+		p.types.Refuse(err)
+	}
+	return p
+}
+
+func newPlugin(role Role, settings settings, config Config) *Plugin {
 	p := &Plugin{role: role, settings: settings, types: registry.New(), hooks: predict.Hooks{CheckDeterminism: config.CheckDeterminism}}
 	p.world = world.New(p.types, settings.logger)
 	p.world.Serves = p.IsServer()
@@ -123,12 +136,6 @@ func New(role Role, config Config) *Plugin {
 	p.forgotten = time.AfterFunc(forgottenAfter, func() {
 		settings.logger.Warn("aether: a plugin was made and not added to an app, so it does nothing; call app.AddPlugin", "role", role.String())
 	})
-	if role > RoleSinglePlayer {
-		err = fmt.Errorf("aether: there is no role %d; use one of the four", role)
-	}
-	if err != nil {
-		p.types.Refuse(err)
-	}
 	return p
 }
 

@@ -85,6 +85,8 @@ type Welcome struct {
 	TickRate, Interval int
 	Server             uint16
 	Window             time.Duration
+	// Term is zero unless the server has inherited the match.
+	Term uint32
 }
 
 // Write encodes the welcome into w.
@@ -99,6 +101,9 @@ func (m *Welcome) Write(w *bitio.Writer) []byte {
 	w.Append(m.Secret[:], 8*len(m.Secret))
 	for _, v := range []uint64{uint64(m.Tick), uint64(m.TickRate), uint64(m.Interval), uint64(m.Server), uint64(m.Window.Milliseconds())} {
 		w.Sized(v)
+	}
+	if m.Term != 0 {
+		w.Sized(uint64(m.Term))
 	}
 	return w.Bytes()
 }
@@ -116,5 +121,8 @@ func (m *Welcome) Parse(payload []byte) bool {
 	m.Tick = netid.Tick(in.Sized())
 	m.TickRate, m.Interval = in.Count(math.MaxUint8, 0), in.Count(math.MaxUint8, 0)
 	m.Server, m.Window = uint16(in.Count(1<<16-1, 0)), time.Duration(in.Count(1<<31-1, 0))*time.Millisecond
+	if !in.Done() {
+		m.Term = uint32(in.Count(math.MaxInt32, 0))
+	}
 	return in.Done() && m.Tick < MaxTick && m.TickRate > 0 && m.Interval > 0
 }

@@ -28,6 +28,7 @@ const (
 	KindInputs    // server to client: other players' inputs
 	KindAside     // before a snapshot from a zone that does not play the client's session
 	KindHome      // from a zone that does, as of a tick
+	KindHandover  // a note of host migration
 )
 
 // The first number of a message's body says what it is.
@@ -43,6 +44,7 @@ const (
 	CodeOverrule         // the server did not take that value as it was
 	CodeAfter            // the state that a message waits for, and its body
 	CodePass             // where a zone is, and a token for it
+	CodeInherited        // the term of an earlier host, and a numbered message of that term
 
 	FirstGameCode = 16
 )

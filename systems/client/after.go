@@ -17,7 +17,9 @@ func (c *Client) take(code uint64, rest []byte) {
 		}
 	case m != nil && c.held.Blocks(m.Mode):
 		c.held.Push(code, rest, m.Mode, wire.After{})
+	case code == wire.CodeLevel && c.isInLevel(rest):
 	case code == wire.CodeLevel && !c.held.Empty():
+		c.Screen.turning.stale = false // no more of this level will come
 		c.held.Push(code, rest, transport.ReliableOrdered, wire.After{})
 	default:
 		c.handle(code, rest)
@@ -32,7 +34,7 @@ func (c *Client) deliver() {
 }
 
 func (s *Screen) shows(state wire.After) bool {
-	return state.Tick == 0 || s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
+	return state.Tick == 0 || !(s.turning.stale && s.turning.active) && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
 }
 
 // deliverAll is for the end of a session, after which no more state will show.

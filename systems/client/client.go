@@ -7,6 +7,7 @@ import (
 
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/snapshot"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/input"
@@ -35,6 +36,8 @@ type Client struct {
 	Connection *Connection
 	Screen     *Screen
 	Codec      *message.Codec
+	// OnNote, if set, takes each payload of wire.KindHandover, and reports whether it was sound.
+	OnNote func([]byte) bool
 
 	world  *world.World
 	player *player.Local
@@ -52,6 +55,9 @@ type Client struct {
 	zones    zones
 	// keepsLevel says that the client has moved, and the next level that it is told of may be the one that it is in.
 	keepsLevel bool
+	// term is the host's, and past what came from those before it.
+	term uint32
+	past session.Past
 	// With attachments, these give the places of At and of Seen in the world.
 	estimated, seen *world.Chain[world.Entity]
 	// revise is the predictor's, which would allocate as a method value.
@@ -85,6 +91,7 @@ func (c *Client) Clear() {
 	c.Screen.Predictor.Counts, c.Screen.Interpolator.Time = predict.Counts{}, interpolate.Time{}
 	c.reader, c.pieces, c.inbox, c.feedback = nil, nil, message.Inbox{}, feedback{}
 	c.held, c.keepsLevel, c.Screen.turning = message.Held{}, false, turning{}
+	c.past = session.Past{}
 	c.zones.close()
 	c.player.LeaveLevel()
 	c.match.SetPaused(c.world.App, false, 0)

@@ -70,6 +70,8 @@ func (c *Client) keepLevel(serial uint64, name string) bool {
 type turning struct {
 	// active says that some mirrors may still stand on the replicas of before, and told that the server has sent all that it shows.
 	active, told bool
+	// stale says that those mirrors may lack changes which a message must follow.
+	stale bool
 	// Only states from one tick until another, or with zero for ever, judge a prediction. A zone that is not home has just a copy.
 	from, until netid.Tick
 }

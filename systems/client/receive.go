@@ -110,6 +110,10 @@ func (c *Client) sort(payload []byte) {
 	case wire.KindHome:
 		// The session has been away, and what was sent meanwhile may have been dropped.
 		conn.Channel.Resume()
+	case wire.KindHandover:
+		if c.OnNote != nil && !c.OnNote(payload) {
+			conn.Malformed++
+		}
 	case wire.KindInputs:
 		if conn.welcomed && !c.inputs.Hear(payload, c.reader.Tick) {
 			conn.Malformed++
@@ -148,6 +152,8 @@ func (c *Client) start() {
 	switch {
 	case conn.moving != staying:
 		c.arrive(welcome)
+	case resumed && welcome.Term != c.term:
+		c.changeHost(welcome)
 	case resumed:
 		c.reader.Resume(welcome.Tick)
 		c.Screen.doubtSilence(welcome.Tick)
@@ -158,6 +164,7 @@ func (c *Client) start() {
 		c.Codec.Server, c.Screen.replicas = welcome.Server, replica.NewSet(welcome.Interval)
 		c.reader = snapshot.NewReader(c.Screen.replicas, c.world.Types.Schema, welcome.Server, welcome.Tick)
 	}
+	c.term = welcome.Term
 	c.clock.start(welcome, conn.greetedAt, resumed)
 	if !resumed {
 		c.Screen.Interpolator.Render = c.clock.render
@@ -207,9 +214,16 @@ func (c *Client) steer() {
 }
 
 func (c *Client) keep(body []byte) {
-	if code, rest, ok := wire.SplitBody(body); ok {
+	code, rest, ok := wire.SplitBody(body)
+	if ok && code == wire.CodeInherited {
+		ok = c.past.Unwrap(rest, func(code uint64, rest []byte) bool {
+			c.inbox.Push(code, rest)
+			return true
+		})
+	} else if ok {
 		c.inbox.Push(code, rest)
-	} else {
+	}
+	if !ok {
 		c.Connection.Malformed++
 	}
 }
@@ -261,6 +275,7 @@ func (c *Client) obey(code uint64, rest []byte) bool {
 		c.reader.Reset(netid.Tick(numbers[1]))
 	case code == wire.CodeLevel:
 		c.Screen.Clear(false)
+		c.Screen.turning.active, c.Screen.turning.told = false, false
 		c.reader.Reset(netid.Tick(numbers[1]))
 		c.pieces = nil
 		if !c.Connection.Ended {

@@ -57,6 +57,14 @@ func (h *Held) Release(shows func(wire.After) bool, handle func(code uint64, res
 	}
 }
 
+// Renumber follows a channel that has started afresh.
+func (h *Held) Renumber() {
+	h.handled = session.Counts{}
+	for i := range h.queue.Len() {
+		h.queue.At(i).handled = h.handled
+	}
+}
+
 // Account ends a frame. What waits gets no receipt yet, so the server keeps the entities that it names in view.
 func (h *Held) Account(channel *session.Channel) {
 	h.handled = channel.Received()

@@ -16,6 +16,8 @@ type Session struct {
 	Sent, Received uint64
 	// Malformed counts the payloads that were ignored because they made no sense.
 	Malformed uint64
+	// InOrder keeps the unordered messages from overtaking anything.
+	InOrder   bool
 	unflushed bool
 	scratch   []byte
 }
@@ -31,7 +33,7 @@ func (s *Session) Write(mode transport.Mode, payload []byte) bool {
 }
 
 func (s *Session) writeNumbered(kind wire.Kind, payload []byte) bool {
-	if kind == wire.KindUnordered {
+	if kind == wire.KindUnordered && !s.InOrder {
 		return s.Write(transport.ReliableUnordered, payload)
 	}
 	return s.Write(transport.ReliableOrdered, payload)

@@ -173,6 +173,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 		s.inputs.Forget(p.ID)
 		s.brief(p)
 	} else {
+		p.ready = p.ready || p.wasReady && p.sameLevel
 		p.session.Channel.Resume()
 	}
 	p.emit("a resume", s.events.Resume)
@@ -183,7 +184,7 @@ func (p *Player) welcome(conn transport.Conn) {
 	e, app := p.env, p.env.world.App
 	p.session.Conn, p.Info, p.heardAt, p.beatAt = conn, conn.Info(), app.Now(), app.Now()
 	welcome := wire.Welcome{Secret: p.secret, Tick: app.Tick(), TickRate: app.TickRate(), Interval: e.interval(),
-		Server: e.config.ID, Window: max(e.config.ReconnectTimeout, 0)}
+		Server: e.config.ID, Window: max(e.config.ReconnectTimeout, 0), Term: uint32(e.config.Term)}
 	p.session.Write(transport.ReliableOrdered, welcome.Write(new(bitio.Writer)))
 	p.tellHome()
 }

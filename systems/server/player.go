@@ -35,6 +35,7 @@ type Player struct {
 	env *env
 	build
 	travel
+	heritage
 	// local is nil but for the host's own player.
 	local *ear
 	place *admission.Pass
@@ -164,7 +165,7 @@ func (p *Player) tell(code uint64, text string, numbers ...uint64) {
 
 // load sends no more state until the client is ready for a level.
 func (p *Player) load(name string, level uint64) {
-	p.level, p.ready, p.synced = level, false, false
+	p.level, p.ready, p.wasReady, p.synced = level, false, false, false
 	p.ledger.Reset()
 	p.View.Reset()
 	p.writer.Reset()
@@ -184,7 +185,7 @@ func (p *Player) tellPause(match *player.Match) {
 func (p *Player) flush() {
 	p.releaseMessages()
 	if p.ready && !p.visiting && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
-		p.synced = true
+		p.synced, p.inherited, p.session.InOrder = true, false, false
 		p.tell(wire.CodeSynced, "")
 	}
 	if p.session.Conn == nil {

@@ -68,6 +68,10 @@ func (p *Player) sort(payload []byte, scratch *wire.Feedback) {
 		} else if !p.limiter.Hold(payload) {
 			p.End(message.Violation("the client sent more reliable messages than it may without receipts"))
 		}
+	case wire.KindHandover:
+		if hear := p.env.OnNote; hear != nil && !hear(p, payload) {
+			p.penalize()
+		}
 	case wire.KindLoose:
 		if !p.limiter.Admits(payload) {
 			p.dropped++
@@ -124,7 +128,10 @@ func (p *Player) receiveNumbered(payload []byte) {
 
 // decoding must come before anything of the player's is decoded.
 func (p *Player) decoding() {
-	p.env.sight = p.ledger
+	p.env.sight, p.env.recall = p.ledger, nil
+	if p.inherited {
+		p.env.recall = p.View
+	}
 	if p.IsHost() {
 		p.env.sight = nil
 	}
@@ -138,10 +145,13 @@ func (p *Player) handle(code uint64, rest []byte) bool {
 	case wire.CodeReady:
 		_, numbers, ok := wire.ParseControl(rest, 1)
 		if ok && numbers[0] == p.level && !p.ready {
-			p.ready = true
-			p.emit("a ready client", p.env.events.Ready)
+			if p.ready = true; !p.wasReady {
+				p.emit("a ready client", p.env.events.Ready)
+			}
 		}
 		return ok
+	case wire.CodeInherited:
+		return p.env.config.Term != 0 && p.past.Unwrap(rest, p.handle)
 	case wire.CodePieceAck:
 		_, numbers, ok := wire.ParseControl(rest, 2)
 		if ok {

@@ -11,6 +11,7 @@ import (
 	"github.com/aethernet-go/aether/internal/workers"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/store"
@@ -34,6 +35,7 @@ type Config struct {
 	Listen                                             transport.ListenConfig
 	SendRate, Budget, MaxClients, MessageRate, Workers int
 	ID                                                 uint16
+	Term                                               handover.Term
 	Version, OldestVersion                             uint64
 	OlderSchemas                                       bool
 	ReconnectTimeout, InterpolationDelay, MaxRewind    time.Duration
@@ -62,11 +64,15 @@ type env struct {
 	zone Zone
 	// sight is the ledger of the client whose payload is being decoded, or nil for the server's own.
 	sight *ledger.Ledger
+	// recall is set too while that client may still hold what an earlier host showed it.
+	recall *interest.View
+	// OnNote, if set, takes each payload of wire.KindHandover, and reports whether it was sound.
+	OnNote func(*Player, []byte) bool
 }
 
 // resolve gives a client's references no more than that client can see.
 func (e *env) resolve(id netid.ID) world.Entity {
-	if e.sight != nil && !e.sight.Sees(id) {
+	if e.sight != nil && !e.sight.Sees(id) && (e.recall == nil || !e.recall.Allowed(id)) {
 		return world.Entity{}
 	}
 	return e.world.Entity(id)
@@ -112,6 +118,7 @@ type Server struct {
 func New(config *Config, events *Events, w *world.World, local *player.Local, match *player.Match, inputs *input.Set, smoothing *predict.Smoothing) *Server {
 	e, pool := &env{config: config, events: events, world: w, smoothing: smoothing}, workers.New(config.Workers)
 	e.store = store.New(store.Config{Schema: w.Types.Schema, Server: config.ID, HistoryBytes: MaxHistoryBytes})
+	e.store.Issue(config.ID+uint16(config.Term), 0)
 	e.scene = interest.NewScene(e.store, w.Types.Ranges, w.Types.Predicts)
 	e.capture = capture.New(w, e.store, e.scene, pool)
 	e.codec = message.NewCodec(w, e.capture.Now, e.resolve)
@@ -186,7 +193,8 @@ func (s *Server) ChangeLevel(name string) error {
 		return fmt.Errorf("aether: the level's name has %d bytes and the limit is %d; shorten it", len(name), wire.MaxLevelName)
 	}
 	s.match.Level = name
-	s.levels++
+	// A client may know of levels that an earlier host did not pass on.
+	s.levels = max(s.levels, uint64(s.config.Term)<<32) + 1
 	for _, p := range s.roster.all {
 		p.load(name, s.levels)
 	}

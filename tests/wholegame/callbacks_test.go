@@ -165,6 +165,11 @@ func watchPlayerCallbacks(w watcher) {
 		}
 		away[c] = false
 	})
+	w.onInherit.add(func(struct{}) {
+		for c := range w.net.Clients() {
+			away[c] = true
+		}
+	})
 	w.net.OnReady(func(c *aether.Client) { expect(joined(c), "OnReady without OnJoin", c) })
 	w.net.OnAway(func(c *aether.Client) {
 		expect(joined(c) && !away[c], "OnAway of a player who is not there", c)

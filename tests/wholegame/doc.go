@@ -7,6 +7,7 @@
 //	go test ./tests/wholegame -seeds 20000 -timeout 0
 //	go test ./tests/wholegame -seed 17 -rules 4,5
 //	go test ./tests/wholegame -actions run,warp,link
+//	go test ./tests/wholegame -run HostQuits -migrations 1000 -v
 //	GODEBUG=clobberfree=1 GOGC=5 go test ./tests/wholegame -rules 9
 //
 // To add a feature, register it in game_test.go, add what it replicates to state in state_test.go,

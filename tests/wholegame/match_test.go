@@ -30,6 +30,7 @@ type node struct {
 	// id is the local player's, or zero on a dedicated server.
 	id     aether.ClientID
 	link   *sim.Transport
+	path   sim.Link
 	screen screen
 	closed bool
 
@@ -45,8 +46,8 @@ type node struct {
 	severed bool
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.
-	beforeTick, afterTick, afterFrame, atEnd hook[struct{}]
-	onPayload                                hook[[]byte]
+	beforeTick, afterTick, afterFrame, atEnd, onInherit hook[struct{}]
+	onPayload                                           hook[[]byte]
 }
 
 func (n *node) String() string {
@@ -77,6 +78,8 @@ type match struct {
 	short bool
 	// ruledAt is the last tick in which an action may have hidden something.
 	ruledAt aether.Tick
+	// extend, if set, registers more on each side.
+	extend func(*node)
 	// unrest holds functions that say what keeps the match from being at rest, if anything does.
 	unrest []func() *fault
 	result
@@ -148,7 +151,10 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 	if role == aether.RoleClient {
 		n.link = sim.Wrap(tap{m.network, func(payload []byte) {
 			m.streamed = m.streamed || wire.Kind(payload[0]) == wire.KindStream
-			n.onPayload.call(payload)
+			// An heir is sent all that is hidden.
+			if wire.Kind(payload[0]) != wire.KindHandover {
+				n.onPayload.call(payload)
+			}
 		}}, sim.Link{})
 		network = n.link
 	}
@@ -159,9 +165,17 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 		Version: m.version(id), OlderSchemas: m.Patched, Workers: 1, Logger: slog.New(slog.DiscardHandler),
 	})
 	app.AddPlugin(net)
+	m.equip(n, app, net)
+	return n
+}
+
+func (m *match) equip(n *node, app *aether.App, net *aether.Plugin) {
 	n.game, n.id = newGame(app, net, m.settings, &m.texts), net.ClientID()
 	if n.link != nil {
-		m.setLink(n, links[m.Links[id]])
+		m.setLink(n, links[m.Links[n.id]])
+	}
+	if m.extend != nil {
+		m.extend(n)
 	}
 	app.AddFunc(aether.FixedUpdate, func(*ecs.World) { n.beforeTick.call(struct{}{}) })
 	if net.IsServer() {
@@ -175,15 +189,33 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 		n.breaks++
 		n.loading, n.loadedAt = m.ManualReady, m.now+60*time.Millisecond
 	})
-	return n
+}
+
+func (m *match) watch(n *node) {
+	for _, c := range checks {
+		m.watchWith(n, c.rule, c.watch)
+	}
+}
+
+// watchWith starts one check. A side that has gone from a match which goes on keeps nobody from rest.
+func (m *match) watchWith(n *node, rule int, watch func(watcher)) {
+	if !m.rules[rule] {
+		return
+	}
+	from := len(m.unrest)
+	watch(watcher{m, n, rule})
+	for i, ask := range m.unrest[from:] {
+		m.unrest[from+i] = func() *fault {
+			if n.closed && !m.stopped {
+				return nil
+			}
+			return ask()
+		}
+	}
 }
 
 func (m *match) launch(n *node) {
-	for _, c := range checks {
-		if m.rules[c.rule] {
-			c.watch(watcher{m, n, c.rule})
-		}
-	}
+	m.watch(n)
 	m.nodes = append(m.nodes, n)
 	if err := n.app.Start(); err != nil {
 		panic(err)
@@ -199,11 +231,14 @@ func (m *match) serve() {
 		m.setInstance(room, true)
 	}
 	if m.Ballast {
-		e, noise := s.net.Spawn(s.ballast.ID()), rand.New(rand.NewPCG(m.seed, 1))
+		s.net.Spawn(s.ballast.ID())
+		noise := rand.New(rand.NewPCG(m.seed, 1))
 		s.beforeTick.add(func(struct{}) {
-			for i := range s.ballast.Get(e).Waves {
-				s.ballast.Get(e).Waves[i] = 1000 * noise.Float64()
-			}
+			s.ballast.Each(func(_ ecs.Entity, b *Ballast) {
+				for i := range b.Waves {
+					b.Waves[i] = 1000 * noise.Float64()
+				}
+			})
 		})
 	}
 	s.app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
@@ -275,6 +310,7 @@ func (m *match) runQueued(*ecs.World) {
 func (m *match) setLink(n *node, link sim.Link) {
 	link.Seed = m.seed<<8 + uint64(n.id)
 	n.link.SetLink(link)
+	n.path = link
 	n.upsetAt, n.uneven = m.now, link.Loss > 0 || link.Jitter > 0
 	n.severed = n.severed || link.Loss == 1
 }

@@ -32,6 +32,8 @@ type errand struct {
 	// loading says that it was made while the player was loading a level.
 	loading       bool
 	served, ended int
+	// excused says that its answer may have gone with a host.
+	excused bool
 	// asOf is the last whole tick before the reply, and motto the score's by then.
 	asOf  aether.Tick
 	motto uint16
@@ -60,7 +62,7 @@ func serveErrands(w watcher) {
 	w.errands.OnServer(func(from *aether.Client, asked Errand, reply func(Receipt, error)) {
 		e := w.m.asked[slices.IndexFunc(w.m.asked, func(e *errand) bool { return e.Errand == asked })]
 		e.served++
-		if e.served > 1 || from.ID() != e.by.id {
+		if e.served > 1 && !e.excused || from.ID() != e.by.id {
 			w.fail("a request is handled twice, or as another's", "%+v", asked)
 		}
 		answer := func() {
@@ -82,7 +84,7 @@ func serveErrands(w watcher) {
 	w.m.unrest = append(w.m.unrest, func() *fault {
 		for _, e := range w.m.asked {
 			// One that was away when the server stopped goes on trying.
-			if e.ended == 0 && (!w.m.stopped || e.by.net.State() == aether.Disconnected) {
+			if e.ended == 0 && !e.excused && (!w.m.stopped || e.by.net.State() == aether.Disconnected) {
 				return w.fault("a request never ends", "%+v of %v", e.Errand, e.by)
 			}
 		}
@@ -91,7 +93,7 @@ func serveErrands(w watcher) {
 }
 
 func (w watcher) judgeEnd(e *errand, r Receipt, err error) {
-	if !w.m.rules[w.rule] {
+	if !w.m.rules[w.rule] || e.excused {
 		e.ended++
 		return
 	}

@@ -22,7 +22,7 @@ const (
 // settings are what a seed draws once.
 type settings struct {
 	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
-	Instances, KeepViewpoint, Patched, Attached                                     bool
+	Instances, KeepViewpoint, Patched, Attached                           bool
 	TickRate, SendRate, Budget                                            int
 	// Shared shares the inputs, and Delay picks the one that each player starts with.
 	Shared bool

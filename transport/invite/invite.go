@@ -16,7 +16,7 @@ import (
 const scheme = "invite"
 
 // ErrSuperseded says that the hub has granted the code to another host, for the same epoch or a later one.
-var ErrSuperseded = errors.New("aether: another host has taken over the invite code; join it as a guest")
+var ErrSuperseded = transport.ErrSuperseded
 
 var errNoListener = errors.New("aether: this invite transport is not listening; start a host with it first")
 
@@ -75,11 +75,11 @@ func (t *Transport) Status() Status {
 	return Status{Err: errNoListener}
 }
 
+// Superseded reports whether Status has ErrSuperseded. A host that migrates asks it on each frame.
+func (t *Transport) Superseded() bool { return errors.Is(t.Status().Err, ErrSuperseded) }
+
 // Title is the right to a code. Whoever has it can take the code over, so give it only to an heir.
-type Title struct {
-	Secret string
-	Epoch  uint64
-}
+type Title = transport.Title
 
 // Title returns the title to the host's code, or zero if the transport is not listening.
 func (t *Transport) Title() Title {

@@ -1,0 +1,157 @@
+package handover
+
+import (
+	"bytes"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/wire"
+)
+
+// MaxCopy bounds the bytes of a copy, where each record counts for recordOverhead more.
+const MaxCopy, recordOverhead = 64 << 20, 64
+
+// Copy is a whole match at the end of one frame. Entities and sessions stay encoded until an heir needs them.
+type Copy struct {
+	Match
+	// Entities has the resources under ID zero.
+	Entities, Sessions Records
+}
+
+// Records are encoded things, by their IDs.
+type Records map[uint64][]byte
+
+// Match is what a copy says of the match itself.
+type Match struct {
+	Term     Term
+	Tick     netid.Tick
+	TickRate int
+	// Server is the first host's prefix of network IDs.
+	Server uint16
+	// Levels is the serial of the level.
+	Level     string
+	Levels    uint64
+	Paused    bool
+	Instances []uint32
+	// Title and TitleEpoch are the right to the invite code, if there is one.
+	Title      string
+	TitleEpoch uint64
+	// Seats are in the order of joining.
+	Seats []Seat
+}
+
+// Seat is one player.
+type Seat struct {
+	ID     netid.ClientID
+	Secret wire.Secret
+	// Stays is false for one who cannot go on with another host, such as the host's own player.
+	Stays, Connected bool
+}
+
+// Size returns what the copy counts for against MaxCopy.
+func (c *Copy) Size() (size int) {
+	for _, records := range []Records{c.Entities, c.Sessions} {
+		for _, record := range records {
+			size += len(record) + recordOverhead
+		}
+	}
+	return size
+}
+
+// Since encodes how the copy differs from an earlier one, or with nil all of it.
+func (c *Copy) Since(old *Copy) []byte {
+	var w bitio.Writer
+	if w.Bool(old == nil) {
+		old = new(Copy)
+	}
+	c.write(&w)
+	c.Entities.write(&w, old.Entities)
+	c.Sessions.write(&w, old.Sessions)
+	return w.Bytes()
+}
+
+// Apply brings the copy up to date with what Since returned. If that is not sound it reports false, and the copy is spoilt.
+func (c *Copy) Apply(change []byte) bool {
+	var in bitio.Reader
+	in.Reset(change)
+	if in.Bool() {
+		*c = Copy{Entities: Records{}, Sessions: Records{}}
+	}
+	if c.Entities == nil {
+		return false
+	}
+	c.read(&in)
+	c.Entities.read(&in)
+	c.Sessions.read(&in)
+	return in.Done() && c.Size() <= MaxCopy
+}
+
+func (r Records) write(w *bitio.Writer, old Records) {
+	var gone, changed []uint64
+	for id := range old {
+		if r[id] == nil {
+			gone = append(gone, id)
+		}
+	}
+	for id, record := range r {
+		if !bytes.Equal(record, old[id]) {
+			changed = append(changed, id)
+		}
+	}
+	ids := slices.Sorted(slices.Values(append(gone, changed...)))
+	w.Sized(uint64(len(ids)))
+	for _, id := range ids {
+		w.Sized(id)
+		w.Block(r[id])
+	}
+}
+
+func (r Records) read(in *bitio.Reader) {
+	for range in.Count(2*MaxCopy/recordOverhead, 2) {
+		if id, record := in.Sized(), in.Block(nil, MaxCopy); len(record) > 0 {
+			r[id] = record
+		} else {
+			delete(r, id)
+		}
+	}
+}
+
+// IDs lists the records' IDs in order.
+func (r Records) IDs() []uint64 { return slices.Sorted(maps.Keys(r)) }
+
+func (m *Match) write(w *bitio.Writer) {
+	for _, n := range [...]uint64{uint64(m.Term), uint64(m.Tick), uint64(m.TickRate), uint64(m.Server), m.Levels, m.TitleEpoch} {
+		w.Sized(n)
+	}
+	w.Block([]byte(m.Level))
+	w.Block([]byte(m.Title))
+	w.Bool(m.Paused)
+	w.Sized(uint64(len(m.Instances)))
+	for _, room := range m.Instances {
+		w.Sized(uint64(room))
+	}
+	w.Sized(uint64(len(m.Seats)))
+	for _, seat := range m.Seats {
+		w.Sized(uint64(seat.ID))
+		w.Append(seat.Secret[:], 8*len(seat.Secret))
+		w.Bool(seat.Stays)
+		w.Bool(seat.Connected)
+	}
+}
+
+func (m *Match) read(in *bitio.Reader) {
+	*m = Match{Term: Term(in.Count(math.MaxInt32, 0)), Tick: netid.Tick(in.Sized()), TickRate: in.Count(math.MaxUint8, 0), Server: uint16(in.Count(math.MaxUint16, 0)),
+		Levels: in.Sized(), TitleEpoch: in.Sized(), Level: string(in.Block(nil, wire.MaxLevelName)), Title: string(in.Block(nil, MaxAddr)), Paused: in.Bool()}
+	for range in.Count(1<<20, 1) {
+		m.Instances = append(m.Instances, uint32(in.Sized()))
+	}
+	for range in.Count(1<<20, 8*len(wire.Secret{})) {
+		seat := Seat{ID: netid.ClientID(in.Sized())}
+		in.Fill(seat.Secret[:])
+		seat.Stays, seat.Connected = in.Bool(), in.Bool()
+		m.Seats = append(m.Seats, seat)
+	}
+}

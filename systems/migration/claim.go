@@ -1,0 +1,89 @@
+package migration
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aethernet-go/aether/transport"
+)
+
+// hubTimeout bounds one question to the hub, and reclaim is the pause after one that has failed.
+const hubTimeout, reclaim = 2 * time.Second, time.Second
+
+// errand is a question to the hub, which is asked off the app's goroutine.
+type errand struct {
+	done   chan error
+	cancel context.CancelFunc
+}
+
+func ask(question func(context.Context) error) *errand {
+	ctx, cancel := context.WithTimeout(context.Background(), hubTimeout)
+	e := &errand{make(chan error, 1), cancel}
+	go func() {
+		defer cancel()
+		e.done <- question(ctx)
+	}()
+	return e
+}
+
+// claim gets the next epoch of a title from the hub.
+type claim struct {
+	hub   hub
+	title transport.Title
+	// granted and refused are final.
+	granted, refused bool
+
+	errand *errand
+	// reached says that the hub has just answered. doubted says that before then it did not, so it may be this side that was cut off.
+	reached, doubted bool
+	notBefore        time.Duration
+}
+
+// pursue goes on with the claim. With an address to ask about, it first checks that the hub can be reached. A claim that
+// waited out this side's own outage would unseat a sound host, so after one the client has a time of patience in which to find that host again.
+func (c *claim) pursue(now time.Duration, probe string, patience time.Duration) {
+	switch hub, title := c.hub, c.title; {
+	case c.granted || c.refused || now < c.notBefore:
+	case c.errand != nil:
+		c.collect(now, probe == "", patience)
+	case probe != "" && !c.reached:
+		c.errand = ask(func(ctx context.Context) error {
+			_, err := hub.Epoch(ctx, probe)
+			return err
+		})
+	default:
+		c.reached, c.errand = true, ask(func(ctx context.Context) error { return hub.Inherit(ctx, title) })
+	}
+}
+
+func (c *claim) collect(now time.Duration, sure bool, patience time.Duration) {
+	var err error
+	select {
+	case err = <-c.errand.done:
+	default:
+		return
+	}
+	c.errand = nil
+	switch {
+	case errors.Is(err, transport.ErrSuperseded):
+		c.refused = true
+	case err != nil:
+		c.reached, c.doubted, c.notBefore = false, !sure, now+reclaim
+	case c.reached:
+		c.granted = true
+	case c.doubted:
+		c.doubted, c.notBefore = false, now+patience
+	default:
+		c.reached = true
+	}
+}
+
+// made reports whether the hub may be about to grant it.
+func (c *claim) made() bool { return c != nil && c.reached && c.errand != nil }
+
+func (c *claim) drop() {
+	if c != nil && c.errand != nil {
+		c.errand.cancel()
+	}
+}

@@ -1,0 +1,211 @@
+package migration
+
+import (
+	"crypto/subtle"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/handover"
+	"github.com/aethernet-go/aether/systems/state"
+	"github.com/aethernet-go/aether/transport"
+)
+
+const (
+	// stagger is how much longer each heir waits than the one before.
+	stagger = 400 * time.Millisecond
+	// alone is how many timeouts an heir waits when no other guest says that it has lost the host too.
+	alone = 4
+)
+
+// Starter sets the game up as a server with a prefix, a term and a tick rate, and starts it. It returns the server's Host, and the game's callback.
+type Starter func(first uint16, term handover.Term, tickRate int, transports []transport.Transport) (*Host, func(), error)
+
+// heir is what a guest has once it has been appointed.
+type heir struct {
+	porch   *porch
+	offered bool
+	// copy is the newest that is whole, and incoming the pieces of the next.
+	copy     *handover.Copy
+	incoming []byte
+	claim    *claim
+	// server is nil unless this player hosts.
+	server *ecs.App
+}
+
+// Hosts reports whether this player has taken over.
+func (g *Guest) Hosts() bool { return g.server != nil }
+
+// offer answers an appointment, once.
+func (g *Guest) offer(appointed bool) {
+	was := g.offered
+	if g.offered = appointed; was || !appointed {
+		return
+	}
+	g.incoming = nil
+	if g.porch == nil {
+		var err error
+		if g.porch, err = openPorch(g.config); err != nil {
+			g.world.Log.Info("aether: this player cannot listen, and so is no heir", "error", err)
+			g.send(handover.Note{Kind: handover.Offer})
+			return
+		}
+	}
+	addrs := g.porch.addrs()
+	g.send(handover.Note{Kind: handover.Offer, Data: []byte(addrs[:min(len(addrs), handover.MaxAddr)])})
+}
+
+func (g *Guest) takePiece(n handover.Note) bool {
+	if !g.offered || g.porch == nil || len(g.incoming)+len(n.Data) > 2*handover.MaxCopy {
+		return false
+	}
+	if g.incoming = append(g.incoming, n.Data...); !n.Last {
+		return true
+	}
+	if g.copy == nil {
+		g.copy = new(handover.Copy)
+	}
+	sound := g.copy.Apply(g.incoming)
+	if g.incoming = nil; sound {
+		g.send(handover.Note{Kind: handover.Receipt, Serial: n.Serial})
+	} else {
+		g.copy = nil
+	}
+	return sound
+}
+
+func (g *Guest) rank() int {
+	if at := slices.IndexFunc(g.will.Heirs, func(heir handover.Heir) bool { return heir.ID == g.player.ID }); at >= 0 {
+		return at
+	}
+	return len(g.will.Heirs)
+}
+
+// consider takes over if the time has come.
+func (g *Guest) consider(now time.Duration) {
+	if g.copy == nil {
+		return
+	}
+	rank := g.rank()
+	// A host who has quit has no rival but its other heirs, who wait. So the hub can be told afterwards.
+	sure := g.farewell && rank == 0
+	if !sure && !g.claim.made() && !g.due(now, rank) {
+		if !g.lost() {
+			g.claim.drop()
+			g.claim = nil
+		}
+		return
+	}
+	if g.claim == nil && g.copy.Title != "" && g.porch.hubAddr != "" {
+		// Hosts may have come and gone since the copy was made.
+		epoch := g.copy.TitleEpoch + max(g.term, g.copy.Term).Epoch() - g.copy.Term.Epoch()
+		g.claim = &claim{hub: g.config.hub(), title: transport.Title{Secret: g.copy.Title, Epoch: epoch}}
+	}
+	if g.claim != nil && !sure {
+		if g.claim.pursue(now, g.porch.hubAddr, g.config.Timeout); !g.claim.granted {
+			return
+		}
+	}
+	if err := g.takeOver(max(g.term, g.copy.Term).Next(rank)); err != nil {
+		g.world.Log.ReportOnce("take over", fmt.Errorf("aether: this player could not take over as host: %w", err))
+		g.resign()
+	}
+}
+
+// due reports whether the host is gone for most of those who can say, and no heir before this one is left.
+func (g *Guest) due(now time.Duration, rank int) bool {
+	if g.silence < g.config.Timeout+time.Duration(rank)*stagger || slices.ContainsFunc(g.watches[:rank], func(w *watch) bool { return w.alive(now) }) {
+		return false
+	}
+	var witnesses, lost, hearing int
+	for _, seat := range g.copy.Seats {
+		before := slices.ContainsFunc(g.watches[:rank], func(w *watch) bool { return w.ID == seat.ID })
+		if !seat.Stays || !seat.Connected || seat.ID == g.player.ID || before || slices.Contains(g.former, seat.ID) {
+			continue
+		}
+		witnesses++
+		if vote := g.voteOf(seat, now); vote != nil && vote.Lost {
+			lost++
+		} else if vote != nil {
+			hearing++
+		}
+	}
+	return lost >= hearing && (lost > 0 || witnesses == 0 || g.silence >= alone*g.config.Timeout)
+}
+
+func (g *Guest) voteOf(seat handover.Seat, now time.Duration) *handover.Note {
+	for _, c := range g.porch.callers {
+		if c.vote != nil && now-c.heardAt < lately && subtle.ConstantTimeCompare(c.vote.Secret[:], seat.Secret[:]) == 1 {
+			return c.vote
+		}
+	}
+	return nil
+}
+
+func (g *Guest) takeOver(term handover.Term) error {
+	from := g.copy
+	host, rebuild, err := g.start(from.Server, term, from.TickRate, g.porch.transports())
+	if err != nil {
+		return err
+	}
+	g.server, host.term, host.claim = host.world.App, term, g.claim
+	// This client's clock has run on, ahead of the old host's, so no guest has heard of a later tick.
+	if err := state.Inherit(host.server, host.world, host.match, from, max(from.Tick, g.world.App.Tick())); err != nil {
+		return err
+	}
+	if err := host.server.Inherit(from, g.farewell && g.term == from.Term); err != nil {
+		return err
+	}
+	for _, id := range g.former {
+		g.dismiss(host, id)
+	}
+	conn, err := g.porch.enter()
+	if err != nil {
+		return err
+	}
+	if rebuild != nil {
+		rebuild()
+	}
+	g.porch.announce(term, g.claim != nil)
+	g.copy, g.claim, g.will.Heirs = nil, nil, nil
+	g.watch()
+	g.move(handover.Heir{ID: g.player.ID, Addr: g.porch.addrs()}, conn)
+	return nil
+}
+
+// dismiss ends the session of a player who has been host since the copy was made.
+func (g *Guest) dismiss(host *Host, id netid.ClientID) {
+	if p := host.server.Player(id); p != nil && g.copy.Term != g.term {
+		p.End(transport.Reason{Cause: transport.CauseLeft, Text: "the player went with the old host"})
+	}
+}
+
+// serve runs a frame of the server.
+func (g *Guest) serve() {
+	if g.server == nil {
+		return
+	}
+	server := g.server
+	if err := server.Update(g.world.App.Delta()); err != nil {
+		g.world.App.Stop(err)
+	} else if server.Stopped() {
+		g.client.Disconnect()
+	}
+}
+
+// resign stops listening, and hosting.
+func (g *Guest) resign() {
+	was := g.heir
+	g.heir = heir{}
+	was.claim.drop()
+	if was.server != nil {
+		was.server.Close()
+	}
+	if was.porch != nil {
+		if err := was.porch.close(); err != nil {
+			g.world.Log.Warn("aether: an heir's listener did not close", "error", err)
+		}
+	}
+}

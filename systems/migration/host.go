@@ -1,0 +1,278 @@
+package migration
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/handover"
+	"github.com/aethernet-go/aether/systems/player"
+	"github.com/aethernet-go/aether/systems/server"
+	"github.com/aethernet-go/aether/systems/state"
+	"github.com/aethernet-go/aether/systems/world"
+	"github.com/aethernet-go/aether/transport"
+)
+
+const (
+	// maxUnreceipted bounds the copies that are on their way to one heir.
+	maxUnreceipted = 4
+	// offerTimeout is how long an appointed guest has in which to listen.
+	offerTimeout = 5 * time.Second
+)
+
+// Host is a server's part in a migration.
+type Host struct {
+	// Eligible, if set, says who may be an heir.
+	Eligible func(*server.Player) bool
+
+	config *Config
+	server *server.Server
+	world  *world.World
+	match  *player.Match
+	term   handover.Term
+	// claim is nil unless the invite code was inherited.
+	claim *claim
+
+	guests map[*server.Player]*guest
+	// heirs are those appointed, in order, and will is those of them who have a copy.
+	heirs []*guest
+	will  []handover.Heir
+	// watches are on all who have lately been heirs, since one may have taken over while this host was cut off.
+	watches  watches
+	copiedAt time.Duration
+}
+
+// guest is what a host knows of a player who takes part, for as long as one connection lasts.
+type guest struct {
+	*server.Player
+	conn transport.Conn
+	// told is false while it lacks the latest will.
+	told, appointed, declined bool
+	appointedAt               time.Duration
+	addr                      string
+	// sent is the last copy that it was sent. serial counts them, from first on for this appointment.
+	sent                     *handover.Copy
+	serial, first, receipted uint64
+	pieces                   [][]byte
+}
+
+// NewHost starts to look for heirs among a server's players.
+func NewHost(config *Config, s *server.Server, w *world.World, match *player.Match) *Host {
+	h := &Host{config: config, server: s, world: w, match: match, guests: map[*server.Player]*guest{}}
+	s.OnNote = h.hear
+	return h
+}
+
+// Heirs lists those who have a copy, in order.
+func (h *Host) Heirs() []handover.Heir { return h.will }
+
+func (h *Host) hear(p *server.Player, payload []byte) bool {
+	n, ok := handover.Parse(payload)
+	switch g := h.guests[p]; {
+	case !ok:
+	case n.Kind == handover.Enrol && (g == nil || g.conn != p.Conn()):
+		h.guests[p] = &guest{Player: p, conn: p.Conn()}
+	case g == nil || !g.appointed:
+	case n.Kind == handover.Offer && g.addr == "":
+		g.addr = relocate(string(n.Data), p.Info.RemoteAddr)
+		g.declined = g.addr == "" || len(g.addr) > handover.MaxAddr
+	case n.Kind == handover.Receipt && n.Serial <= g.serial:
+		g.receipted = max(g.receipted, n.Serial)
+	}
+	return ok
+}
+
+// Update ends a frame.
+func (h *Host) Update() {
+	now := h.world.App.Now()
+	if h.server.Closed() {
+		h.watches.set(nil)
+		h.will = nil
+		return
+	}
+	if h.superseded(now) {
+		h.stop()
+		return
+	}
+	h.appoint(now)
+	h.publish()
+	if now-h.copiedAt >= beat {
+		h.copiedAt = now
+		h.supply(maxUnreceipted)
+	}
+	for _, g := range h.heirs {
+		g.flush()
+	}
+}
+
+func (h *Host) superseded(now time.Duration) bool {
+	if h.claim != nil {
+		h.claim.pursue(now, "", 0)
+	}
+	if hub := h.config.hub(); h.claim != nil && h.claim.refused || hub != nil && hub.Superseded() {
+		return true
+	}
+	for _, w := range h.watches {
+		// Without a hub's word, an heir who went off alone must not unseat a host who still has guests.
+		if w.poll(now, h.config, handover.Note{Kind: handover.Vote}); w.hosts(h.term) && (w.answer.Titled || !h.hasCompany()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *Host) own(p *server.Player) bool {
+	return p.IsHost() || h.term != 0 && p.ID == h.config.Dial.Client
+}
+
+func (h *Host) hasCompany() bool {
+	return slices.ContainsFunc(h.server.Players(), func(p *server.Player) bool { return !h.own(p) && p.Conn() != nil && p.Silence() < lately })
+}
+
+func (h *Host) stop() {
+	const text = "another player has taken over as host"
+	for _, p := range h.server.Players() {
+		if h.own(p) {
+			p.End(transport.Reason{Cause: transport.CauseReplaced, Text: text})
+		}
+	}
+	h.server.Desert(text)
+	h.server.Shutdown(text)
+}
+
+// appoint replaces the heirs who have gone or fallen silent, from among the players who joined first.
+func (h *Host) appoint(now time.Duration) {
+	fit := func(g *guest) bool {
+		return g.conn == g.Conn() && g.Stays() && !g.declined && !h.own(g.Player) && g.Silence() < lately && (h.Eligible == nil || h.Eligible(g.Player))
+	}
+	h.heirs = slices.DeleteFunc(h.heirs, func(g *guest) bool {
+		g.declined = g.declined || g.addr == "" && now-g.appointedAt > offerTimeout
+		if fit(g) {
+			return false
+		}
+		g.appointed, g.told, g.addr, g.sent, g.pieces = false, false, "", nil, nil
+		return true
+	})
+	for p, g := range h.guests {
+		if g.conn != p.Conn() {
+			delete(h.guests, p)
+		}
+	}
+	for _, p := range h.server.Players() {
+		// One who was just dismissed is told so first.
+		if g := h.guests[p]; len(h.heirs) < h.config.Heirs && g != nil && !g.appointed && g.told && fit(g) {
+			g.appointed, g.told, g.appointedAt, g.first, g.receipted = true, false, now, g.serial+1, g.serial
+			h.heirs = append(h.heirs, g)
+		}
+	}
+}
+
+// publish tells each guest who the heirs are.
+func (h *Host) publish() {
+	var will []handover.Heir
+	for _, g := range h.heirs {
+		if g.receipted >= g.first {
+			will = append(will, handover.Heir{ID: g.ID, Addr: g.addr})
+		}
+	}
+	changed := !slices.Equal(will, h.will)
+	if h.will = will; changed {
+		h.watch()
+	}
+	for _, p := range h.server.Players() {
+		if g := h.guests[p]; g != nil && (changed || !g.told) {
+			g.told = g.Note((&handover.Note{Kind: handover.Will, Term: h.term, Heirs: will, Appointed: g.appointed, Titled: h.title().Secret != ""}).Bytes())
+		}
+	}
+}
+
+func (h *Host) watch() {
+	watched := slices.Clone(h.will)
+	for _, w := range h.watches {
+		listed := slices.ContainsFunc(watched, func(heir handover.Heir) bool { return heir.ID == w.ID })
+		if !listed && len(watched) < 2*handover.MaxHeirs && h.server.Player(w.ID) != nil {
+			watched = append(watched, w.Heir)
+		}
+	}
+	h.watches.set(watched)
+}
+
+func (h *Host) title() transport.Title {
+	if h.claim != nil && !h.claim.granted {
+		return transport.Title{Secret: h.claim.title.Secret, Epoch: h.claim.title.Epoch + 1}
+	}
+	if hub := h.config.hub(); hub != nil {
+		return hub.Title()
+	}
+	return transport.Title{}
+}
+
+// supply queues the match as it stands, for each heir who has fewer than some copies on their way.
+func (h *Host) supply(most uint64) {
+	var now *handover.Copy
+	for _, g := range h.heirs {
+		if g.addr == "" || g.serial-g.receipted >= most || len(g.pieces) > 0 && most == maxUnreceipted {
+			continue
+		}
+		if now == nil {
+			now = h.copy()
+		}
+		if size := now.Size(); size > handover.MaxCopy {
+			h.world.Log.ReportOnce("heir", fmt.Errorf("aether: the match takes %d MiB, and an heir can be sent %d; make it smaller, or do without migration", size>>20, handover.MaxCopy>>20))
+			g.declined = true
+			continue
+		}
+		g.queue(now)
+	}
+}
+
+func (h *Host) copy() *handover.Copy {
+	c, title, leaver := &handover.Copy{Entities: state.Bequeath(h.server, h.world, h.match)}, h.title(), netid.ClientID(0)
+	if h.term != 0 {
+		leaver = h.config.Dial.Client
+	}
+	h.server.Bequeath(c, leaver)
+	c.Title, c.TitleEpoch = title.Secret, title.Epoch
+	return c
+}
+
+func (g *guest) queue(c *handover.Copy) {
+	change := c.Since(g.sent)
+	g.sent, g.serial = c, g.serial+1
+	for len(change) > 0 {
+		size := min(len(change), handover.MaxPiece)
+		g.pieces = append(g.pieces, (&handover.Note{Kind: handover.Piece, Serial: g.serial, Data: change[:size], Last: size == len(change)}).Bytes())
+		change = change[size:]
+	}
+}
+
+func (g *guest) flush() {
+	for len(g.pieces) > 0 && g.Note(g.pieces[0]) {
+		g.pieces = g.pieces[1:]
+	}
+}
+
+// Close hands the match over, unless the game has ended it or nobody can take it.
+func (h *Host) Close() {
+	h.claim.drop()
+	h.watches.set(nil)
+	if h.server.Closed() {
+		return
+	}
+	h.appoint(h.world.App.Now())
+	if h.publish(); len(h.will) == 0 {
+		return
+	}
+	h.watches.set(nil)
+	h.supply(maxUnreceipted + 1)
+	for _, g := range h.heirs {
+		g.flush()
+	}
+	for _, p := range h.server.Players() {
+		if h.guests[p] != nil && !h.own(p) {
+			p.Note((&handover.Note{Kind: handover.Farewell}).Bytes())
+		}
+	}
+	h.server.Desert("the host has left")
+}

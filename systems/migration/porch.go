@@ -1,0 +1,207 @@
+package migration
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aethernet-go/aether/replication/handover"
+	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/local"
+)
+
+// maxAccepts bounds the connections that one frame takes from a listener.
+const maxAccepts = 64
+
+// porch is an heir's listeners, from before there is a server. It answers votes, and passes on to the server the callers who say anything else.
+type porch struct {
+	config    *Config
+	listeners []transport.Listener
+	// hubAddr is the address of the listener that a hub knows, if there is one.
+	hubAddr string
+	callers []*caller
+	answer  handover.Note
+	now     time.Duration
+}
+
+// caller is a connection that has no session yet, and then the same one as the server has it.
+type caller struct {
+	transport.Conn
+	porch               *porch
+	vote                *handover.Note
+	heardAt, answeredAt time.Duration
+	// first is the payload that is the server's to read.
+	first []byte
+}
+
+// openPorch listens on those of the transports that can.
+func openPorch(config *Config) (*porch, error) {
+	p := &porch{config: config, answer: handover.Note{Kind: handover.Answer, From: config.Dial.Client}}
+	var failures error
+	for _, t := range config.Transports {
+		listener, err := t.Listen(config.Listen)
+		if failures = errors.Join(failures, err); err != nil {
+			continue
+		}
+		if _, ok := t.(hub); ok && p.hubAddr == "" {
+			p.hubAddr = listener.Addr()
+		}
+		p.listeners = append(p.listeners, listener)
+	}
+	if len(p.listeners) == 0 {
+		return nil, failures
+	}
+	return p, nil
+}
+
+func (p *porch) addrs() string {
+	var addrs []string
+	for _, listener := range p.listeners {
+		addrs = append(addrs, listener.Addr())
+	}
+	return strings.Join(addrs, ",")
+}
+
+func (p *porch) poll(now time.Duration) {
+	p.now = now
+	for _, listener := range p.listeners {
+		for range maxAccepts {
+			conn := listener.Accept(now)
+			if conn == nil {
+				break
+			}
+			p.admit(conn)
+		}
+	}
+	p.callers = slices.DeleteFunc(p.callers, (*caller).listen)
+}
+
+func (p *porch) admit(conn transport.Conn) {
+	if len(p.callers) >= p.config.Listen.MaxConnections {
+		conn.Close(transport.Reason{Cause: transport.CauseFull})
+		return
+	}
+	p.callers = append(p.callers, &caller{Conn: conn, porch: p, heardAt: p.now})
+}
+
+// listen reports whether the caller is gone.
+func (c *caller) listen() bool {
+	p := c.porch
+	if c.Conn.Poll(p.now) == transport.Disconnected {
+		return true
+	}
+	for i := 0; i < maxAnswers && c.first == nil; i++ {
+		payload, _, ok := c.Conn.Receive()
+		if !ok {
+			break
+		}
+		if n, ok := handover.Parse(payload); ok && n.Kind == handover.Vote {
+			c.vote = &n
+		} else if len(payload) > 0 {
+			c.first = bytes.Clone(payload)
+		}
+		c.heardAt = p.now
+	}
+	if p.now-c.heardAt > p.config.Listen.HandshakeTimeout {
+		c.Close(transport.Reason{Cause: transport.CauseTimeout, Text: "this player is only an heir"})
+		return true
+	}
+	// Whether or not its votes get through, and more often once an heir's silence could be taken for its death.
+	if c.vote != nil && c.first == nil && (p.now-c.answeredAt >= beat || c.vote.Lost && p.now-c.answeredAt >= beat/4) {
+		c.reply(transport.Unreliable)
+	}
+	return false
+}
+
+func (c *caller) reply(mode transport.Mode) {
+	c.answeredAt = c.porch.now
+	_ = c.Send(mode, c.porch.answer.Bytes()) // the next is not far off
+	c.Flush()
+}
+
+// announce tells the guests that the heir hosts.
+func (p *porch) announce(term handover.Term, titled bool) {
+	p.answer.Term, p.answer.Titled = term, titled
+	for _, c := range p.callers {
+		if c.vote != nil && c.first == nil {
+			c.reply(transport.ReliableOrdered)
+		}
+	}
+}
+
+// enter returns a connection for the heir's own player.
+func (p *porch) enter() (transport.Conn, error) {
+	inside := local.New()
+	listener, err := inside.Listen(transport.ListenConfig{})
+	if err != nil {
+		return nil, err
+	}
+	conn, err := inside.Dial(transport.DialConfig{Client: p.answer.From})
+	if err == nil {
+		p.callers = append(p.callers, &caller{Conn: listener.Accept(p.now), porch: p, heardAt: p.now})
+	}
+	return conn, err
+}
+
+func (p *porch) close() (err error) {
+	for _, c := range p.callers {
+		c.Close(transport.Reason{Cause: transport.CauseLost, Text: "the heir has left"})
+	}
+	for _, listener := range p.listeners {
+		err = errors.Join(err, listener.Close())
+	}
+	p.callers, p.listeners = nil, nil
+	return err
+}
+
+// Poll keeps to the clock that the connection has had from the start, which is not the server's.
+func (c *caller) Poll(time.Duration) transport.State {
+	if state := c.Conn.Poll(c.porch.now); c.first == nil {
+		return state
+	}
+	return transport.Connected
+}
+
+func (c *caller) Receive() ([]byte, transport.Mode, bool) {
+	if first := c.first; first != nil {
+		c.first = nil
+		return first, transport.ReliableOrdered, true
+	}
+	return c.Conn.Receive()
+}
+
+// transports stand for the listeners, to a server.
+func (p *porch) transports() (all []transport.Transport) {
+	for _, listener := range p.listeners {
+		all = append(all, doorway{listener, p})
+	}
+	return all
+}
+
+type doorway struct {
+	transport.Listener
+	porch *porch
+}
+
+func (doorway) Schemes() []string { return nil }
+
+func (d doorway) Listen(transport.ListenConfig) (transport.Listener, error) { return d, nil }
+
+func (doorway) Dial(transport.DialConfig) (transport.Conn, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (d doorway) Accept(time.Duration) transport.Conn {
+	p := d.porch
+	at := slices.IndexFunc(p.callers, func(c *caller) bool { return c.first != nil })
+	if at < 0 {
+		return nil
+	}
+	c := p.callers[at]
+	p.callers = slices.Delete(p.callers, at, at+1)
+	return c
+}
+
+func (d doorway) Close() error { return d.porch.close() }

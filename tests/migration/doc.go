@@ -1,0 +1,2 @@
+// Package migration tests matches that outlive their hosts: on the virtual clock, and over real sockets with a real hub.
+package migration
