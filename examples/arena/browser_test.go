@@ -18,12 +18,18 @@ import (
 
 func TestTwoPagesPlayAMatch(t *testing.T) {
 	began := time.Now()
-	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, FakeMicrophone: true, Flags: []string{lanName}})
+	browser := chromium(t)
 	s := host(t, options{})
 
 	// As on a LAN, a page under this name is not secure, and so has no WebTransport.
 	lanURL := strings.Replace(s.url, loopback, "arena.test", 1)
-	ada, bob := browser.Open(t, s.url+coarse+"&name=Ada"), browser.Open(t, lanURL+coarse+"&name=<i>Bob")
+	open := func(url string) *browsertest.Page {
+		page := browser.Open(t, url)
+		drawSeldom(page)
+		page.Resize(500, 400)
+		return page
+	}
+	ada, bob := open(s.url+coarse+"&name=Ada"), open(lanURL+coarse+"&name=<i>Bob")
 	pages := []*browsertest.Page{ada, bob}
 	for _, page := range pages {
 		page.Wait(ship("Ada") + ".Health && " + ship("<i>Bob") + ".Health")
@@ -122,8 +128,9 @@ func TestTwoPagesPlayAMatch(t *testing.T) {
 
 	step("a refused microphone says why, and the ship still flies", func() {
 		page := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400, Flags: []string{
-			"--use-fake-device-for-media-stream", "--deny-permission-prompts",
+			plainCompositing, "--use-fake-device-for-media-stream", "--deny-permission-prompts",
 		}}).Open(t, s.url+coarse+"&name=Cy")
+		drawSeldom(page)
 		page.Wait(ship("Cy") + ".Health")
 		page.Do(chromedp.KeyEvent("v"))
 		page.Wait(`voice.checkVisibility() && /microphone was refused; allow it/.test(voice.textContent)`)

@@ -28,7 +28,7 @@ func say(t *testing.T, page *browsertest.Page, text string) {
 }
 
 func TestPageShowsChatAsTypedAndKeeps200Lines(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	s := host(t, options{})
 	page := s.join(t, browser, "Ada")
 	const typed = "می\u200cخواهم\t👩\u200d🚀 \U0001FAE9"
@@ -40,8 +40,8 @@ func TestPageShowsChatAsTypedAndKeeps200Lines(t *testing.T) {
 	chatter := func(first, last int) {
 		s.do(func() {
 			for i := first; i <= last; i++ {
-				assert.NoError(t, s.game.Chat.Broadcast(game.Line{Text: "Rook crashed"}))
-				assert.NoError(t, s.game.Chat.Broadcast(game.Line{From: "Rook", Text: fmt.Sprint(i)}))
+				assert.NoError(t, s.main.game.Chat.Broadcast(game.Line{Text: "Rook crashed"}))
+				assert.NoError(t, s.main.game.Chat.Broadcast(game.Line{From: "Rook", Text: fmt.Sprint(i)}))
 			}
 		})
 		page.Wait(fmt.Sprintf(`lines.lastChild.textContent === "Rook%d"`, last))

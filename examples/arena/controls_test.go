@@ -32,17 +32,18 @@ func touch(t *testing.T, page *browsertest.Page, event input.DispatchTouchEventT
 func (r *running) crowd(t *testing.T, page *browsertest.Page) {
 	r.do(func() {
 		for i := range 20 {
-			assert.NoError(t, r.game.Chat.Broadcast(game.Line{From: "Rook", Text: strings.Repeat("on your left ", i%4+1)}))
-			assert.NoError(t, r.game.Chat.Broadcast(game.Line{Text: "Kestrel shot down Vega"}))
+			assert.NoError(t, r.main.game.Chat.Broadcast(game.Line{From: "Rook", Text: strings.Repeat("on your left ", i%4+1)}))
+			assert.NoError(t, r.main.game.Chat.Broadcast(game.Line{Text: "Kestrel shot down Vega"}))
 		}
 	})
 	page.Wait("lines.childElementCount === 20")
 }
 
 func TestPhoneFliesAndFiresByTouchAndItsPanelsFold(t *testing.T) {
-	page := browsertest.Start(t, browsertest.Options{}).Open(t, "about:blank")
+	page := chromium(t).Open(t, "about:blank")
 	s := host(t, options{bots: 6})
 	page.Do(chromedp.EmulateViewport(390, 844, chromedp.EmulateMobile, chromedp.EmulateTouch), chromedp.Navigate(s.url+coarse))
+	drawSeldom(page)
 	page.Wait(mine + `.Health && banner.textContent.startsWith("Drag to aim")`)
 	assert.False(t, value[bool](page, "scores.open || network.open"))
 	checkLayout(t, page, "390")
@@ -64,7 +65,15 @@ func TestPhoneFliesAndFiresByTouchAndItsPanelsFold(t *testing.T) {
 		page.Wait(`[...document.querySelectorAll("details[open]")].map(d => d.id).join() === "` + panel + `"`)
 		checkLayout(t, page, "390-"+panel)
 	}
+	page.Do(chromedp.TapXY(centreOf(page, "#scores summary")))
+	page.Wait("scores.open")
+	page.Do(chromedp.TapXY(centreOf(page, "#browse")))
+	page.Wait("rooms.open && " + listed)
+	checkLayout(t, page, "390-rooms")
 	page.Do(chromedp.EmulateViewport(844, 390, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	checkLayout(t, page, "844-rooms")
+	page.Do(chromedp.TapXY(centreOf(page, "#rooms-close")))
+	page.Wait("!rooms.open")
 	checkLayout(t, page, "844")
 	assert.Empty(t, page.Errors())
 }
@@ -80,7 +89,7 @@ const captions = `await new Promise(done => {
 })`
 
 func TestPanelsFitADesktopAndHintsCanBeRead(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	s := host(t, options{bots: maxBots})
 	page := s.join(t, browser, "Ada")
 	s.crowd(t, page)
@@ -99,7 +108,7 @@ func TestPanelsFitADesktopAndHintsCanBeRead(t *testing.T) {
 }
 
 func TestClickedControlGivesTheKeyboardBackToTheShip(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	page := host(t, options{}).join(t, browser, "Ada")
 	page.Do(chromedp.EmulateViewport(1000, 700))
 	page.Wait("network.open")

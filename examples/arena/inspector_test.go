@@ -11,14 +11,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestInspectorStaysOnLoopbackAndIsOfferedOnlyToThisMachine(t *testing.T) {
-	s, err := listen(options{lan: true})
-	require.NoError(t, err)
-	defer s.close()
-	assert.Regexp(t, `^http://127\.0\.0\.1:\d+/$`, s.inspector.URL())
+	s := start(t, options{lan: true})
+	assert.Regexp(t, `^http://127\.0\.0\.1:\d+/$`, s.node.Status().AdminURL)
+	assert.Regexp(t, `^http://127\.0\.0\.1:\d+/$`, s.main.inspector.URL())
 
 	// These requests are only values. None is sent.
 	for _, c := range []struct {
@@ -36,5 +34,6 @@ func TestInspectorStaysOnLoopbackAndIsOfferedOnlyToThisMachine(t *testing.T) {
 		r := httptest.NewRequestWithContext(ctx, http.MethodGet, "/session", nil)
 		r.Host, r.RemoteAddr = c.host, c.from
 		assert.Equal(t, c.offered, s.session(r).Inspector != "", "%+v", c)
+		assert.Equal(t, c.offered, s.session(r).Operator != "", "%+v", c)
 	}
 }

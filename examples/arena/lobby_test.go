@@ -6,6 +6,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -16,7 +17,7 @@ import (
 const scoreboard = `[...document.querySelectorAll("#score-rows td")].map(cell => cell.textContent).join()`
 
 func TestReloadOnASlowLinkKeepsOneShipWithItsNameAndScore(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	s := host(t, options{})
 	for _, name := range []string{"Ada", ""} {
 		page := s.join(t, browser, name)
@@ -25,6 +26,7 @@ func TestReloadOnASlowLinkKeepsOneShipWithItsNameAndScore(t *testing.T) {
 		page.Wait(scene + ".Stats.RTT > 250e6 && " + scene + ".Ships.length === 1 && " + mine + ".Score === 7")
 		name = value[string](page, mine+".Name")
 		page.Do(chromedp.Reload())
+		drawSeldom(page)
 		page.Wait(mine + ".Health")
 		page.Wait(scoreboard + ` === "` + name + `,7,0"`)
 		assert.Empty(t, page.Errors())
@@ -33,8 +35,9 @@ func TestReloadOnASlowLinkKeepsOneShipWithItsNameAndScore(t *testing.T) {
 }
 
 func TestNameThatIsTooLongOrTakenCanBeChangedOnThePage(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	page := browser.Open(t, host(t, options{bots: 1}).url+coarse+"&name="+strings.Repeat("é", 17))
+	drawSeldom(page)
 	page.Wait(`callsign.checkVisibility() && letters.textContent === "17 / 16"`)
 	checkLayout(t, page, "name")
 	page.Do(chromedp.KeyEvent("kestrel\r"))
@@ -52,8 +55,8 @@ func TestNameThatIsTooLongOrTakenCanBeChangedOnThePage(t *testing.T) {
 }
 
 func TestPageShowsALostServerKeepsItsChatAndRejoins(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
-	s := host(t, options{})
+	browser := chromium(t)
+	s := host(t, options{lease: time.Hour}) // or a slow machine would give the suspended room up
 	page := s.join(t, browser, "Ada")
 	page.Do(chromedp.EmulateViewport(1280, 720))
 	page.Wait(`/RTT\s*\d+ ms/.test(graphs.innerText)`)
@@ -81,7 +84,7 @@ func TestPageShowsALostServerKeepsItsChatAndRejoins(t *testing.T) {
 
 func TestPageOnALANLinksToASecureOneWithVoice(t *testing.T) {
 	// The flag stands for a player who accepts the browser's warning.
-	browser := browsertest.Start(t, browsertest.Options{FakeMicrophone: true, Flags: []string{lanName, "--ignore-certificate-errors"}})
+	browser := browsertest.Start(t, browsertest.Options{FakeMicrophone: true, Flags: []string{lanName, plainCompositing, "--ignore-certificate-errors"}})
 	s := host(t, options{lan: true})
 	page := browser.Open(t, strings.Replace(s.url, s.public, "arena.test", 1)+coarse+"&name=Ada")
 	page.Wait(mine + ".Health && secure.checkVisibility()")

@@ -41,28 +41,36 @@ func key(page *browsertest.Page, event, code string) {
 
 // host runs a server with its page.
 func host(t *testing.T, o options) *running {
-	s, err := listen(o)
-	require.NoError(t, err)
-	require.NoError(t, s.addPage(t.Context(), s.session))
-	return start(t, s)
+	s := start(t, o)
+	require.NoError(t, s.addPage(t.Context(), builtClient(t), s.session))
+	return s
 }
 
 func (r *running) join(t *testing.T, browser *browsertest.Browser, name string) *browsertest.Page {
 	page := browser.Open(t, r.url+coarse+"&name="+name)
+	drawSeldom(page)
 	page.Wait(mine + ".Health")
 	return page
 }
 
+// drawSeldom spares the processor, which draws in software here. The game goes on between frames, as on a slow screen.
+func drawSeldom(page *browsertest.Page) {
+	page.Run(`{
+		const request = requestAnimationFrame;
+		window.requestAnimationFrame = (draw) => setTimeout(() => request(draw), 500);
+	}`)
+}
+
 func (r *running) setScores(score uint16) {
-	r.do(func() { r.game.Pilots.Each(func(_ ecs.Entity, pilot *game.Pilot) { pilot.Score = score }) })
+	r.do(func() { r.main.game.Pilots.Each(func(_ ecs.Entity, pilot *game.Pilot) { pilot.Score = score }) })
 }
 
 // place puts a pilot's ship at rest, facing as it did.
 func (r *running) place(t *testing.T, name string, at components.Vec3) {
 	r.do(func() {
-		r.game.Pilots.Each(func(e ecs.Entity, pilot *game.Pilot) {
+		r.main.game.Pilots.Each(func(e ecs.Entity, pilot *game.Pilot) {
 			if pilot.Name() == name {
-				assert.NoError(t, r.game.Ships.Place(e, flight.ShipSync{Position: at, Rotation: r.game.Ships.Sync.Get(e).Rotation}, flight.DefaultShip()))
+				assert.NoError(t, r.main.game.Ships.Place(e, flight.ShipSync{Position: at, Rotation: r.main.game.Ships.Sync.Get(e).Rotation}, flight.DefaultShip()))
 			}
 		})
 	})
@@ -71,7 +79,7 @@ func (r *running) place(t *testing.T, name string, at components.Vec3) {
 // lineUp takes a shooter far from everything, and puts a victim in its sights.
 func (r *running) lineUp(t *testing.T, shooter, victim string) {
 	r.do(func() {
-		g, ships := r.game, map[string]ecs.Entity{}
+		g, ships := r.main.game, map[string]ecs.Entity{}
 		game.All(g, g.Pilots, func(e ecs.Entity, pilot *game.Pilot) { ships[pilot.Name()] = e })
 		from := g.Ships.Sync.Get(ships[shooter])
 		from.Position = components.Vec3{Y: 2000}
@@ -97,11 +105,11 @@ func checkLayout(t *testing.T, page *browsertest.Page, name string) {
 	page.Run(`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`)
 	assert.Empty(t, value[[]string](page, `{
 		const shown = (selector) => [...document.querySelectorAll(selector)].filter(e => e.checkVisibility());
-		const parts = shown("details, #feed, #chat, #notice, #banner, #hint, #gauges, #stick, #pad, #timeline, #timeline :is(h2, input, button, select)");
-		const faults = shown("#hud *").filter(e => parseFloat(getComputedStyle(e).fontSize) < 12).map(e => e.outerHTML + " is small");
+		const parts = shown(rooms.open ? "#rooms, #rooms :is(h2, p, input, button)" : "details, #feed, #chat, #notice, #banner, #hint, #gauges, #stick, #pad, #timeline, #timeline :is(h2, input, button, select)");
+		const faults = shown("#hud *, #rooms *").filter(e => parseFloat(getComputedStyle(e).fontSize) < 12).map(e => e.outerHTML + " is small");
 		parts.forEach((part, i) => {
 			const a = part.getBoundingClientRect();
-			if (a.left < 0 || a.top < 0 || a.right > innerWidth || a.bottom > innerHeight || part.scrollWidth > part.clientWidth + 1) faults.push(part.id + " is cut off");
+			if (a.left < 0 || a.top < 0 || a.right > innerWidth || a.bottom > innerHeight || part.id !== "link" && part.scrollWidth > part.clientWidth + 1) faults.push(part.id + " is cut off");
 			for (const other of parts.slice(i + 1).filter(other => !part.contains(other))) {
 				const b = other.getBoundingClientRect();
 				if (a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom) faults.push(part.id + " meets " + other.id);

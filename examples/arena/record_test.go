@@ -23,15 +23,6 @@ import (
 	"github.com/aethernet-go/aether/tests/slow"
 )
 
-// TestMain lets a test run the command itself, in a process that it can interrupt.
-func TestMain(m *testing.M) {
-	if os.Getenv("ARENA_TEST_RUNS_MAIN") != "" {
-		main()
-		return
-	}
-	m.Run()
-}
-
 func command(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(t, err)
@@ -42,7 +33,7 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 
 // recorded returns a match that is recorded for a time on a virtual clock.
 func recorded[G any](t *testing.T, length time.Duration, setUp aethertest.Setup[G]) []byte {
-	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: matchConfig()}, setUp)
+	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: kindOfRoom(0, nil).Config}, setUp)
 	var file bytes.Buffer
 	recorder, err := record.Start(m.Server.Net, &file, record.Config{})
 	require.NoError(t, err)

@@ -12,10 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
-	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,47 +21,34 @@ import (
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/examples/arena/game"
 	"github.com/aethernet-go/aether/examples/internal/wasm"
-	"github.com/aethernet-go/aether/transport"
 )
 
-// running is a server on a goroutine of its own.
+// running is a server that serves until it is stopped, or the test ends.
 type running struct {
 	*server
-	calls chan func()
-	stop  func()
+	stop func()
 }
 
-// start runs a server until it is stopped, or the test ends.
-func start(t *testing.T, s *server) *running {
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan error)
-	r := &running{s, make(chan func()), sync.OnceFunc(func() {
-		cancel()
-		assert.NoError(t, <-ended)
-	})}
-	s.game.App.AddFunc(aether.Update, func(*ecs.World) {
-		select {
-		case call := <-r.calls:
-			call()
-		default:
-		}
-	})
-	go func() { ended <- s.run(ctx) }()
+func start(t *testing.T, o options) *running {
+	s, err := listen(t.Context(), o)
+	require.NoError(t, err)
+	s.start()
+	r := &running{s, sync.OnceFunc(func() { assert.NoError(t, s.close()) })}
 	t.Cleanup(r.stop)
 	return r
 }
 
-// do calls code on the server's goroutine, which stands still meanwhile.
+// do calls code on the main room's goroutine, which stands still meanwhile.
 func (r *running) do(call func()) {
 	done := make(chan struct{})
-	r.calls <- func() { defer close(done); call() }
+	r.main.calls <- func() { defer close(done); call() }
 	<-done
 }
 
-// suspend holds the server still, as a debugger would, until resume is called or the test ends.
+// suspend holds the main room still, as a debugger would, until resume is called or the test ends.
 func (r *running) suspend(t *testing.T) (resume func()) {
 	ctx, resume := context.WithCancel(t.Context())
-	r.calls <- func() { <-ctx.Done() }
+	r.main.calls <- func() { <-ctx.Done() }
 	return resume
 }
 
@@ -91,36 +76,27 @@ func TestBusyPortSaysWhatToDo(t *testing.T) {
 		assert.ErrorContains(t, serve(t.Context(), options{port: port}, io.Discard), "choose another with -port")
 	}
 	assert.ErrorContains(t, serve(t.Context(), options{inspectorPort: tcp.Addr().(*net.TCPAddr).Port}, io.Discard), "choose another with -inspector-port")
+	second := options{cluster: start(t, options{}).node.Status().NATSURL, inspectorPort: tcp.Addr().(*net.TCPAddr).Port}
+	assert.ErrorContains(t, serve(t.Context(), second, io.Discard), "choose another with -inspector-port")
 }
 
-func TestNewPagesGetTheNewFingerprintAfter13Days(t *testing.T) {
-	s, err := listen(options{})
-	require.NoError(t, err)
-	defer s.close()
-	request, today := httptest.NewRequest(http.MethodGet, "/session", nil), time.Now()
-	old := s.session(request).Fingerprint
-	synctest.Test(t, func(t *testing.T) {
-		time.Sleep(time.Until(today.AddDate(0, 0, 13)))
-		for range s.game.App.TickRate() {
-			require.NoError(t, s.game.App.Update(s.game.App.Step()))
-		}
-	})
-	assert.NotEqual(t, old, s.session(request).Fingerprint)
-	assert.Contains(t, s.game.Net.Addrs()[1], "#"+s.session(request).Fingerprint)
+func TestSessionHasTheFingerprintOfWebTransport(t *testing.T) {
+	s := start(t, options{})
+	session := s.session(httptest.NewRequest(http.MethodGet, "/session", nil))
+	assert.Contains(t, s.node.Status().Addr, "https://"+session.Site+"#"+session.Fingerprint+",")
+}
+
+func TestServerEndsWithItsMainRoomAndLeavesNoFiles(t *testing.T) {
+	s := start(t, options{})
+	s.do(func() { s.main.game.App.Stop(nil) })
+	require.ErrorIs(t, s.run(t.Context()), errMainEnded)
+	require.DirExists(t, s.scratch)
+	s.stop()
+	assert.NoDirExists(t, s.scratch)
 }
 
 func TestTooManyBotsAreRefused(t *testing.T) {
 	assert.ErrorContains(t, serve(t.Context(), options{bots: 33}, io.Discard), "use 0 to 32")
-}
-
-func TestPlayer33IsRefusedAsFull(t *testing.T) {
-	m := aethertest.New(t, aethertest.Options{Clients: 32, Config: matchConfig()}, setUp(t))
-	m.Sync()
-	late := m.Join()
-	m.Until(func() bool { return late.Net.Reason().Cause == transport.CauseFull })
-	for _, client := range m.Clients[:32] {
-		assert.Equal(t, aether.Connected, client.Net.State())
-	}
 }
 
 func TestMissingSourceOrGoSaysWhatIsNeeded(t *testing.T) {
@@ -132,10 +108,7 @@ func TestMissingSourceOrGoSaysWhatIsNeeded(t *testing.T) {
 }
 
 func TestHeadlessClientJoinsOverQUIC(t *testing.T) {
-	s, err := listen(options{bots: 2})
-	require.NoError(t, err)
-	invite := s.game.Net.Addr()
-	start(t, s)
+	invite, _, _ := strings.Cut(start(t, options{bots: 2}).node.Status().Addr, ",")
 
 	ctx, leave := context.WithTimeout(t.Context(), time.Minute)
 	defer leave()

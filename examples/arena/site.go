@@ -19,9 +19,9 @@ type site struct {
 	routes   *http.ServeMux
 	web      *http.Server
 	listener net.Listener
-	// public is the host that others reach it by, and url has that and the port.
-	public, url string
-	https       bool
+	// public is the host that others reach it by, and address and url have that and the port.
+	public, address, url string
+	https                bool
 }
 
 func openSite(o options) (*site, error) {
@@ -42,7 +42,8 @@ func openSite(o options) (*site, error) {
 		}
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	s := &site{routes: http.NewServeMux(), listener: listener, public: public, https: o.lan, url: "http://" + net.JoinHostPort(public, port)}
+	s := &site{routes: http.NewServeMux(), listener: listener, public: public, https: o.lan, address: net.JoinHostPort(public, port)}
+	s.url = "http://" + s.address
 	s.web = &http.Server{Handler: s.routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	return s, nil
 }

@@ -33,7 +33,7 @@ func watch(ctx context.Context, path string, o options, out io.Writer) error {
 	defer s.close()
 	s.addFile("match.aerec", recording)
 	_, _ = fmt.Fprintln(out, "Building the browser's client…")
-	if err := s.addPage(ctx, func(*http.Request) session { return session{Recording: "match.aerec"} }); err != nil {
+	if err := s.addPage(ctx, o.client, func(*http.Request) session { return session{Recording: "match.aerec"} }); err != nil {
 		return err
 	}
 	if info.Cut {

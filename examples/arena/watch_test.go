@@ -28,7 +28,10 @@ const timeline = scene + ".Timeline"
 
 // dogfight returns a minute of Ada and two bots. Ada leaves after 50 s.
 func dogfight(t *testing.T) []byte {
-	return recorded(t, time.Minute, func(app *aether.App, net *aether.Plugin) *game.Game {
+	if sharedDogfight != nil {
+		return sharedDogfight
+	}
+	sharedDogfight = recorded(t, time.Minute, func(app *aether.App, net *aether.Plugin) *game.Game {
 		g := setUp(t)(app, net)
 		if net.IsServer() {
 			app.OnStart(func() error { g.AddBot("Rook"); g.AddBot("Vega"); return nil })
@@ -40,6 +43,7 @@ func dogfight(t *testing.T) []byte {
 		}
 		return g
 	})
+	return sharedDogfight
 }
 
 func seekTo(page *browsertest.Page, seconds string) {
@@ -51,8 +55,9 @@ func seekTo(page *browsertest.Page, seconds string) {
 func startWatching(t *testing.T, recording []byte) (url string) {
 	path := filepath.Join(t.TempDir(), "match.aerec")
 	require.NoError(t, os.WriteFile(path, recording, 0o600))
+	client := builtClient(t)
 	printed, out := io.Pipe()
-	go func() { _ = out.CloseWithError(watch(t.Context(), path, options{}, out)) }()
+	go func() { _ = out.CloseWithError(watch(t.Context(), path, options{client: client}, out)) }()
 	lines := bufio.NewScanner(printed)
 	for url == "" && lines.Scan() {
 		_, url, _ = strings.Cut(lines.Text(), " of play at ")
@@ -62,8 +67,8 @@ func startWatching(t *testing.T, recording []byte) (url string) {
 }
 
 func TestRecordingIsWatchedWithPauseSpeedAndSeek(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{Width: 500, Height: 400})
-	page := browser.Open(t, startWatching(t, dogfight(t))+coarse)
+	page := chromium(t).Open(t, startWatching(t, dogfight(t))+coarse)
+	page.Resize(500, 400)
 	page.Wait(timeline + ".At > 0.5")
 	assert.True(t, value[bool](page, `seek.checkVisibility() && !say.checkVisibility() && !cut.checkVisibility()`))
 
@@ -127,7 +132,7 @@ func TestRecordingOfTheFirstReleasePlaysWithItsNames(t *testing.T) {
 }
 
 func TestViewerShowsExplosionsSaysThatAFileIsCutAndFitsAPhone(t *testing.T) {
-	browser := browsertest.Start(t, browsertest.Options{})
+	browser := chromium(t)
 	whole := dogfight(t)
 	page := browser.Open(t, startWatching(t, whole[:len(whole)/2])+coarse)
 	page.Wait(`partial.checkVisibility() && ` + mine)

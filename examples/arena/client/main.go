@@ -16,6 +16,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/examples/arena/game"
 	"github.com/aethernet-go/aether/flight"
+	"github.com/aethernet-go/aether/lobby"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 	"github.com/aethernet-go/aether/transport/websocket"
@@ -29,6 +30,9 @@ type client struct {
 	// links are the transports, each behind the network panel's bad link.
 	links    []*sim.Transport
 	settings settings
+	// rooms is set in a match.
+	rooms *lobby.Lobby
+	site  site
 	// events have happened since the last scene.
 	events events
 	// audio is set in a match, and replay while a recording plays.
@@ -42,10 +46,11 @@ type controls struct {
 }
 
 func main() {
-	c := &client{links: []*sim.Transport{
-		sim.Wrap(webtransport.New(webtransport.Config{}), sim.Link{}),
-		sim.Wrap(websocket.New(websocket.Config{}), sim.Link{}),
-	}}
+	c := new(client)
+	// Another node's WebSocket is as plain as the page's own.
+	for _, t := range []transport.Transport{webtransport.New(webtransport.Config{}), websocket.New(websocket.Config{InsecureSkipVerify: true})} {
+		c.links = append(c.links, sim.Wrap(viaSite{t, &c.site}, sim.Link{}))
+	}
 	recording := js.Global().Get("recording")
 	world := ecs.NewWorld()
 	app := aether.NewApp(&world)

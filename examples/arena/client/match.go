@@ -21,7 +21,6 @@ type settings struct {
 // play gives the page what it needs for a live match.
 func (c *client) play(bridge js.Value) error {
 	export(bridge, "checkName", func(name string) string { return textOf(game.CheckName(name)) })
-	export(bridge, "join", c.join)
 	export(bridge, "leave", c.leave)
 	export(bridge, "configure", c.configure)
 	export(bridge, "say", func(text string) bool { return c.Chat.Send(game.Line{Text: text}) == nil })
@@ -32,6 +31,7 @@ func (c *client) play(bridge js.Value) error {
 			_ = c.Switches.Send(c.settings.Switches) // The queue of a new connection has room.
 		}
 	})
+	c.addLobby(bridge)
 	c.startVoice()
 	return c.App.Start()
 }
@@ -43,17 +43,10 @@ func textOf(err error) string {
 	return err.Error()
 }
 
-func (c *client) join(in struct {
-	Address string
-	game.Hello
-}) string {
-	c.Hello.Set(in.Hello)
-	return textOf(c.Net.Connect(in.Address))
-}
-
 // leave is a page's last call, so it lets a second pass at once: the farewell must cross the simulated link.
 func (c *client) leave(struct{}) bool {
-	return c.Net.Disconnect() == nil && c.App.Update(time.Second) == nil
+	c.rooms.Leave()
+	return c.App.Update(time.Second) == nil
 }
 
 func (c *client) configure(s settings) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/examples/arena/game"
+	"github.com/aethernet-go/aether/lobby"
 )
 
 type vec = components.Vec3
@@ -23,6 +24,9 @@ type scene struct {
 	Cockpit              *cockpit  `json:",omitempty"`
 	Timeline             *timeline `json:",omitempty"`
 	VoiceTrouble         string    `json:",omitempty"`
+	// Room is the one that the player is in, and Joining says that another is being sought.
+	Room    *lobby.Room `json:",omitempty"`
+	Joining bool
 	events
 }
 
@@ -61,6 +65,9 @@ type events struct {
 	Lines  []game.Line `json:",omitempty"`
 	Beams  []beam      `json:",omitempty"`
 	Blasts []blast     `json:",omitempty"`
+	// Failure ends a search for a room, and Listing answers a call of "list".
+	Failure *failure `json:",omitempty"`
+	Listing *listing `json:",omitempty"`
 }
 
 type beam struct {
@@ -88,6 +95,8 @@ func (c *client) scene() scene {
 	mine := c.MyShip()
 	if c.replay != nil {
 		mine, s.Timeline = c.replay.followed(), c.replay.timeline()
+	} else {
+		s.Room, s.Joining = c.room(), c.rooms.Joining()
 	}
 	me := shown(c, c.Ships.Sync, mine)
 

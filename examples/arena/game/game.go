@@ -11,6 +11,9 @@ import (
 
 type vec = components.Vec3
 
+// Kind names the arena's one kind of room. MainRoom is the room that is always there, and that a page starts in.
+const Kind, MainRoom = "arena", "main"
+
 // second is in ticks, at the default rate.
 const second = 60
 

@@ -14,13 +14,12 @@ export class Pilot {
   #input = new Input(find("view", HTMLCanvasElement));
   #chat = new Chat((text) => call("say", text));
   #network = new NetworkPanel((settings) => call("configure", settings), () => call("cut", null));
-  #lobby = new Lobby();
+  #lobby;
 
   /** @param {Camera} camera @param {Session} session */
   constructor(camera, session) {
     this.#camera = camera;
-    Object.assign(find("inspector", HTMLAnchorElement), { href: session.Inspector, hidden: !session.Inspector });
-    Object.assign(find("secure", HTMLAnchorElement), { href: location.href.replace("http:", "https:"), hidden: isSecureContext || !session.HTTPS });
+    this.#lobby = new Lobby(session);
   }
 
   get showsGhost() {

@@ -47,6 +47,11 @@ export interface Timeline {
   Error: string;
 }
 
+export interface Room { ID: string; Players: number; MaxPlayers: number; Private: boolean }
+
+/** Which room to join. With nothing set, it is the fullest that has a seat. */
+export interface Wish { Room?: string; Create?: boolean; Private?: boolean }
+
 export interface Scene {
   State: "Disconnected" | "Connecting" | "Handshaking" | "Connected" | "Reconnecting" | "Disconnecting";
   /** Why the state is not Connected: the kind, and any text that came with it. */
@@ -58,6 +63,12 @@ export interface Scene {
   Cockpit?: Cockpit;
   Timeline?: Timeline;
   VoiceTrouble?: string;
+  /** The room that the player is in, and whether another is being sought. */
+  Room?: Room; Joining: boolean;
+  /** Ends a search. Cause is as above, or "no room" or "unavailable". */
+  Failure?: { Cause: string; Text: string };
+  /** Answers a call of list. */
+  Listing?: { Rooms: Room[] | null; Error: string };
   Lines?: Line[];
   Beams?: { From: Vec; To: Vec; Hue: number }[];
   Blasts?: { At: Vec; Fatal: boolean; Hit: boolean; ByMe: boolean; OnMe: boolean }[];
@@ -79,7 +90,8 @@ export interface Bridge {
 
   // Only in a live match. A string that comes back says what is wrong, or is empty.
   checkName(name: string): string;
-  join(hello: { Address: string; Name: string; Ticket: string }): string;
+  join(hello: Wish & { Site: string; Name: string; Ticket: string }): boolean;
+  list(nothing: null): boolean;
   configure(settings: Settings): boolean;
   say(text: string): boolean;
   cut(nothing: null): boolean;
@@ -93,7 +105,7 @@ export interface Bridge {
 }
 
 /** What the server tells the page to do. An empty string is something that is not on offer. */
-export interface Session { Recording: string; Fingerprint: string; Inspector: string; HTTPS: boolean }
+export interface Session { Recording: string; Site: string; Inspector: string; Operator: string; HTTPS: boolean }
 
 /** What wasm_exec.js, the client and the page put on the window. */
 export interface Globals {
