@@ -48,7 +48,9 @@ type Seat struct {
 	ID     netid.ClientID
 	Secret wire.Secret
 	// Stays is false for one who cannot go on with another host, such as the host's own player.
-	Stays, Connected bool
+	Stays bool
+	// Votes says that it is connected, and takes part in the migration.
+	Votes bool
 }
 
 // Size returns what the copy counts for against MaxCopy.
@@ -138,7 +140,7 @@ func (m *Match) write(w *bitio.Writer) {
 		w.Sized(uint64(seat.ID))
 		w.Append(seat.Secret[:], 8*len(seat.Secret))
 		w.Bool(seat.Stays)
-		w.Bool(seat.Connected)
+		w.Bool(seat.Votes)
 	}
 }
 
@@ -151,7 +153,7 @@ func (m *Match) read(in *bitio.Reader) {
 	for range in.Count(1<<20, 8*len(wire.Secret{})) {
 		seat := Seat{ID: netid.ClientID(in.Sized())}
 		in.Fill(seat.Secret[:])
-		seat.Stays, seat.Connected = in.Bool(), in.Bool()
+		seat.Stays, seat.Votes = in.Bool(), in.Bool()
 		m.Seats = append(m.Seats, seat)
 	}
 }

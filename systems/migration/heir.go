@@ -122,7 +122,7 @@ func (g *Guest) due(now time.Duration, rank int) bool {
 	var witnesses, lost, hearing int
 	for _, seat := range g.copy.Seats {
 		before := slices.ContainsFunc(g.watches[:rank], func(w *watch) bool { return w.ID == seat.ID })
-		if !seat.Stays || !seat.Connected || seat.ID == g.player.ID || before || slices.Contains(g.former, seat.ID) {
+		if !seat.Stays || !seat.Votes || seat.ID == g.player.ID || before || slices.Contains(g.former, seat.ID) {
 			continue
 		}
 		witnesses++

@@ -17,8 +17,8 @@ import (
 const (
 	// maxUnreceipted bounds the copies that are on their way to one heir.
 	maxUnreceipted = 4
-	// offerTimeout is how long an appointed guest has in which to listen.
-	offerTimeout = 5 * time.Second
+	// maxStall is how long an appointed guest may go without listening, taking a piece or giving a receipt.
+	maxStall = 10 * time.Second
 )
 
 // Host is a server's part in a migration.
@@ -49,7 +49,7 @@ type guest struct {
 	conn transport.Conn
 	// told is false while it lacks the latest will.
 	told, appointed, declined bool
-	appointedAt               time.Duration
+	movedAt                   time.Duration
 	addr                      string
 	// sent is the last copy that it was sent. serial counts them, from first on for this appointment.
 	sent                     *handover.Copy
@@ -78,7 +78,9 @@ func (h *Host) hear(p *server.Player, payload []byte) bool {
 		g.addr = relocate(string(n.Data), p.Info.RemoteAddr)
 		g.declined = g.addr == "" || len(g.addr) > handover.MaxAddr
 	case n.Kind == handover.Receipt && n.Serial <= g.serial:
-		g.receipted = max(g.receipted, n.Serial)
+		if n.Serial > g.receipted {
+			g.receipted, g.movedAt = n.Serial, h.world.App.Now()
+		}
 	}
 	return ok
 }
@@ -147,7 +149,7 @@ func (h *Host) appoint(now time.Duration) {
 		return g.conn == g.Conn() && g.Stays() && !g.declined && !h.own(g.Player) && g.Silence() < lately && (h.Eligible == nil || h.Eligible(g.Player))
 	}
 	h.heirs = slices.DeleteFunc(h.heirs, func(g *guest) bool {
-		g.declined = g.declined || g.addr == "" && now-g.appointedAt > offerTimeout
+		g.declined = g.declined || now-g.movedAt > maxStall && (g.addr == "" || g.receipted < g.serial)
 		if fit(g) {
 			return false
 		}
@@ -162,7 +164,7 @@ func (h *Host) appoint(now time.Duration) {
 	for _, p := range h.server.Players() {
 		// One who was just dismissed is told so first.
 		if g := h.guests[p]; len(h.heirs) < h.config.Heirs && g != nil && !g.appointed && g.told && fit(g) {
-			g.appointed, g.told, g.appointedAt, g.first, g.receipted = true, false, now, g.serial+1, g.serial
+			g.appointed, g.told, g.movedAt, g.first, g.receipted = true, false, now, g.serial+1, g.serial
 			h.heirs = append(h.heirs, g)
 		}
 	}
@@ -233,6 +235,9 @@ func (h *Host) copy() *handover.Copy {
 		leaver = h.config.Dial.Client
 	}
 	h.server.Bequeath(c, leaver)
+	for i, p := range h.server.Players() {
+		c.Seats[i].Votes = h.guests[p] != nil
+	}
 	c.Title, c.TitleEpoch = title.Secret, title.Epoch
 	return c
 }
@@ -249,7 +254,7 @@ func (g *guest) queue(c *handover.Copy) {
 
 func (g *guest) flush() {
 	for len(g.pieces) > 0 && g.Note(g.pieces[0]) {
-		g.pieces = g.pieces[1:]
+		g.pieces, g.movedAt = g.pieces[1:], g.World().App.Now()
 	}
 }
 

@@ -64,7 +64,7 @@ func (s *Server) Bequeath(to *handover.Copy, leaver netid.ClientID) {
 	to.Sessions = handover.Records{}
 	for _, p := range s.roster.all {
 		var w bitio.Writer
-		seat := handover.Seat{ID: p.ID, Secret: p.secret, Stays: p.Stays() && p.ID != leaver, Connected: p.session.Conn != nil}
+		seat := handover.Seat{ID: p.ID, Secret: p.secret, Stays: p.Stays() && p.ID != leaver}
 		p.writeIdentity(&w)
 		p.writeView(&w)
 		if seat.Stays {

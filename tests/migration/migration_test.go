@@ -13,6 +13,8 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -127,6 +129,37 @@ func TestAnHeirWhoIsCutOffIsReplacedAndUnseatsNobody(t *testing.T) {
 		assert.Equal(t, aether.Connected, s.net.State())
 		assert.Nil(t, s.heirs.Server())
 	}
+}
+
+// mute keeps all but the first few notes of a migration from reaching the host.
+type mute struct {
+	transport.Transport
+	transport.Conn
+	notes int
+}
+
+func (m *mute) Dial(config transport.DialConfig) (_ transport.Conn, err error) {
+	dialled := new(mute)
+	dialled.Conn, err = m.Transport.Dial(config)
+	return dialled, err
+}
+
+func (m *mute) Send(mode transport.Mode, payload []byte) error {
+	if wire.Kind(payload[0]) == wire.KindHandover {
+		if m.notes++; m.notes > 2 {
+			return nil
+		}
+	}
+	return m.Conn.Send(mode, payload)
+}
+
+func TestAnHeirWhoConfirmsNothingGivesUpItsPlace(t *testing.T) {
+	tb, host := newTable(t, 0, aether.Migration{Heirs: 1})
+	tb.add(aether.RoleClient, aether.Config{Transports: []transport.Transport{&mute{Transport: tb.network}}, BindAddr: "match", ServerAddr: "match"})
+	tb.run(time.Second)
+	tb.addLocal(aether.RoleClient, "match")
+	assert.InDelta(t, 10, tb.until("there is an heir", func() bool { return len(host.heirs.Heirs()) > 0 }).Seconds(), 1)
+	assert.Equal(t, []aether.ClientID{3}, host.heirs.Heirs())
 }
 
 func TestAHostWhoWasOnlyCutOffStopsWhenItLearnsOfItsHeir(t *testing.T) {

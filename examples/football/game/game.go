@@ -96,6 +96,11 @@ func (g *Game) layOut(crates int) {
 	}
 }
 
+// Inherit finds its place in a world that came from another host.
+func (g *Game) Inherit() {
+	g.Quiet.Each(func(e ecs.Entity, _ *Quiet) { g.Ball = e })
+}
+
 func (g *Game) join(player *aether.Client) {
 	car, at := player.Spawn(), box2d.Vec{X: float64(player.ID()%8)*4 - 14, Y: -6}
 	g.Physics.Add(car, Shape{Kind: Car, Team: uint8(g.joined % 2)}, box2d.Body{Position: at})

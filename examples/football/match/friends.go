@@ -20,7 +20,7 @@ func (m *Match) Announce(name string) (err error) {
 
 // Code returns a host's invite code, or why it has none. Both are empty without a hub, and until that has answered.
 func (m *Match) Code() (string, error) {
-	if m.codes == nil || !m.Net.IsServer() {
+	if m.codes == nil || !m.Net.IsServer() && m.succession.Server() == nil {
 		return "", nil
 	}
 	status := m.codes.Status()

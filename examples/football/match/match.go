@@ -20,7 +20,7 @@ import (
 	"github.com/aethernet-go/aether/voice/opus"
 )
 
-const maxBots, maxPlayers = 7, 16
+const firstBot, maxBots, maxPlayers = 2, 7, 16
 
 // Match is the local player's game, and the bots that run beside it.
 type Match struct {
@@ -29,21 +29,46 @@ type Match struct {
 	bots         []*Match
 	codes        *invite.Transport
 	announcement *nearby.Announcement
+	succession   *aether.Succession
 }
 
 func start(role aether.Role, config aether.Config, rules game.Rules) (*Match, error) {
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.New(role, config)
 	app.AddPlugin(net)
-	app.SetCatchUp(30) // for a slow screen
-	m := &Match{Game: game.Setup(app, net, rules), codes: codesAmong(config.Transports)}
-	m.Voice = voice.New(net, voice.Config{Codec: opus.Codec{}, Pose: m.pose, Near: 20, Range: 100})
-	app.AddPlugin(m.Voice)
+	m := setup(app, net, rules)
+	m.codes = codesAmong(config.Transports)
 	if err := app.Start(); err != nil {
 		app.Close()
 		return nil, err
 	}
 	return m, nil
+}
+
+func setup(app *aether.App, net *aether.Plugin, rules game.Rules) *Match {
+	app.SetCatchUp(30) // for a slow screen
+	m := &Match{Game: game.Setup(app, net, rules)}
+	m.Voice = voice.New(net, voice.Config{Codec: opus.Codec{}, Pose: m.pose, Near: 20, Range: 100})
+	app.AddPlugin(m.Voice)
+	if !isBot(net.ClientID()) {
+		m.succession = aether.Migrate(net, aether.Migration{
+			Setup:     func(app *aether.App, net *aether.Plugin) { setup(app, net, rules) },
+			OnInherit: m.inherit,
+		})
+	}
+	return m
+}
+
+func isBot(id aether.ClientID) bool { return firstBot <= id && id < firstBot+maxBots }
+
+// inherit runs on a guest's new server. The bots have gone with the old host's process.
+func (m *Match) inherit() {
+	m.Inherit()
+	for player := range m.Net.Clients() {
+		if isBot(player.ID()) {
+			player.Kick("its host has left")
+		}
+	}
 }
 
 // pose has players speak and hear from their cars, with left and right as on the screen.
@@ -57,6 +82,7 @@ func (m *Match) pose(car ecs.Entity) (components.Transform, bool) {
 
 // Join joins the match at config.ServerAddr.
 func Join(config aether.Config) (*Match, error) {
+	config.MaxClients = maxPlayers // for when it takes over
 	return start(aether.RoleClient, config, game.Rules{})
 }
 
@@ -76,7 +102,7 @@ func Host(config aether.Config, rules game.Rules, bots int) (*Match, error) {
 	}
 	addrs := m.Net.Addrs()
 	for i := range bots {
-		bot, err := Join(aether.Config{Transports: []transport.Transport{inside}, ServerAddr: addrs[len(addrs)-1], ClientID: aether.ClientID(2 + i), Logger: config.Logger})
+		bot, err := Join(aether.Config{Transports: []transport.Transport{inside}, ServerAddr: addrs[len(addrs)-1], ClientID: aether.ClientID(firstBot + i), Logger: config.Logger})
 		if err != nil {
 			m.Close()
 			return nil, err
@@ -102,7 +128,7 @@ func (m *Match) Update(dt time.Duration) error {
 	return err
 }
 
-// Close leaves the match, or ends it.
+// Close leaves the match, which goes on under a guest if there is one.
 func (m *Match) Close() {
 	if m.announcement != nil {
 		_ = m.announcement.Close() // Lists drop it either way.
