@@ -16,6 +16,7 @@ import (
 	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/systems/state"
 	"github.com/aethernet-go/aether/systems/world"
+	"github.com/aethernet-go/aether/systems/zone"
 )
 
 // Plugin makes an app multiplayer. Add it with App.AddPlugin, and register
@@ -41,6 +42,9 @@ type Plugin struct {
 	server *server.Server
 	client *client.Client
 	deck   *state.Deck
+	// zone is nil unless the server is one.
+	zone  *Zone
+	zoned zone.Registered
 
 	// refusals is nil until a request is registered.
 	refusals *Messages[message.Refusal]
@@ -181,6 +185,11 @@ func (p *Plugin) start() error {
 func (p *Plugin) startServer() error {
 	p.server = server.New(&p.settings.server, &p.events, p.world, p.player, &p.match, p.inputs, p.smoothing)
 	p.server.OnCapture, p.server.OnEffect = p.feeds.ReadCapture, p.feeds.ReadEffect
+	if p.zone != nil {
+		if err := p.zone.start(p.server); err != nil {
+			return err
+		}
+	}
 	p.addSystems()
 	p.world.App.OnClose(p.server.Close)
 	err := p.server.Listen()
@@ -192,7 +201,7 @@ func (p *Plugin) startServer() error {
 
 func (p *Plugin) addSystems() {
 	var before step
-	for _, s := range p.schedule() {
+	for _, s := range append(p.schedule(), p.zone.schedule()...) {
 		run, order := s.client, []Order{Named("aether." + s.name), ecs.Rank(s.rank)}
 		if p.IsServer() {
 			run = s.server

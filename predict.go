@@ -52,7 +52,8 @@ type filter struct {
 // Matches implements arche's Filter.
 func (f *filter) Matches(mask *ecs.Mask) bool {
 	p := f.plugin
-	return mask.Contains(&f.include) && !mask.Get(p.world.Tags.Disabled) && (p.client == nil || mask.Get(p.client.Screen.Predictor.Tag()))
+	return mask.Contains(&f.include) && !mask.Get(p.world.Tags.Disabled) && (p.zone == nil || !mask.ContainsAny(&p.world.Ghosts)) &&
+		(p.client == nil || mask.Get(p.client.Screen.Predictor.Tag()))
 }
 
 // SpawnPredicted makes a replicated entity from predicted code, for the owner of by,

@@ -69,12 +69,18 @@ func (p *Plugin) SetOwner(e ecs.Entity, owner *Client) {
 // without disconnecting. The server's own world is the game's to change.
 // Before the app starts, it names the first level.
 func (p *Plugin) ChangeLevel(name string) error {
+	if p.zone != nil && p.server != nil {
+		return errors.New("aether: a world of zones has one level; name it in every zone, before the app starts")
+	}
 	return p.serving(func(s *server.Server) error { return s.ChangeLevel(name) })
 }
 
 // SetPaused stops or restarts the game's fixed systems on the server and on
 // every client. Ticks still count, and messages and changes still flow. A match may start paused.
 func (p *Plugin) SetPaused(paused bool) error {
+	if p.zone != nil {
+		return errors.New("aether: a zone cannot pause, since its neighbours go on; have the game's own systems wait")
+	}
 	return p.serving(func(s *server.Server) error {
 		s.Pause(paused)
 		return nil

@@ -45,6 +45,8 @@ type Kind struct {
 	// EmptyFor is how long an empty room runs: 30 s, or with a negative time for ever.
 	// A lasting room then rests until it is asked for.
 	EmptyFor time.Duration
+	// Zones makes the kind one world, whose zones are its rooms. They always run and are Lasting, and each has 1,000 seats by default.
+	Zones *aether.ZoneMap
 }
 
 // Config holds a node's settings. A zero field takes its variable if it names one, and otherwise its default.
@@ -133,7 +135,10 @@ func (c Config) withDefaults() (Config, error) {
 			return c, fmt.Errorf("aether: %q cannot name a kind of room; use a-z, 0-9, - and _, starting with a letter", name)
 		}
 		var err error
-		if c.Kinds[name], err = kind.withDefaults(&c); err != nil {
+		if kind, err = kind.withZones(name); err == nil {
+			c.Kinds[name], err = kind.withDefaults(&c)
+		}
+		if err != nil {
 			return c, fmt.Errorf("aether: the kind of room %q: %s", name, strings.TrimPrefix(err.Error(), "aether: "))
 		}
 	}

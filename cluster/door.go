@@ -40,6 +40,7 @@ type door struct {
 	task    *task.Task
 	shownAt time.Duration
 	waiting map[uint64]int
+	zones   map[uint64]*runner
 }
 
 type caller struct {
@@ -53,7 +54,7 @@ type shown struct {
 }
 
 func openDoor(config *Config, driver *driver) (*door, error) {
-	d := &door{driver: driver, shown: map[caller]shown{}, waiting: map[uint64]int{}}
+	d := &door{driver: driver, shown: map[caller]shown{}, waiting: map[uint64]int{}, zones: map[uint64]*runner{}}
 	_, _ = rand.Read(d.tickets[:]) // it cannot fail
 	for _, t := range config.Transports {
 		listener, err := t.Listen(transport.ListenConfig{Addr: config.BindAddr, CertPath: config.CertPath, KeyPath: config.KeyPath, Authenticate: d.authenticate,
@@ -125,6 +126,10 @@ func (d *door) route(conn transport.Conn, node *protocol.Node) {
 	d.mu.Lock()
 	serial := d.shown[caller{info.Client, info.RemoteAddr}].serial
 	d.mu.Unlock()
+	if zone, ok := protocol.ZoneOf(serial); ok {
+		d.zones[zone].enter(conn)
+		return
+	}
 	if d.waiting[serial] >= maxSeatConnections {
 		conn.Close(tooManyConnections())
 		return

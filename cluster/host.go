@@ -5,6 +5,7 @@ package cluster
 import (
 	"time"
 
+	"github.com/aethernet-go/aether/cluster/internal/engine"
 	"github.com/aethernet-go/aether/cluster/internal/protocol"
 	"github.com/aethernet-go/aether/cluster/internal/task"
 )
@@ -32,24 +33,36 @@ type services struct {
 	metrics *metrics
 	version string
 	addr    func() string
+	engine  *engine.Engine
+	tickets protocol.Tickets
 }
 
-func newHost(name string, config *Config, d *driver, peer *protocol.Peer, door *door, m *metrics) *host {
+func newHost(name string, config *Config, d *driver, e *engine.Engine, peer *protocol.Peer, door *door, m *metrics) *host {
 	h, kinds := &host{runners: map[*runner]*pulse{}}, map[string]protocol.Kind{}
 	for name, k := range config.Kinds {
-		kinds[name] = protocol.Kind{MaxPlayers: k.MaxPlayers, MaxRooms: k.MaxRooms, Lasting: k.Lasting, EmptyFor: k.EmptyFor}
+		kind := protocol.Kind{MaxPlayers: k.MaxPlayers, MaxRooms: k.MaxRooms, Lasting: k.Lasting, EmptyFor: k.EmptyFor}
+		if k.Zones != nil {
+			kind.Zones = k.Zones.Count()
+		}
+		kinds[name] = kind
 	}
-	shared := &services{d, peer, m, config.Version, door.addr}
+	shared := &services{d, peer, m, config.Version, door.addr, e, door.tickets}
 	h.node = protocol.NewNode(peer, protocol.Config{Name: name, Version: config.Version, Kinds: kinds, MaxRooms: config.MaxRooms,
 		Lease: config.Lease, Tickets: door.tickets, Addr: door.addr,
 		Start: func(room *protocol.Room, checkpoint []byte) protocol.World {
 			r := newRunner(shared, config.Kinds[room.Info().Kind], room)
 			h.runners[r] = &pulse{}
+			if r.kind.Zones != nil {
+				door.zones[zoneKey(r.info.ID)] = r
+			}
 			go func() {
 				ending := r.run(checkpoint)
 				r.report(func() {
 					room.End(ending)
 					delete(h.runners, r)
+					if key := zoneKey(r.info.ID); door.zones[key] == r {
+						delete(door.zones, key)
+					}
 				})
 			}()
 			return r

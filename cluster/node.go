@@ -149,7 +149,7 @@ func (n *Node) startRooms() (err error) {
 	}
 	n.closers = append(n.closers, n.door.close)
 	name := rand.Text()[:12]
-	n.host, _ = await(context.Background(), n.driver, func(*task.Task) *host { return newHost(name, &n.config, n.driver, n.peer, n.door, n.metrics) })
+	n.host, _ = await(context.Background(), n.driver, func(*task.Task) *host { return newHost(name, &n.config, n.driver, n.engine, n.peer, n.door, n.metrics) })
 	n.closers = append(n.closers, n.store)
 	err = n.engine.Serve(name, func(request []byte, reply func([]byte)) {
 		n.driver.post(func() { n.host.node.Serve(request, reply) })

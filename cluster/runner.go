@@ -42,6 +42,8 @@ type runner struct {
 	guests   *guests
 	mail     mail
 	stopping bool
+	// zone is nil unless the room is one.
+	zone *zoneHost
 }
 
 func newRunner(shared *services, kind Kind, listed *protocol.Room) *runner {
@@ -75,6 +77,10 @@ func (r *runner) Evict(seat *protocol.Seat) {
 }
 
 func (r *runner) connect(seat *protocol.Seat, conn transport.Conn) {
+	if r.kind.Zones != nil {
+		r.enter(conn)
+		return
+	}
 	r.tell(func() { r.guests.connect(seat, conn) })
 }
 
@@ -100,6 +106,9 @@ func (r *runner) run(checkpoint []byte) protocol.Ending {
 
 	ending, text := protocol.Failed, "the room has failed; the server's log says why"
 	err := contain(func() error {
+		if r.kind.Zones != nil {
+			return r.runZone(entrance, checkpoint)
+		}
 		if err := r.setUp(checkpoint); err != nil {
 			return err
 		}
@@ -119,6 +128,9 @@ func (r *runner) run(checkpoint []byte) protocol.Ending {
 	}
 	if r.info.Lasting && ending == protocol.Failed {
 		text = hubapi.Moving + r.info.ID
+	}
+	if r.zone != nil {
+		r.zone.close()
 	}
 	// After a failure the world may be half changed, so nothing more is saved.
 	r.guests.close(transport.Reason{Cause: transport.CauseShutdown, Text: text})

@@ -75,3 +75,6 @@ type Disabled struct{}
 
 // Dormant marks an entity that is out of range and frozen.
 type Dormant struct{}
+
+// Ghost marks, in a zone, an entity that another zone owns. It is for reading only. One that is out of reach has no other component.
+type Ghost struct{}

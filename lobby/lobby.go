@@ -53,6 +53,8 @@ type search struct {
 	call hubapi.Call
 	// cause is what ended the last room, if nobody asked for another.
 	cause error
+	// zoned says that the player waits for the home zone, with the world kept.
+	zoned bool
 	// left is the time in which to try again, and wait that until the next try.
 	left, wait, pause time.Duration
 	// pending is the hub's coming answer, and seat the one that is being connected to.
@@ -179,11 +181,32 @@ func (l *Lobby) update(elapsed time.Duration) {
 	case state == aether.Reconnecting && l.seat.Room.Lasting:
 		// The plugin keeps trying the old node, while the hub is asked whether there is a new one.
 		l.search = &search{call: hubapi.Call{Auto: true, From: l.seat.Run}, wait: maxPause}
+		if zone := l.zone(); zone != "" {
+			// The player may have joined by another zone, so only the address tells whether this one has moved.
+			l.search.call.Room, l.search.call.From, l.search.wait, l.search.zoned = zone, zone, firstPause, true
+		}
 	}
 	if l.search != nil {
 		// A long frame, as of a hidden tab, must not use up the tries.
 		l.pursue(l.search, min(elapsed, maxPause))
 	}
+}
+
+// zone returns the ID of the room that is the player's home zone, if the player is in a world of zones.
+func (l *Lobby) zone() string {
+	if number, ok := l.net.HomeZone(); ok && l.seat != nil {
+		return hubapi.ZoneRoom(l.seat.Room.Kind, number)
+	}
+	return ""
+}
+
+// follow takes the player to where the home zone has started again.
+func (l *Lobby) follow(s *search, a *hubapi.Answer) {
+	if err := l.net.FollowZone(a.Addr, a.Ticket); err != nil {
+		l.fail(s, err, true)
+		return
+	}
+	l.search, l.seat = &search{call: s.call, zoned: true, wait: 2 * maxPause}, a
 }
 
 func listed(a hubapi.Answer) ([]Room, error) {
@@ -206,7 +229,7 @@ func (l *Lobby) sequel() *search {
 		s.call.Room = room
 	// The last two are what a resume meets at a node that has started again.
 	case cause.Retryable() || cause == aether.CauseFull || cause == aether.CauseRejected || cause == aether.CauseUntrusted:
-		s.cause = reason
+		s.cause, s.call.Room = reason, l.zone()
 	default:
 		return nil
 	}
@@ -224,6 +247,10 @@ func (l *Lobby) pursue(s *search, elapsed time.Duration) {
 		a := <-s.pending
 		if s.pending = nil; a.Error != nil {
 			l.fail(s, a.Error, a.Error.Code == hubapi.Unavailable)
+			return
+		}
+		if s.zoned {
+			l.follow(s, &a)
 			return
 		}
 		if s.call.From != "" {

@@ -39,8 +39,6 @@ type Track struct {
 	Fate       Fate
 	// Changed has the parts that have changed since its reader last cleared it.
 	Changed uint64
-	// Reader is for the reader's own use.
-	Reader int
 }
 
 // Subject is an entity that a zone shows to others.

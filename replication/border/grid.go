@@ -49,6 +49,22 @@ func (g *Grid) Index(x, y float64) int {
 	return clamp((y-g.Y)/g.Cell, g.Rows)*g.Columns + clamp((x-g.X)/g.Cell, g.Columns)
 }
 
+// Blocks cuts the grid into so many blocks, as square as can be, and returns the block of each cell.
+func (g *Grid) Blocks(count int) func(column, row int) int {
+	across, best := 0, math.Inf(1)
+	for n := 1; n <= min(count, g.Columns); n++ {
+		if edges := float64(n*g.Rows + count/n*g.Columns); count%n == 0 && count/n <= g.Rows && edges < best {
+			across, best = n, edges
+		}
+	}
+	return func(column, row int) int {
+		if across == 0 {
+			return (row*g.Columns + column) * count / (g.Columns * g.Rows)
+		}
+		return row*(count/across)/g.Rows*across + column*across/g.Columns
+	}
+}
+
 func clamp(at float64, count int) int {
 	switch {
 	case !(at > 0):

@@ -23,7 +23,7 @@ const (
 	Mail
 	// Relay is a message in a player's Session, for that player.
 	Relay
-	// Joined ends a player's sessions of lower epochs, and Left releases what the player owned.
+	// Joined ends a player's sessions that were born before, and Left releases what the player owned.
 	Joined
 	Left
 )
@@ -33,8 +33,9 @@ type Letter struct {
 	Purpose Purpose
 	// Hops counts the zones that have passed it on.
 	Hops int
-	// Tick is the last that the sender ran, and Heard that of the receiver's last frame which it had.
-	Tick, Heard netid.Tick
+	// Tick is the last that the sender ran. With players, Heard has that of each zone's last packet which it had.
+	Tick  netid.Tick
+	Heard []netid.Tick
 	// For is the receiver's incarnation. A later one cannot go on with a session.
 	For     uint64
 	Bodies  []Body
@@ -43,9 +44,10 @@ type Letter struct {
 
 // Player is what a zone knows of a player.
 type Player struct {
-	ID     netid.ClientID
-	Epoch  uint64
-	Secret wire.Secret
+	ID netid.ClientID
+	// Born orders the sessions of one player.
+	Epoch, Born uint64
+	Secret      wire.Secret
 	// Anchor is the entity with which the player moves.
 	Anchor   netid.ID
 	Budget   int
@@ -77,7 +79,7 @@ func (l *Letter) claims(yield func(Key, uint64) bool) {
 			return
 		}
 	}
-	for i := 0; l.Purpose != Relay && i < len(l.Players); i++ {
+	for i := 0; l.Purpose == Handover && i < len(l.Players); i++ {
 		if !yield(Key{true, uint64(l.Players[i].ID)}, l.Players[i].Epoch) {
 			return
 		}
@@ -85,7 +87,11 @@ func (l *Letter) claims(yield func(Key, uint64) bool) {
 }
 
 func (l *Letter) write(w *bitio.Writer) {
-	writeNumbers(w, uint64(l.Purpose), uint64(l.Hops), uint64(l.Tick), uint64(l.Heard), l.For, uint64(len(l.Bodies)))
+	writeNumbers(w, uint64(l.Purpose), uint64(l.Hops), uint64(l.Tick), l.For, uint64(len(l.Heard)))
+	for _, tick := range l.Heard {
+		w.Sized(uint64(tick))
+	}
+	w.Sized(uint64(len(l.Bodies)))
 	for i := range l.Bodies {
 		l.Bodies[i].write(w)
 	}
@@ -93,8 +99,11 @@ func (l *Letter) write(w *bitio.Writer) {
 }
 
 func (l *Letter) read(in *bitio.Reader, types *Types) {
-	*l = Letter{Purpose: Purpose(in.Count(int(Left), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), Heard: netid.Tick(in.Sized()), For: in.Sized()}
-	for count := in.Count(netid.MaxIndex, 8); count > 0 && !in.Failed(); count-- {
+	*l = Letter{Purpose: Purpose(in.Count(int(Left), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
+	for range in.Count(MaxZones, 1) {
+		l.Heard = append(l.Heard, netid.Tick(in.Sized()))
+	}
+	for count := in.Count(netid.MaxIndex, 3); count > 0 && !in.Failed(); count-- {
 		l.Bodies = append(l.Bodies, Body{})
 		l.Bodies[len(l.Bodies)-1].read(in, types)
 	}
@@ -116,7 +125,7 @@ func writePlayers(w *bitio.Writer, players []Player) {
 	w.Sized(uint64(len(players)))
 	for i := range players {
 		p := &players[i]
-		writeNumbers(w, uint64(p.ID), p.Epoch, uint64(p.Anchor), bitio.Zigzag(int64(p.Budget)), uint64(len(p.Rooms)))
+		writeNumbers(w, uint64(p.ID), p.Epoch, p.Born, uint64(p.Anchor), bitio.Zigzag(int64(p.Budget)), uint64(len(p.Rooms)))
 		for _, room := range p.Rooms {
 			w.Sized(uint64(room))
 		}
@@ -139,7 +148,7 @@ func writePlayers(w *bitio.Writer, players []Player) {
 
 func readPlayers(in *bitio.Reader, types *Types) (players []Player) {
 	for count := in.Count(math.MaxInt32, 128); count > 0 && !in.Failed(); count-- {
-		p := Player{ID: netid.ClientID(in.Sized()), Epoch: in.Sized(), Anchor: netid.ID(in.Sized()), Budget: int(bitio.Unzigzag(in.Sized()))}
+		p := Player{ID: netid.ClientID(in.Sized()), Epoch: in.Sized(), Born: in.Sized(), Anchor: netid.ID(in.Sized()), Budget: int(bitio.Unzigzag(in.Sized()))}
 		for range in.Count(math.MaxInt32, 1) {
 			p.Rooms = append(p.Rooms, uint32(in.Sized()))
 		}

@@ -34,7 +34,9 @@ type post struct {
 	backoff     int
 	// received is the number of the newest that was taken from the other, and covered the newest in a stored checkpoint.
 	received, covered uint64
-	owed              bool
+	// expected is the newest that the other had sent when this zone started again.
+	expected uint64
+	owed     bool
 }
 
 type keptLetter struct {

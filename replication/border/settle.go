@@ -89,7 +89,7 @@ func (z *Zone) writeSettling(w *bitio.Writer, p *peer) {
 	}
 	if w.Bool(z.answers(p)) {
 		p.question.open = false
-		w.Sized(p.question.round)
+		writeNumbers(w, p.question.round, p.post.last)
 		z.receipts.write(w, z.receipts.stored)
 	}
 }
@@ -112,6 +112,9 @@ func (z *Zone) readSettling(in *bitio.Reader, p *peer, current bool) {
 		return
 	}
 	counts := in.Sized() == z.round && current && z.phase == settling
+	if last := in.Sized(); counts {
+		p.post.expected = last
+	}
 	readReceipts(in, func(r receipt) {
 		if counts {
 			z.tombstones[r.Key] = max(z.tombstones[r.Key], r.epoch)
@@ -122,6 +125,16 @@ func (z *Zone) readSettling(in *bitio.Reader, p *peer, current bool) {
 
 // Stale reports whether a copy of an entity or a player had moved on before this zone started again.
 func (z *Zone) Stale(key Key, epoch uint64) bool { return epoch < z.tombstones[key] }
+
+// Recovering reports whether letters from before the zone started again are still to come. It stops waiting after a few seconds.
+func (z *Zone) Recovering() bool {
+	for i := 0; i < len(z.peers) && z.tick < z.runningSince+10*silence; i++ {
+		if p := &z.peers[i].post; p.received < p.expected {
+			return true
+		}
+	}
+	return false
+}
 
 // Awaited lists the zones that must answer before this one can run.
 func (z *Zone) Awaited() (zones []int) {

@@ -107,8 +107,24 @@ func (z *Zone) Up(zone int) bool {
 	return p.running && p.knows && z.tick <= p.heardAt+patience+2*(z.tick-z.before) && p.post.bytes < MaxKept
 }
 
-// Heard returns the tick of a zone's newest packet, and the load that it told of.
-func (z *Zone) Heard(zone int) (netid.Tick, int) { return z.peers[zone].tick, z.peers[zone].load }
+// Overdue reports whether a zone has been slow to take a letter.
+func (z *Zone) Overdue(zone int) bool { return z.peers[zone].post.backoff > 0 }
+
+// AllHeard returns the tick up to which every neighbour has been heard, and has taken its letters.
+func (z *Zone) AllHeard() netid.Tick {
+	tick := z.tick
+	for i := range z.peers {
+		if z.Overdue(i) && z.neighbours[i] {
+			return 0
+		} else if z.neighbours[i] {
+			tick = min(tick, z.peers[i].tick)
+		}
+	}
+	return tick
+}
+
+// LoadOf returns the load that a zone last told of.
+func (z *Zone) LoadOf(zone int) int { return z.peers[zone].load }
 
 // Neighbour reports whether a zone is within reach of this one's cells.
 func (z *Zone) Neighbour(zone int) bool { return z.neighbours[zone] }
@@ -124,11 +140,13 @@ func (z *Zone) Advance(tick netid.Tick) {
 	}
 }
 
-// Show has this send's frame to a zone hold an entity, which must have been updated for it.
-func (z *Zone) Show(zone int, s *Subject) {
-	if z.Up(zone) {
+// Show has this send's frame to a zone hold an entity, which must have been updated for it. It reports whether the zone is up.
+func (z *Zone) Show(zone int, s *Subject) bool {
+	up := z.Up(zone)
+	if up {
 		z.peers[zone].out.offer(s)
 	}
+	return up
 }
 
 // Shown yields the zones that an entity was shown to at its last update.
@@ -151,7 +169,10 @@ func (z *Zone) Post(zone int, l *Letter) bool {
 	if l.Purpose != Handover && p.post.bytes >= MaxKept {
 		return false
 	}
-	l.Tick, l.Heard, l.For = z.tick, p.tick, p.incarnation
+	l.Tick, l.For, l.Heard, z.peers[z.Self].tick = z.tick, p.incarnation, nil, z.tick
+	for i := 0; l.Purpose == Handover && len(l.Players) > 0 && i < len(z.peers); i++ {
+		l.Heard = append(l.Heard, z.peers[i].tick)
+	}
 	z.out.Reset()
 	l.write(&z.out)
 	p.post.add(z.out.Bytes(), z.Incarnation(z.Self), z.tick)
@@ -233,6 +254,7 @@ func Stamp(packet []byte) netid.Tick {
 // News is what a packet has brought.
 type News struct {
 	From    int
+	Tick    netid.Tick
 	Letters []Letter
 	Notes
 	Ghosts []*Track
@@ -253,7 +275,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 		return news, wire.ErrMalformed
 	}
 	p := &z.peers[from]
-	if news.From = int(from); incarnation < p.incarnation || z.phase == storing {
+	if news.From, news.Tick = int(from), tick; incarnation < p.incarnation || z.phase == storing {
 		return news, nil
 	}
 	z.meet(p, incarnation)

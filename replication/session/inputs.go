@@ -19,11 +19,13 @@ type InputBuffer struct {
 	taken, newest netid.Tick
 	late          []netid.Tick
 	epoch         uint8
+	// open takes any epoch as the next.
+	open bool
 }
 
 // Follow takes a packet's epoch, and reports whether its frames count. The next epoch drops the inputs that wait.
 func (b *InputBuffer) Follow(epoch uint8) bool {
-	if ahead := (epoch - b.epoch) % wire.Epochs; ahead > 0 && ahead < wire.Epochs/2 {
+	if ahead := (epoch - b.epoch) % wire.Epochs; b.open || ahead > 0 && ahead < wire.Epochs/2 {
 		*b = InputBuffer{taken: b.taken, epoch: epoch}
 	}
 	return epoch == b.epoch

@@ -68,3 +68,6 @@ func (b *InputBuffer) TakeOver(tick netid.Tick, taken uint64, now netid.Tick) {
 		}
 	}
 }
+
+// Reopen has the buffer start afresh with the next packet, for a client that has been counting epochs elsewhere.
+func (b *InputBuffer) Reopen() { b.open = true }

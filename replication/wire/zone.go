@@ -42,3 +42,6 @@ func ParseHome(payload []byte) (from netid.Tick, ok bool) {
 	tick, n := binary.Uvarint(payload[1:])
 	return netid.Tick(tick), n > 0 && n == len(payload)-1 && tick < MaxTick
 }
+
+// Adrift is the text with which a zone refuses to resume a session that it has from a checkpoint. The client may return to it instead.
+const Adrift = "the zone has started again, and has the player's place but not the messages under way"

@@ -175,6 +175,8 @@ func (c *Connection) lose(reason transport.Reason) {
 	switch {
 	case state == transport.Disconnecting:
 		c.End(transport.Reason{Cause: transport.CauseLeft})
+	case state == transport.Reconnecting && reason.Text == wire.Adrift && c.moving == staying:
+		c.startAfresh()
 	case state == transport.Reconnecting && (reason.Cause.Retryable() || reason.Cause == transport.CauseFull):
 		// The client's ID spreads the tries of players who all lost the same server.
 		c.retryAt = now + c.backoff + c.backoff*time.Duration(c.player.ID%16)/64

@@ -34,10 +34,15 @@ func (c *Connection) Move(addr string, resume bool) error {
 	}
 	c.lostAt, c.moving = c.world.App.Now(), resuming
 	if !resume {
-		c.moving, c.Channel = returning, session.Channel{}
+		c.startAfresh()
 	}
 	return nil
 }
+
+func (c *Connection) startAfresh() { c.moving, c.Channel = returning, session.Channel{} }
+
+// Addr returns the address that was last dialled.
+func (c *Connection) Addr() string { return c.config.Dial.Addr }
 
 // arrive follows the welcome of a server that the client has moved to.
 func (c *Client) arrive(welcome *wire.Welcome) {

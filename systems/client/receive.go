@@ -159,7 +159,7 @@ func (c *Client) start() {
 		c.Screen.doubtSilence(welcome.Tick)
 		conn.Channel.Resume()
 	default:
-		c.zones.last = 0
+		c.zones.last = wire.Pass{}
 		_ = ecs.ClockOf(c.world.App).SetRate(welcome.TickRate) // the connection has checked it
 		c.Codec.Server, c.Screen.replicas = welcome.Server, replica.NewSet(welcome.Interval)
 		c.reader = snapshot.NewReader(c.Screen.replicas, c.world.Types.Schema, welcome.Server, welcome.Tick)

@@ -26,7 +26,7 @@ const (
 type zones struct {
 	// home is the pass of the client's own connection, or nil outside such a world. last is the newest home that it was told of.
 	home   *wire.Pass
-	last   int
+	last   wire.Pass
 	visits []*visit
 	// played is the tick of the newest snapshot from a home, and aside that of the newest which this home sent as a neighbour.
 	played, aside netid.Tick
@@ -60,8 +60,8 @@ func (z *zones) close() {
 	*z = zones{last: z.last}
 }
 
-// Zone returns the zone in which the client last knew its session to be, or false if it was in none.
-func (c *Client) Zone() (int, bool) { return c.zones.last - 1, c.zones.last != 0 }
+// Zone returns the pass of the zone in which the client last knew its session to be, or false if it was in none.
+func (c *Client) Zone() (pass wire.Pass, ok bool) { return c.zones.last, c.zones.last.Home }
 
 // takePass reports whether a pass was sound.
 func (c *Client) takePass(rest []byte) bool {
@@ -73,7 +73,7 @@ func (c *Client) takePass(rest []byte) bool {
 	}
 	z := &c.zones
 	if pass.Home {
-		z.last = pass.Zone + 1
+		z.last = pass
 	}
 	at := slices.IndexFunc(z.visits, func(v *visit) bool { return v.pass.Zone == pass.Zone })
 	switch {
@@ -212,7 +212,8 @@ func (c *Client) turn(v *visit, from netid.Tick) {
 	conn.setPass(&next.pass)
 	conn.Channel.Resume()
 	next.reader.Received, next.reader.Missed = c.reader.Received, c.reader.Missed
-	z.home, z.last, z.played, z.aside = &next.pass, next.pass.Zone+1, from, 0
+	z.home, z.last, z.played, z.aside = &next.pass, next.pass, from, 0
+	z.last.Home = true
 	c.reader, c.feedback.arrived = next.reader, min(next.arrived, c.feedback.sent)
 	// What the old home has just sent is taken first.
 	c.Screen.update()

@@ -144,6 +144,7 @@ func (s *Server) enter(p *Player) {
 // brief tells a client that knows nothing of the match how it stands.
 func (s *Server) brief(p *Player) {
 	p.load(s.match.Level, s.levels)
+	p.briefed = true
 	if s.match.Paused {
 		p.tellPause(s.match)
 	}

@@ -26,6 +26,10 @@ type Zone interface {
 	// ID and Entity are those of the world, and take in the entities that are out of reach.
 	ID(world.Entity) netid.ID
 	Entity(netid.ID) world.Entity
+	// Admits reports whether a player may start a session here.
+	Admits(netid.ClientID) bool
+	// Recovering reports whether players who were here before a crash may yet be handed over again.
+	Recovering() bool
 	// Relay passes on a message for a player who has moved to another zone.
 	Relay(to *Player, message []byte) error
 }
@@ -34,7 +38,9 @@ type Zone interface {
 type travel struct {
 	// visiting says that another zone plays the session, and moved that one has. An adrift one is from a checkpoint, and has no client.
 	visiting, moved, adrift bool
-	visitedAt               time.Duration
+	// briefed says that the client has started afresh, and has yet to be told which zone it is in.
+	briefed   bool
+	visitedAt time.Duration
 	// homeFrom is the first tick since the session last came here.
 	homeFrom netid.Tick
 	// rules outlast an entity's stay within reach. Edits counts the changes to them, and to the rooms and viewpoints.
@@ -168,6 +174,24 @@ func (p *Player) Viewpoint() (world.Entity, *interest.Point) {
 	return world.Entity{}, nil
 }
 
+// Briefed reports, once, that the client has started afresh.
+func (p *Player) Briefed() bool {
+	briefed := p.briefed
+	p.briefed = false
+	return briefed
+}
+
+// Emit calls the game's callbacks about the player.
+func (p *Player) Emit(what string, callbacks []func(*Player)) { p.emit(what, callbacks) }
+
+// Replace ends a session now, for a later one of the same player that has come with its entities. So what the player owns stays.
+func (s *Server) Replace(p *Player) {
+	p.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
+	gone := s.dismiss()
+	delete(gone, p.ID)
+	s.release(gone)
+}
+
 // TellPass tells the client of a zone.
 func (p *Player) TellPass(pass wire.Pass) {
 	var w bitio.Writer
@@ -220,7 +244,7 @@ func (s *Server) Arrive(p *Player, session []byte, left netid.Tick) {
 	p.lost = transport.Reason{Cause: transport.CauseLost, Text: "the player has not come back to this zone"}
 	if p.adrift = session == nil; p.adrift {
 		if p.session.Conn != nil {
-			p.session.Conn.Close(transport.Reason{Cause: transport.CauseRejected, Text: "the session was lost with its zone; join again"})
+			p.session.Conn.Close(transport.Reason{Cause: transport.CauseLost, Text: wire.Adrift})
 		}
 		p.session.Conn, p.ready = nil, false
 		return
@@ -290,7 +314,7 @@ func (p *Player) TakeRelayed(message []byte) {
 // Release is what follows a leave, for a player who has left from another zone.
 func (s *Server) Release(id netid.ClientID) { s.release(map[netid.ClientID]bool{id: true}) }
 
-// Echo shows an effect that was played before, here or in another zone, to those players who see its source after the next choice of views.
+// Echo shows an effect that was played before, here or in another zone, to those players who see its source.
 func (s *Server) Echo(played *border.Effect, to func(*Player) bool) {
 	es, m := &s.effects, s.world.Types.Message(played.Code)
 	if m == nil || !m.Effect || len(es.waiting) == predict.MaxEffects {
@@ -298,18 +322,24 @@ func (s *Server) Echo(played *border.Effect, to func(*Player) bool) {
 	}
 	e := effect{message: m, tick: played.Tick, by: played.By, payload: played.Payload}
 	for _, p := range s.roster.all {
-		if to(p) {
+		switch {
+		case !to(p) || !p.streaming() || p.ending != nil:
+		case p.witnesses(e.by):
+			_ = es.send(p, &e) // a full queue loses an effect
+		default:
 			es.missed, e.missed = append(es.missed, p), e.missed+1
 		}
 	}
 	es.waiting = append(es.waiting, e)
 }
 
-// Abandon hangs up on everyone, and tells the game of no leave, since the sessions go on elsewhere.
-func (s *Server) Abandon(text string) {
-	for _, p := range s.roster.visitors {
-		s.Dismiss(p)
+// Abandon hangs up on everyone, and tells the game of no leave, since the sessions go on wherever the zone starts next.
+func (s *Server) Abandon() {
+	reason := transport.Reason{Cause: transport.CauseLost, Text: "the zone has stopped, and will start again"}
+	for _, p := range slices.Clone(s.roster.viewers()) {
+		p.End(reason)
+		p.hangUp()
 	}
-	s.Shutdown(text)
+	s.door.close(reason)
 	s.roster.takeEnded()
 }

@@ -15,7 +15,8 @@ import (
 // A visitor is a player whose session another zone plays. It is sent snapshots and its inputs are collected, and the game knows nothing of it.
 
 // warmUp is how long a visitor gets snapshots before it has enough to draw from, and fresh how lately it must have been heard.
-const warmUp, fresh = 300 * time.Millisecond, 250 * time.Millisecond
+// After gone it counts as not connected.
+const warmUp, fresh, gone = 300 * time.Millisecond, 250 * time.Millisecond, time.Second
 
 // viewers lists the players, and after them the visitors.
 func (r *roster) viewers() []*Player {
@@ -86,8 +87,8 @@ func (s *Server) Dismiss(p *Player) {
 // Follows reports whether a visitor's client is connected, and whether it could go on here with no gap.
 func (p *Player) Follows() (connected, ready bool) {
 	now, w := p.env.world.App.Now(), p.env.world
-	connected = p.session.Conn != nil && p.ending == nil
-	// One that has been home here has its states already.
+	connected = p.session.Conn != nil && p.ending == nil && now-p.heardAt < gone
+	// A large entity cannot be sent to a visitor, and is not waited for.
 	return connected, connected && (p.ledger.Synced() || p.writer.Waits() || now-p.visitedAt > 10*warmUp) && now-p.visitedAt >= warmUp && now-p.heardAt < fresh &&
 		(!w.Types.Leads() || p.inputs.Buffer.Lead(w.App.Tick()) != wire.NoInput)
 }
@@ -98,14 +99,19 @@ func (s *Server) admitTraveller(conn transport.Conn, hello *wire.Hello) (refusal
 	if p != nil && p.ending != nil {
 		p = nil
 	}
-	proven := p != nil && !p.IsHost() && !p.adrift && subtle.ConstantTimeCompare(p.secret[:], hello.Secret[:]) == 1
-	switch {
+	knows := p != nil && !p.IsHost() && subtle.ConstantTimeCompare(p.secret[:], hello.Secret[:]) == 1
+	switch proven := knows && !p.adrift; {
+	case s.zone != nil && hello.Intent != wire.Visit && s.zone.Recovering():
+		return transport.Reason{Cause: transport.CauseFull, Text: "the zone is starting again; try again shortly"}, true
 	case hello.Intent == wire.Visit && proven && s.zone != nil:
 		return s.visit(p, conn, hello), true
 	case hello.Intent == wire.Resume && proven && p.visiting && hello.Hash == p.hash:
 		// The client has yet to learn that its session has moved.
 		return s.resume(p, conn, hello), true
-	case hello.Intent == wire.Visit, hello.Intent == wire.Resume && p != nil && p.adrift:
+	case hello.Intent == wire.Resume && knows && p.adrift:
+		return message.Rejection(wire.Adrift), true
+	case hello.Intent == wire.Visit, hello.Intent == wire.Resume && p != nil && p.adrift,
+		s.zone != nil && hello.Intent != wire.Resume && (!knows || p.visiting || hello.Intent == wire.Replace) && !s.zone.Admits(conn.Info().Client):
 		return message.Rejection("this zone has no such session; join again"), true
 	case p != nil && p.adrift:
 		hello.Intent = wire.Return
@@ -131,6 +137,7 @@ func (s *Server) visit(p *Player, conn transport.Conn, hello *wire.Hello) transp
 	p.ledger.Reset()
 	p.View.Reset()
 	p.writer.Reset()
+	p.inputs.Buffer.Reopen()
 	p.ready, p.synced, p.visitedAt = true, false, s.world.App.Now()
 	p.welcome(conn)
 	p.session.Channel.Resume()

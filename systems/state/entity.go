@@ -23,7 +23,7 @@ func ExportEntity(s *server.Server, w *world.World, root world.Entity) (*replica
 	}
 	members, inside := family(w, root)
 	// The two that are left out count what happened in this match.
-	held := slices.DeleteFunc(saved(w), func(c *registry.Component) bool {
+	held := slices.DeleteFunc(Saved(w), func(c *registry.Component) bool {
 		return c.Resource || c == w.Types.SpawnKey || c == w.Types.Teleported ||
 			!slices.ContainsFunc(members, func(e world.Entity) bool { return w.Has(e, c.ID) })
 	})

@@ -39,7 +39,7 @@ func Bequeath(s *server.Server, w *world.World, match *player.Match) handover.Re
 // Inherit puts a copy's entities and resources, with their IDs, in place of those that a new server has. The server goes on from a tick.
 func Inherit(s *server.Server, w *world.World, match *player.Match, from *handover.Copy, tick netid.Tick) error {
 	frame := &replication.StateFrame{Whole: true, Tick: tick, Level: from.Level, Paused: from.Paused}
-	types, ids := newSampler(w, saved(w), schema.FineBits, knownIDs(w)).types, from.Entities.IDs()
+	types, ids := newSampler(w, Saved(w), schema.FineBits, knownIDs(w)).types, from.Entities.IDs()
 	layouts := map[string]*replication.StateLayout{}
 	for _, id := range ids {
 		var in bitio.Reader

@@ -21,8 +21,8 @@ import (
 	"github.com/aethernet-go/aether/systems/world"
 )
 
-// saved returns the replicated components, and the server's own that say who sees and keeps an entity.
-func saved(w *world.World) []*registry.Component {
+// Saved returns the replicated components, and the server's own that say who sees and keeps an entity.
+func Saved(w *world.World) []*registry.Component {
 	own := func(goType reflect.Type, id arche.ID, tags map[string]string) *registry.Component {
 		t := w.Types.Compile(goType, schema.Options{Name: "aether." + goType.Name(), Tags: tags})
 		return &registry.Component{Component: store.Component{Type: t}, ID: id}
@@ -37,7 +37,7 @@ func saved(w *world.World) []*registry.Component {
 // Export returns the world's state as it is now, at the fine step.
 func Export(s *server.Server, w *world.World, match *player.Match, viewer netid.ClientID) *replication.StateFrame {
 	w.NoticeReset()
-	reader, frame := newSampler(w, saved(w), schema.FineBits, naming(s.ID)), &replication.StateFrame{Whole: true}
+	reader, frame := newSampler(w, Saved(w), schema.FineBits, naming(s.ID)), &replication.StateFrame{Whole: true}
 	reader.stamp(frame, match, viewer)
 	reader.read(frame, new(sample), 0, world.Entity{})
 	for _, e := range w.With(nil, w.Tags.Network) {
@@ -101,7 +101,7 @@ func add(w *world.World, frame *replication.StateFrame) (map[netid.ID]world.Enti
 
 // prepare does all that can fail.
 func prepare(w *world.World, frame *replication.StateFrame) (parts []restoredPart, kinds map[netid.ID][]arche.ID, err error) {
-	adapter, kinds := newAdapter(saved(w)), map[netid.ID][]arche.ID{}
+	adapter, kinds := newAdapter(Saved(w)), map[netid.ID][]arche.ID{}
 	for i := range frame.Entities {
 		entity := &frame.Entities[i]
 		l, err := adapter.layout(entity.Layout)

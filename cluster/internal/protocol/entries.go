@@ -24,6 +24,8 @@ type Kind struct {
 	Lasting    bool `json:"lasting,omitempty"`
 	// EmptyFor is how long an empty room runs, or negative for ever.
 	EmptyFor time.Duration `json:"-"`
+	// Zones is how many rooms the kind has, if it is one world.
+	Zones int `json:"zones,omitempty"`
 }
 
 // NodeEntry is a node's lease. Its key is the process's name and a number, and once Dead it never lives again.

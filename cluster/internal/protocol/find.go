@@ -245,6 +245,9 @@ func (p *Peer) make(t *task.Task, q *Query, r reservation) answer {
 		return answer{Error: err}
 	}
 	kind := m.Kinds[q.Kind]
+	if _, isZone := hubapi.ZoneNumber(q.Kind, r.Room, kind.Zones); kind.Zones > 0 && !isZone {
+		return answer{Error: hubapi.Unavailable.Errorf("no zone of that world has a seat now, and it has no other rooms; try again shortly")}
+	}
 	if len(r.Players) > kind.MaxPlayers {
 		return answer{Error: hubapi.Full.Errorf("a room of that kind has %d seats, and the party has %d players; split it", kind.MaxPlayers, len(r.Players))}
 	} else if p.View.counts[q.Kind] >= kind.MaxRooms {

@@ -62,6 +62,11 @@ type Node struct {
 func NewNode(peer *Peer, config Config) *Node {
 	n := &Node{Peer: peer, config: config, rooms: map[string]*Room{}, seats: map[uint64]*Seat{}}
 	n.renewer = n.loop.Go(n.renew)
+	for _, kind := range sorted(config.Kinds) {
+		if config.Kinds[kind].Zones > 0 {
+			n.loop.Go(func(t *task.Task) { n.keepZones(t, kind) })
+		}
+	}
 	n.loop.Go((&steward{node: n, busy: map[string]bool{}}).run)
 	n.loop.Go(func(t *task.Task) {
 		for ; ; t.Sleep(n.config.Lease / 30) {

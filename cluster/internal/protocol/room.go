@@ -46,6 +46,7 @@ type Room struct {
 	// dirty says that the entry has changed, and checkpoint is the newest that waits to be stored.
 	dirty                 bool
 	checkpoint            []byte
+	stored                func()
 	startedAt, emptySince time.Duration
 	closing, rests, lost  bool
 	ending                Ending
@@ -186,7 +187,8 @@ func (r *Room) store(t *task.Task, value func() []byte) bool {
 // storeCheckpoint writes the object first, so that the entry never names one that is not whole.
 func (r *Room) storeCheckpoint(t *task.Task) {
 	old, op := r.entry.Checkpoint, Op{Verb: PutObject, Key: (&RoomEntry{Holder: r.claim.holder(), Room: r.entry.Room, Saves: r.entry.Saves}).nextCheckpoint()}
-	op.Value, r.checkpoint = r.checkpoint, nil
+	stored := r.stored
+	op.Value, r.checkpoint, r.stored = r.checkpoint, nil, nil
 	for warned := false; ; t.Sleep(retryAfter) {
 		err := r.node.do(t, op).Err
 		if err == nil {
@@ -202,7 +204,9 @@ func (r *Room) storeCheckpoint(t *task.Task) {
 	r.entry.Checkpoint = op.Key
 	r.entry.Saves++
 	if r.store(t, r.value) {
-		r.discard(old)
+		if r.discard(old); stored != nil {
+			stored()
+		}
 	}
 }
 

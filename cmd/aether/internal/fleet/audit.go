@@ -25,6 +25,7 @@ type event struct {
 	At               time.Time
 	Present          int
 	Characters       []*character
+	Zone             *zoneState
 	node             int
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/cmd/aether/internal/workload"
 	"github.com/aethernet-go/aether/lobby"
 )
 
@@ -34,6 +35,9 @@ const (
 type Options struct {
 	Nodes, Rooms, Clients int
 	Duration, Lease       time.Duration
+	// Zones makes it one world, with so many Entities, and clients on those Links.
+	Zones, Entities int
+	Links           workload.Links
 	// Kill ends a node and the leader of NATS halfway through.
 	Kill bool
 	// Progress is called each second.
@@ -88,10 +92,28 @@ type driver struct {
 }
 
 // Drive runs a fleet. command returns one that calls Serve.
-func Drive(ctx context.Context, command func() *exec.Cmd, options Options) (Result, error) {
+func Drive(ctx context.Context, command func() *exec.Cmd, options Options) (result Result, _ error) {
+	err := withFleet(ctx, command, options, func(d *driver, hub string) error {
+		if err := d.join(ctx, hub); err != nil {
+			return err
+		}
+		recovery, err := d.play(ctx)
+		if err == nil {
+			err = d.takeCensus(ctx)
+		}
+		events, _ := d.said()
+		result = d.audit.count(events)
+		result.Recovery, result.Strayed = recovery.Round(100*time.Millisecond).Seconds(), d.strayed
+		return err
+	})
+	return result, err
+}
+
+// withFleet starts the processes, and ends them after run.
+func withFleet(ctx context.Context, command func() *exec.Cmd, options Options, run func(d *driver, hub string) error) error {
 	dir, err := os.MkdirTemp("", "aether-load")
 	if err != nil {
-		return Result{}, err
+		return err
 	}
 	// Half as many seats again as players, so that rooms are often full.
 	seats := (3*options.Clients + 2*options.Rooms - 1) / (2 * options.Rooms)
@@ -109,24 +131,18 @@ func Drive(ctx context.Context, command func() *exec.Cmd, options Options) (Resu
 	}()
 	hub, err := d.startCluster(ctx, dir)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	if err := d.join(ctx, hub); err != nil {
-		return Result{}, err
-	}
-	recovery, err := d.play(ctx)
-	if err == nil {
-		err = d.takeCensus(ctx)
-	}
-	events, _ := d.said()
-	result := d.audit.count(events)
-	result.Recovery, result.Strayed = recovery.Round(100*time.Millisecond).Seconds(), d.strayed
-	return result, err
+	return run(d, hub)
 }
 
 // until runs the clients' frames while it waits.
 func (d *driver) until(ctx context.Context, what string, done func([]event) bool) error {
-	for start := time.Now(); ; time.Sleep(time.Second/tickRate - time.Since(d.last)) {
+	frame := time.Second / tickRate
+	if d.Zones > 0 {
+		frame = time.Second / realmRate
+	}
+	for start := time.Now(); ; time.Sleep(frame - time.Since(d.last)) {
 		events, err := d.said()
 		if err = errors.Join(err, ctx.Err()); err != nil || done(events) {
 			return err
@@ -181,7 +197,7 @@ func (d *driver) startCluster(ctx context.Context, dir string) (hub string, err 
 		return "", err
 	}
 	d.nats = strings.Join(urls, ",")
-	node := role{NATS: d.nats, Rooms: d.Rooms, Seats: d.audit.seats, Lease: d.Lease}
+	node := role{NATS: d.nats, Rooms: d.Rooms, Seats: d.audit.seats, Lease: d.Lease, Zones: d.Zones, Entities: d.Entities}
 	if _, err := d.startAll(ctx, slices.Repeat([]role{node}, d.Nodes)...); err != nil {
 		return "", err
 	}

@@ -34,6 +34,8 @@ type role struct {
 	NATS         string
 	Rooms, Seats int
 	Lease        time.Duration
+	// With Zones a node runs one world, in place of rooms.
+	Zones, Entities int
 }
 
 // Serve is one process of a fleet.
@@ -54,16 +56,20 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		return serveNATS(r, commands, tell)
 	}
 	g := &game{rooms: r.Rooms, tell: tell}
+	world := &realm{zones: r.Zones, entities: r.Entities, tell: tell}
 	config := cluster.Config{NATSURL: r.NATS, Lease: r.Lease, Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))}
-	if r.Seats == 0 {
+	switch {
+	case r.Seats == 0:
 		config.HubAddr = anyPort
-	} else {
+	case r.Zones > 0:
+		config.BindAddr, config.Kinds = anyPort, world.kinds()
+	default:
 		config.BindAddr, config.MaxRooms = anyPort, r.Rooms
 		config.Kinds = map[string]cluster.Kind{kind: {Setup: g.setup, Config: aether.Config{TickRate: tickRate},
 			MaxPlayers: r.Seats, Lasting: true, Characters: true, EmptyFor: -1}}
 	}
 	node, err := cluster.Start(config)
-	for i := 0; err == nil && r.Seats == 0 && i < r.Rooms; i++ {
+	for i := 0; err == nil && r.Seats == 0 && r.Zones == 0 && i < r.Rooms; i++ {
 		_, err = node.Open(ctx, lobby.Request{Kind: kind, Room: roomName(i)})
 	}
 	if err != nil {
@@ -73,6 +79,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	for commands.Scan() {
 		g.halted.Store(true)
 		g.counting.Store(commands.Text() == census)
+		world.halted.Store(true)
+		world.counting.Store(commands.Text() == census)
 	}
 	return nil
 }

@@ -1,0 +1,147 @@
+package zone
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// maxDepartures bounds the groups that one send hands over, as when cells were given away.
+const maxDepartures = 512
+
+func nextEpoch(epoch uint64, tick netid.Tick) uint64 { return max(epoch+1, uint64(tick)) }
+
+// handOver gives away what the survey found to have crossed, and the players who have.
+func (s *survey) handOver() {
+	count := 0
+	for _, d := range s.leaving {
+		if count < maxDepartures && d.zone != s.config.Number && s.border.Up(d.zone) && s.handGroup(d) {
+			count++
+		}
+	}
+	for _, p := range s.server.Players() {
+		// One who looks on, and has no entity here to move with.
+		if t := s.players.here[p.ID]; t != nil && t.bound != unknown && s.players.ready(t, t.bound) {
+			s.slots = s.slots[:0]
+			s.handPlayer(t, t.bound)
+			s.handSlots(t.bound)
+		}
+	}
+	for zone := range s.parcels {
+		if parcel := &s.parcels[zone]; len(parcel.Bodies)+len(parcel.Players) > 0 {
+			s.border.Post(zone, parcel)
+			*parcel = border.Letter{}
+		}
+	}
+}
+
+// handGroup hands over an entity with its children, unless a player who moves with one of them cannot yet.
+func (s *survey) handGroup(d departure) bool {
+	s.slots, s.riders = s.scene.Family(s.slots[:0], d.root), s.riders[:0]
+	for _, slot := range s.slots {
+		if t := s.players.here[s.scene.Traits(slot).Owner]; t != nil && t.anchor == s.store.ID(slot) {
+			if s.riders = append(s.riders, t); !s.players.ready(t, d.zone) {
+				return false
+			}
+		}
+	}
+	for _, t := range s.riders {
+		s.handPlayer(t, d.zone)
+	}
+	s.handSlots(d.zone)
+	return true
+}
+
+// handPlayer also lists what the player owns within reach of the zone.
+func (s *survey) handPlayer(t *traveller, zone int) {
+	for _, root := range t.owned {
+		if !s.anchors[root] && s.within(root, zone) {
+			s.slots = s.scene.Family(s.slots, root)
+		}
+	}
+	s.parcels[zone].Players = append(s.parcels[zone].Players, s.players.depart(t, zone))
+}
+
+func (s *survey) within(slot store.Slot, zone int) bool {
+	at, placed := s.scene.Position(slot)
+	x, y := s.plane(at)
+	s.near, _ = s.config.Map.Around(s.near[:0], x, y)
+	return !placed || slices.ContainsFunc(s.near, func(near border.Near) bool { return near.Zone == zone })
+}
+
+// handSlots makes the listed entities ghosts, which go on as they were going until the zone shows them.
+func (s *survey) handSlots(zone int) {
+	for _, slot := range s.slots {
+		e := s.capture.Entity(slot)
+		if s.world.Get(e, s.world.Tags.Network) == nil {
+			continue
+		}
+		m := s.members.own(e, s.store.ID(slot))
+		if m.state != owned {
+			continue
+		}
+		if m.subject == nil || m.subject.Tick != s.tick {
+			s.bodies.sample(m, s.tick, s.before)
+		}
+		epoch := nextEpoch(m.epoch, s.tick)
+		s.parcels[zone].Bodies = append(s.parcels[zone].Bodies, s.bodies.whole(e, m.id, epoch))
+		m.subject.Fate = border.Moved
+		track := m.subject.Track
+		track.Epoch, m.subject = epoch, nil
+		s.ghosts.follow(m, &track, zone)
+		s.world.Toggle(e, s.members.tag, true)
+		s.stats.Departures++
+		s.border.Load--
+	}
+}
+
+// takeOver makes a letter's entities and players this zone's, but for those that had moved on before it started again.
+func (z *Zone) takeOver(l *border.Letter, from int) {
+	var taken []*member
+	for i := range l.Bodies {
+		body := &l.Bodies[i]
+		switch {
+		case body.ID == 0:
+			z.bodies.write(world.Entity{}, z.bodies.formOf(body.Layout), body, border.Everything)
+		case !z.border.Stale(border.Key{ID: uint64(body.ID)}, body.Epoch):
+			if m := z.own(body); m != nil {
+				taken = append(taken, m)
+			}
+		}
+	}
+	if from != z.config.Number {
+		for _, m := range taken {
+			// So that its first update gives a speed.
+			z.bodies.sample(m, l.Tick, l.Tick)
+		}
+		if z.stats.Arrivals += uint64(len(taken)); l.Tick+1 < z.world.App.Tick() {
+			z.stats.Late += uint64(len(taken))
+		}
+	}
+	for i := range l.Players {
+		if p := &l.Players[i]; !z.border.Stale(border.Key{Player: true, ID: uint64(p.ID)}, p.Epoch) {
+			if arrived := z.players.arrive(p, l); arrived != nil {
+				z.effects.catchUp(arrived)
+			}
+		}
+	}
+}
+
+func (z *Zone) own(body *border.Body) *member {
+	m := z.members.find(body.ID)
+	if m.state == owned {
+		z.world.Log.ReportOnce("twin", errors.New("aether: a zone was handed an entity that it owns; two copies of one zone may be running"))
+		return nil
+	}
+	f := z.bodies.formOf(body.Layout)
+	z.bodies.restructure(m.entity, f)
+	z.world.Toggle(m.entity, z.members.tag, false)
+	z.server.Adopt(m.entity, m.id)
+	m.state, m.epoch, m.track, m.form, m.shadow = owned, body.Epoch, nil, nil, nil
+	z.bodies.write(m.entity, f, body, border.Everything)
+	return m
+}

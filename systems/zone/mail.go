@@ -1,0 +1,103 @@
+package zone
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/systems/world"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// ErrNowhere is mail for an entity whose zone is not known.
+var ErrNowhere = errors.New("aether: the entity is dead, or has never been within this zone's reach; send mail to what is here, or to every zone")
+
+// Mail is a registered kind of message between zones.
+type Mail struct {
+	Type     *schema.Type
+	Handlers []func(world.Entity, unsafe.Pointer)
+	index    int
+}
+
+// Deliver hands a copy of a value to the handlers, once no query is open.
+func (m *Mail) Deliver(w *world.World, to world.Entity, value unsafe.Pointer) {
+	own := m.Type.New()
+	m.Type.Clone(own, value)
+	w.App.Defer(func() { m.call(w, to, own) })
+}
+
+func (m *Mail) call(w *world.World, to world.Entity, value unsafe.Pointer) {
+	defer w.Contain(m.Type.Name, 0)
+	for _, handler := range m.Handlers {
+		if to.IsZero() || w.Alive(to) {
+			handler(to, value)
+		}
+	}
+}
+
+type mail struct {
+	*env
+	kinds []*Mail
+}
+
+// Send sends a value to an entity in whichever zone owns it, or with the zero entity to every zone.
+func (z *Zone) Send(kind *Mail, to world.Entity, value unsafe.Pointer) (err error) {
+	m := z.members.of(to)
+	if !to.IsZero() && (m == nil || m.state == owned) {
+		kind.Deliver(z.world, to, value)
+		return nil
+	}
+	if _, err := z.bodies.encoder.Value(kind.Type, value, 0); err != nil {
+		return errors.Join(transport.ErrTooLarge, err)
+	}
+	l := &border.Letter{Purpose: border.Mail, Bodies: []border.Body{z.bodies.value(kind.index, value)}}
+	if m != nil {
+		return z.mail.forward(l, m)
+	}
+	for zone := range z.config.Map.Zones {
+		if zone != z.config.Number && !z.border.Post(zone, l) {
+			err = transport.ErrQueueFull
+		}
+	}
+	kind.Deliver(z.world, to, value)
+	return err
+}
+
+func (ms *mail) forward(l *border.Letter, to *member) error {
+	switch l.Bodies[0].ID, l.Bodies[0].Epoch = to.id, to.epoch; {
+	case to.zone == unknown:
+		return ErrNowhere
+	case !ms.border.Post(to.zone, l):
+		return transport.ErrQueueFull
+	}
+	return nil
+}
+
+func (ms *mail) receive(l *border.Letter) {
+	if len(l.Bodies) != 1 {
+		return
+	}
+	body := &l.Bodies[0]
+	to, m := ms.world.Entity(body.ID), ms.members.byID[body.ID]
+	switch {
+	case body.ID == 0:
+	case ms.border.Stale(border.Key{ID: uint64(body.ID)}, body.Epoch):
+		// It may have been delivered before this zone started again, and gone on with the entity.
+		return
+	case m != nil && m.state != owned:
+		if l.Hops++; l.Hops <= maxHops {
+			_ = ms.forward(l, m) // its sender has been told that it was taken
+		}
+		return
+	case to.IsZero():
+		return
+	}
+	for _, kind := range ms.kinds {
+		if body.Layout.Part(kind.index) != nil {
+			value := kind.Type.New()
+			ms.bodies.open(kind.index, value, body)
+			kind.call(ms.world, to, value)
+		}
+	}
+}

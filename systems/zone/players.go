@@ -1,0 +1,336 @@
+package zone
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/interest"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/server"
+	"github.com/aethernet-go/aether/transport"
+)
+
+// In ticks: an invitation is repeated every inviteEvery until the player has been away from that zone for visitFor. The zone waits
+// twice that long for the next. Its answer is good for answerFor, and a join ends older sessions that arrive within joinFor.
+const inviteEvery, visitFor, answerFor, joinFor = 15, 60, 45, 3600
+
+// maxHops bounds how often a letter is passed on after what it is for.
+const maxHops = 32
+
+// players are those whose sessions this zone plays, and the neighbours' who follow it.
+type players struct {
+	*env
+	here   map[netid.ClientID]*traveller
+	guests map[netid.ClientID]*guest
+	joined map[netid.ClientID]join
+	near   []border.Near
+	swept  netid.Tick
+}
+
+// traveller is one of the zone's own players.
+type traveller struct {
+	*server.Player
+	epoch, born uint64
+	// anchor is the entity that the player moves with. One who has none here is bound for where the viewpoint is.
+	anchor netid.ID
+	bound  int
+	// owned are the roots that the last survey found.
+	owned  []store.Slot
+	visits []visit
+	// heard has, by zone, the tick up to which its last zone has shown it the effects.
+	heard []netid.Tick
+}
+
+// visit is a zone that a player is near.
+type visit struct {
+	zone                                  int
+	nearAt, invitedAt, answeredAt, toldAt netid.Tick
+	edits                                 int
+	answer                                border.Answer
+}
+
+type guest struct {
+	home                 int
+	epoch                uint64
+	invitedAt, doubtedAt netid.Tick
+	// answer is the last that was given, and asked says that another is due.
+	answer border.Answer
+	asked  bool
+}
+
+// join is a player's latest, in any zone.
+type join struct {
+	born uint64
+	at   netid.Tick
+}
+
+func (ps *players) pass(id netid.ClientID) wire.Pass {
+	addr, token := ps.config.Host.Pass(id)
+	return wire.Pass{Zone: ps.config.Number, Addr: addr, Token: token}
+}
+
+func (ps *players) tellAll(purpose border.Purpose, t *traveller) {
+	for zone := range ps.config.Map.Zones {
+		if zone != ps.config.Number {
+			ps.border.Post(zone, &border.Letter{Purpose: purpose, Players: []border.Player{{ID: t.ID, Born: t.born}}})
+		}
+	}
+}
+
+func (ps *players) join(p *server.Player) {
+	ps.dismiss(p.ID)
+	tick := uint64(ps.world.App.Tick())
+	t := &traveller{Player: p, epoch: tick, born: tick*border.MaxZones + uint64(ps.config.Number)}
+	ps.here[p.ID], ps.joined[p.ID] = t, join{t.born, netid.Tick(tick)}
+	ps.tellAll(border.Joined, t)
+}
+
+func (ps *players) leave(p *server.Player, _ transport.Reason) {
+	if t := ps.here[p.ID]; t != nil && t.Player == p {
+		delete(ps.here, p.ID)
+		ps.tellAll(border.Left, t)
+	}
+}
+
+func (ps *players) dismiss(id netid.ClientID) {
+	if at := slices.IndexFunc(ps.server.Visitors(), func(p *server.Player) bool { return p.ID == id }); at >= 0 {
+		ps.server.Dismiss(ps.server.Visitors()[at])
+	}
+	delete(ps.guests, id)
+}
+
+// plan finds where each player is, and has the zones near by expect them.
+func (ps *players) plan() {
+	tick := ps.world.App.Tick()
+	for _, p := range ps.server.Players() {
+		t := ps.here[p.ID]
+		if t == nil {
+			continue
+		}
+		t.owned, t.bound, ps.near = t.owned[:0], unknown, ps.near[:0]
+		if p.Briefed() {
+			pass := ps.pass(p.ID)
+			pass.Home = true
+			p.TellPass(pass)
+		}
+		if p.Ready() {
+			ps.locate(t)
+		}
+		for _, near := range ps.near {
+			if near.Distance <= ps.config.Approach && !near.Past && ps.border.Up(near.Zone) {
+				t.visit(near.Zone, true).nearAt = tick
+			}
+		}
+		t.visits = slices.DeleteFunc(t.visits, func(v visit) bool { return tick > v.nearAt+visitFor })
+		for i := range t.visits {
+			if v := &t.visits[i]; tick >= v.invitedAt+inviteEvery || v.edits != p.Edits {
+				notes := ps.border.Notes(v.zone)
+				v.invitedAt, v.edits, notes.Invitations = tick, p.Edits, append(notes.Invitations, ps.profile(t))
+			}
+		}
+	}
+	if tick > ps.swept+joinFor {
+		maps.DeleteFunc(ps.joined, func(_ netid.ClientID, j join) bool { return j.at < ps.swept })
+		ps.swept = tick
+	}
+}
+
+func (t *traveller) visit(zone int, add bool) *visit {
+	at := slices.IndexFunc(t.visits, func(v visit) bool { return v.zone == zone })
+	if at < 0 && !add {
+		return nil
+	}
+	if at < 0 {
+		at, t.visits = len(t.visits), append(t.visits, visit{zone: zone})
+	}
+	return &t.visits[at]
+}
+
+// locate lists the zones near a player: by the oldest entity that the player owns here, or else by the viewpoint.
+func (ps *players) locate(t *traveller) {
+	ghostly := func(id netid.ID) bool { m := ps.members.byID[id]; return m != nil && m.state != owned }
+	by := t.anchor
+	if !ps.store.Alive(by) || ghostly(by) || ps.scene.Traits(ps.store.Slot(by)).Owner != t.ID {
+		t.anchor, by = 0, 0
+		ps.capture.Eyes(t.ID, func(id netid.ID) bool {
+			if by = id; !ghostly(id) {
+				t.anchor = id
+			}
+			return t.anchor == 0
+		})
+	}
+	followed, point := t.Viewpoint()
+	if t.anchor == 0 && (point != nil || !followed.IsZero()) {
+		by = ps.members.ID(followed)
+	}
+	var at interest.Point
+	placed := by == 0 && point != nil
+	if placed {
+		at = *point
+	} else if ps.store.Alive(by) {
+		at, placed = ps.scene.Position(ps.store.Slot(by))
+		by = ps.store.ID(ps.scene.Root(ps.store.Slot(by)))
+	}
+	if x, y := ps.plane(at); placed {
+		var outside float64
+		if ps.near, outside = ps.config.Map.Around(ps.near, x, y); by == 0 && outside > ps.config.Hysteresis {
+			t.bound = ps.config.Map.Owner(ps.config.Map.Index(x, y))
+		}
+	}
+	if m := ps.members.byID[by]; ghostly(by) && m.zone != unknown {
+		if ps.near = append(ps.near, border.Near{Zone: m.zone}); t.anchor == 0 {
+			t.bound = m.zone
+		}
+	}
+}
+
+func (ps *players) profile(t *traveller) border.Player {
+	profile := t.Profile()
+	if profile.Epoch, profile.Born, profile.Anchor = t.epoch, t.born, t.anchor; t.Joined != nil {
+		profile.Join = ps.bodies.value(ps.bodies.join, t.Joined)
+	}
+	return profile
+}
+
+func (ps *players) expect(from *border.Player) *server.Player {
+	p := ps.server.Expect(from)
+	if p.Joined != nil {
+		ps.bodies.open(ps.bodies.join, p.Joined, &from.Join)
+	}
+	return p
+}
+
+// hear takes a zone's invitations, and its answers to this one's.
+func (ps *players) hear(news *border.News) {
+	tick := ps.world.App.Tick()
+	for i := range news.Invitations {
+		invited := &news.Invitations[i]
+		g := ps.guests[invited.ID]
+		if ps.server.Player(invited.ID) != nil || g != nil && invited.Epoch < g.epoch {
+			continue
+		}
+		if ps.expect(invited); g == nil {
+			g = &guest{answer: border.Answer{Player: invited.ID, Pass: ps.pass(invited.ID)}}
+			ps.guests[invited.ID] = g
+		}
+		g.home, g.epoch, g.invitedAt, g.asked = news.From, invited.Epoch, tick, true
+	}
+	for _, answer := range news.Answers {
+		t := ps.here[answer.Player]
+		if t == nil || t.visit(news.From, false) == nil {
+			continue
+		}
+		v := t.visit(news.From, false)
+		v.answer, v.answeredAt = answer, tick
+		if heard, _ := t.Follows(); heard && !answer.Connected && tick >= v.toldAt+visitFor {
+			v.toldAt = tick
+			t.TellPass(answer.Pass)
+		}
+	}
+}
+
+// answer tells each visitor's home how it is getting on, and ends the visits that are over.
+func (ps *players) answer() {
+	for _, p := range ps.server.Visitors() {
+		g := ps.guests[p.ID]
+		if g == nil || ps.over(g) || p.State() == transport.Disconnected {
+			ps.dismiss(p.ID)
+			continue
+		}
+		if connected, ready := p.Follows(); g.asked || connected != g.answer.Connected || ready != g.answer.Ready {
+			notes := ps.border.Notes(g.home)
+			g.answer.Connected, g.answer.Ready, g.asked = connected, ready, false
+			notes.Answers = append(notes.Answers, g.answer)
+		}
+	}
+}
+
+// over reports whether a visit has ended. While its home is cut off, or has yet to take a letter, the session may be on its way.
+func (ps *players) over(g *guest) bool {
+	tick := ps.world.App.Tick()
+	if !ps.border.Up(g.home) || ps.border.Overdue(g.home) {
+		g.doubtedAt = tick
+	}
+	return tick > max(g.invitedAt, g.doubtedAt)+2*visitFor || tick > g.invitedAt+joinFor
+}
+
+// ready reports whether a player can go on in a zone with no gap.
+func (ps *players) ready(t *traveller, zone int) bool {
+	v := t.visit(zone, false)
+	return v != nil && v.answer.Ready && ps.world.App.Tick() <= v.answeredAt+answerFor && ps.border.Up(zone) && ps.server.MayDepart(t.Player)
+}
+
+func (ps *players) depart(t *traveller, zone int) border.Player {
+	t.Emit("a departure", ps.config.OnDepart)
+	tick := ps.world.App.Tick()
+	t.epoch = nextEpoch(t.epoch, tick)
+	profile := ps.profile(t)
+	profile.Session = ps.server.Depart(t.Player, t.visit(zone, false).answer.Pass)
+	delete(ps.here, t.ID)
+	ps.guests[t.ID] = &guest{home: zone, epoch: t.epoch, invitedAt: tick, answer: border.Answer{Player: t.ID, Pass: ps.pass(t.ID)}}
+	return profile
+}
+
+// arrive returns nil for a session that a later one of the same player has replaced.
+func (ps *players) arrive(from *border.Player, l *border.Letter) *traveller {
+	if old := ps.here[from.ID]; old != nil && old.born >= from.Born {
+		return nil
+	} else if old != nil {
+		ps.server.Replace(old.Player)
+	}
+	if l.For != ps.border.Incarnation(ps.config.Number) {
+		from.Session = nil
+	}
+	t := &traveller{Player: ps.expect(from), epoch: from.Epoch, born: from.Born, anchor: from.Anchor, heard: l.Heard}
+	delete(ps.guests, t.ID)
+	ps.here[t.ID] = t
+	ps.server.Arrive(t.Player, from.Session, l.Tick)
+	t.Emit("an arrival", ps.config.OnArrive)
+	ps.endIfReplaced(t.ID)
+	return t
+}
+
+func (ps *players) endIfReplaced(id netid.ClientID) {
+	if t := ps.here[id]; t != nil && t.born < ps.joined[id].born {
+		t.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
+	}
+}
+
+// read takes a letter about a player.
+func (ps *players) read(l *border.Letter) {
+	for i := range l.Players {
+		switch about, t := &l.Players[i], ps.here[l.Players[i].ID]; {
+		case l.Purpose == border.Joined:
+			ps.joined[about.ID] = join{max(about.Born, ps.joined[about.ID].born), ps.world.App.Tick()}
+			ps.endIfReplaced(about.ID)
+		case l.Purpose == border.Left && t == nil:
+			ps.server.Release(about.ID)
+		case l.Purpose == border.Relay && t != nil:
+			t.TakeRelayed(about.Session)
+		case l.Purpose == border.Relay && l.Hops < maxHops:
+			_ = ps.relay(about.ID, about.Session, l.Hops+1) // its sender has been told that it was taken
+		}
+	}
+}
+
+// Admits reports whether a player may start a session here.
+func (ps *players) Admits(id netid.ClientID) bool { return ps.config.Host.Admits(id) }
+
+// Recovering reports whether players who were here before a crash may yet be handed over again.
+func (ps *players) Recovering() bool { return ps.border.Recovering() }
+
+// Relay passes on a message for a player who has moved to another zone.
+func (ps *players) Relay(to *server.Player, message []byte) error { return ps.relay(to.ID, message, 0) }
+
+func (ps *players) relay(id netid.ClientID, message []byte, hops int) error {
+	switch g := ps.guests[id]; {
+	case g == nil:
+		return transport.ErrNotConnected
+	case !ps.border.Post(g.home, &border.Letter{Purpose: border.Relay, Hops: hops, Players: []border.Player{{ID: id, Session: message}}}):
+		return transport.ErrQueueFull
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package zone
+
+import "github.com/aethernet-go/aether/replication/border"
+
+// Save gives the host a checkpoint.
+func (z *Zone) Save() {
+	world := z.restored
+	if world == nil {
+		world = z.gather()
+	}
+	data, stored := z.border.Checkpoint(world)
+	z.savedAt = max(z.world.App.Tick(), z.startedAt)
+	z.saving++
+	serial := z.saving
+	z.config.Host.Store(data, func() {
+		if stored(); z.saving == serial {
+			z.saving = 0
+		}
+	})
+}
+
+func (z *Zone) gather() *border.Letter {
+	l := &border.Letter{Bodies: []border.Body{z.bodies.resources()}}
+	for _, e := range z.world.With(nil, z.world.Tags.Network) {
+		switch m := z.members.of(e); {
+		case m == nil:
+			l.Bodies = append(l.Bodies, z.bodies.whole(e, z.server.ID(e), 0))
+		case m.state == owned:
+			l.Bodies = append(l.Bodies, z.bodies.whole(e, m.id, m.epoch))
+		default:
+			z.bodies.whole(e, 0, 0) // for the stubs that it names
+		}
+	}
+	for _, p := range z.server.Players() {
+		if t := z.players.here[p.ID]; t != nil {
+			l.Players = append(l.Players, z.players.profile(t))
+		}
+	}
+	z.members.sweep()
+	return l
+}
+
+// restore loads the checkpoint, once it is known what had left.
+func (z *Zone) restore() {
+	if l := z.restored; l != nil {
+		z.restored = nil
+		z.takeOver(l, z.config.Number)
+	}
+}
