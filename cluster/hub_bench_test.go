@@ -4,9 +4,11 @@ package cluster_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,19 +21,25 @@ import (
 	"github.com/aethernet-go/aether/lobby"
 )
 
-// Each seat is asked of the hub's handler, and granted by a node through NATS. The rooms are real ones, at one tick a second.
+// Each seat is asked of the hub's handler, and granted by a node through NATS. The rooms wait in their Setup,
+// since ten thousand that ticked would take the cores that the hub is timed on.
 func BenchmarkHubFindsASeat(b *testing.B) {
 	const maps = 10
 	for _, rooms := range []int{100, 10_000} {
 		b.Run(fmt.Sprint(rooms, " rooms"), func(b *testing.B) {
-			quiet := slog.New(slog.DiscardHandler)
+			quiet, over := slog.New(slog.DiscardHandler), make(chan struct{})
+			wait := func(*cluster.Room) error {
+				<-over
+				return errors.New("the benchmark is over")
+			}
 			hub, err := cluster.Start(cluster.Config{Dir: b.TempDir(), NATSAddr: anyPort, Logger: quiet})
 			require.NoError(b, err)
 			defer func() { _ = hub.Close() }()
-			node, err := cluster.Start(cluster.Config{NATSURL: hub.Status().NATSURL, BindAddr: anyPort, MaxRooms: rooms, Logger: quiet, Lease: time.Minute,
-				Kinds: map[string]cluster.Kind{"match": {Setup: func(*cluster.Room) error { return nil }, MaxPlayers: 64, EmptyFor: -1, Config: aether.Config{TickRate: 1}}}})
+			node, err := cluster.Start(cluster.Config{NATSURL: hub.Status().NATSURL, BindAddr: anyPort, MaxRooms: 2 * rooms, Logger: quiet, Lease: 5 * time.Minute,
+				Kinds: map[string]cluster.Kind{"match": {Setup: wait, MaxPlayers: 64, EmptyFor: -1}}})
 			require.NoError(b, err)
 			defer func() { _ = node.Close() }()
+			defer close(over)
 			on := func(i int) map[string]string { return map[string]string{"map": fmt.Sprint(i % maps)} }
 			for i := range rooms {
 				properties := on(i)
@@ -44,12 +52,17 @@ func BenchmarkHubFindsASeat(b *testing.B) {
 				id++
 				body, _ := json.Marshal(hubapi.Call{Client: aether.ClientID(id), Request: hubapi.Request{Kind: "match", Properties: on(id)}})
 				answer := request(hub.Hub(), http.MethodPost, "/join", near, body).Body.String()
-				require.True(b, strings.Contains(answer, `"ticket"`), "the smaller cluster has 6,400 seats, so use -benchtime 5000x: %s", answer)
+				require.True(b, strings.Contains(answer, `"ticket"`), "the smaller cluster has 6,400 seats, so use -benchtime 3000x: %s", answer)
 			}
 			find()
+			var times []time.Duration
 			for b.Loop() {
+				start := time.Now()
 				find()
+				times = append(times, time.Since(start))
 			}
+			slices.Sort(times)
+			b.ReportMetric(float64(times[len(times)/2].Microseconds()), "median-µs")
 		})
 	}
 }

@@ -88,7 +88,7 @@ func Open(config Config) (_ *Engine, err error) {
 		// One server holds no election, so waiting would not help.
 		if e.conn.ConnectedClusterName() == "" || time.Since(start) > startTimeout {
 			e.Close()
-			return nil, fmt.Errorf("aether: NATS at %s cannot keep the cluster's data; it needs version 2.11 or later with JetStream on, and in a cluster three servers (%w)", e.url, err)
+			return nil, fmt.Errorf("aether: NATS at %s cannot keep the cluster's data; it needs a recent version with JetStream on, and in a cluster three servers (%w)", e.url, err)
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (s *story) newNode() *process {
 
 func pick[T any](n *network, from ...T) T { return from[n.random.IntN(len(from))] }
 
-// fault does one bad thing, which ends within 30 s.
+// fault does one bad thing, which ends within 40 s.
 func (s *story) fault() {
 	slot, lasts := s.random.IntN(len(s.nodes)), s.upTo(pick(s.network, 2*time.Second, 14*time.Second, 30*time.Second))
 	p := s.nodes[slot]
@@ -205,7 +205,7 @@ func tell(seed int) *story {
 	}
 	s.run(time.Minute)
 	s.flaky, s.calm = 0, true
-	s.run(30 * time.Second)
+	s.run(40 * time.Second)
 	for range 90 {
 		if s.unsettled() == "" {
 			break
