@@ -51,7 +51,11 @@ func (s *session) join(where string) error {
 		}
 		where = invite.Address(where)
 	}
-	m, err := match.Join(aether.Config{ServerAddr: where, Transports: s.withHub(transports(false))})
+	config := aether.Config{ServerAddr: where, Transports: s.withHub(transports(false))}
+	if strings.Contains(where, "//127.0.0.1:") {
+		config.BindAddr = "127.0.0.1:0" // As an heir it listens no further than its host does.
+	}
+	m, err := match.Join(config)
 	if err == nil {
 		s.replace(m)
 	}

@@ -51,6 +51,8 @@ func TestFriends(t *testing.T) {
 	})
 	run("move to the relay and back with no reconnection", moveToTheRelayAndBack)
 	run("on a long link resume after a restart of the hub", resumeAfterARestart)
+	run("play on when the host quits", func(t *testing.T) { playOn(t, func(host *machine) { host.do(order{Quit: true}) }) })
+	run("play on when the host is cut off", func(t *testing.T) { playOn(t, func(host *machine) { host.shell("ip link set eth0 down") }) })
 	run("behind one router stay on their network", stayOnOneNetwork)
 	run("see a game on their own network while it is announced", seeANearbyGame)
 }
@@ -109,6 +111,30 @@ func resumeAfterARestart(t *testing.T) {
 	n.startHub()
 	guests[0].until("the guest is back", func(r report) bool { return r.Connections == 2 })
 	assert.Equal(t, 2, echoes(guests[0], 3).Arrived, "with the same player")
+}
+
+func playOn(t *testing.T, leave func(host *machine)) {
+	n := newInternet(t)
+	hub := n.startHub()
+	var players []*machine
+	for _, kind := range []nat{restricted, restricted, symmetric} {
+		home, _ := n.home(kind, 1)
+		players = append(players, home[0])
+	}
+	host, heir, guest := players[0], players[1], players[2]
+	host.do(order{Host: true, Hub: hub, Migrate: true})
+	code := hostsCode(host)
+	for i, m := range players[1:] {
+		m.do(order{Join: code, Hub: hub, Migrate: true})
+		m.until("it is an heir", func(r report) bool { return r.Heirs == i+1 })
+	}
+	echoes(guest, 20) // Meanwhile it connects to the heir.
+	leave(host)
+	left := time.Now()
+	guest.until("the guest has a new host", func(r report) bool { return r.Connections == 2 })
+	t.Log("play went on after", time.Since(left))
+	heir.until("the heir has the code", func(r report) bool { return r.Code == code })
+	assert.Equal(t, []bool{true}, echoes(guest, 3).Relayed)
 }
 
 func stayOnOneNetwork(t *testing.T) {

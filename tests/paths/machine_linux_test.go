@@ -38,6 +38,8 @@ type order struct {
 	// Host starts a host, and Join a guest. Without a Hub they use plain QUIC.
 	Host      bool
 	Join, Hub string
+	// Migrate has that side take part in host migration, and Quit closes its app.
+	Migrate, Quit bool
 	// Announce is a name to list the host under. Browse starts a list, and Quiet ends the announcement.
 	Announce      string
 	Browse, Quiet bool
@@ -47,8 +49,8 @@ type order struct {
 type report struct {
 	Err, Code string
 	// Joined is how long a guest took from its start to the whole world.
-	Joined                       time.Duration
-	Connections, Arrived, Echoes int
+	Joined                              time.Duration
+	Connections, Arrived, Echoes, Heirs int
 	// Relayed has an entry for each of its connections.
 	Relayed []bool
 	Remote  string
@@ -99,6 +101,7 @@ func (m *machine) until(what string, done func(report) bool) report {
 type player struct {
 	side         *duel.Side
 	codes        *invite.Transport
+	succession   *aether.Succession
 	announcement *nearby.Announcement
 	list         *nearby.List
 	began, noted time.Time
@@ -157,6 +160,9 @@ func (p *player) obey(o order) (err error) {
 		p.announcement, err = nearby.Announce("duel", o.Announce, p.side.Net.Addrs())
 	case o.Browse:
 		p.list, err = nearby.Browse("duel")
+	case o.Quit:
+		p.side.App.Close()
+		*p = player{}
 	case o.Quiet:
 		err = p.announcement.Close()
 	}
@@ -175,6 +181,9 @@ func (p *player) start(o order) error {
 		role = aether.RoleHost
 	}
 	p.side = duel.New(role, config)
+	if o.Migrate {
+		p.succession = aether.Migrate(p.side.Net, aether.Migration{Setup: func(app *aether.App, net *aether.Plugin) { new(duel.Side).SetUp(app, net) }})
+	}
 	p.side.Stick.Set(duel.Stick{X: 1})
 	p.side.Net.OnState(func(state aether.State, reason aether.Reason) {
 		switch state {
@@ -189,6 +198,9 @@ func (p *player) start(o order) error {
 }
 
 func (p *player) frame(delta time.Duration) error {
+	if p.side == nil {
+		return nil
+	}
 	if p.side.Net.Synced() && time.Since(p.noted) > time.Second/10 {
 		p.noted = time.Now()
 		p.note(p.side.Notes.Send(duel.Note{}))
@@ -206,6 +218,9 @@ func (p *player) status() report {
 	}
 	if p.codes != nil {
 		r.Code = p.codes.Status().Code
+	}
+	if p.succession != nil {
+		r.Heirs = len(p.succession.Heirs())
 	}
 	if p.side == nil {
 		return r

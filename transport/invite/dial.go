@@ -30,11 +30,10 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		return nil, err
 	}
 	cfg.Token = slices.Clone(cfg.Token)
-	last := t.reached.Load()
-	again := last != nil && last.code == code
+	took, again := t.visits.find(code)
 	if again {
 		// A client that reconnects allows only a few seconds, which on a long link is less than all the round trips of a join.
-		cfg.ConnectTimeout = max(cfg.ConnectTimeout, (3 * last.took / 2).Round(time.Second))
+		cfg.ConnectTimeout = max(cfg.ConnectTimeout, (3 * took / 2).Round(time.Second))
 	}
 	info, began := transport.Info{Client: cfg.Client, Transport: scheme, RemoteAddr: Address(code)}, time.Now()
 	p := await(info, cfg.ConnectTimeout, func(ctx context.Context) (transport.Conn, error) {
@@ -45,17 +44,8 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		}
 		return conn, err
 	})
-	p.connected = func() { t.reached.Store(&visit{code, min(time.Since(began), maxJoinTime)}) }
+	p.connected = func() { t.visits.add(code, time.Since(began)) }
 	return p, nil
-}
-
-// maxJoinTime bounds what a join is remembered to have taken, since a hidden tab may not look for minutes.
-const maxJoinTime = 10 * time.Second
-
-// visit is a join that succeeded.
-type visit struct {
-	code string
-	took time.Duration
 }
 
 // remaining gives a dial what is left of the time.

@@ -37,7 +37,7 @@ type Config struct {
 type Transport struct {
 	cfg      Config
 	listener atomic.Pointer[listener] // the newest
-	reached  atomic.Pointer[visit]    // the last
+	visits   visits
 }
 
 var _ transport.Transport = (*Transport)(nil)
@@ -81,7 +81,7 @@ func (t *Transport) Superseded() bool { return errors.Is(t.Status().Err, ErrSupe
 // Title is the right to a code. Whoever has it can take the code over, so give it only to an heir.
 type Title = transport.Title
 
-// Title returns the title to the host's code, or zero if the transport is not listening.
+// Title returns the title to the host's code, or zero if the transport has never listened.
 func (t *Transport) Title() Title {
 	if l := t.listener.Load(); l != nil {
 		return Title(l.titles.title())

@@ -4,6 +4,7 @@ package match
 
 import (
 	"log/slog"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/examples/football/game"
+	"github.com/aethernet-go/aether/physics/box2d"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/invite"
 	"github.com/aethernet-go/aether/transport/invite/hub"
@@ -36,7 +38,7 @@ func codeOf(m *Match) string {
 	return code
 }
 
-func TestFriendJoinsByTheCode(t *testing.T) {
+func TestFriendsJoinByTheCodeAndPlayOnUnderItWhenTheHostLeaves(t *testing.T) {
 	server, err := hub.Start(hub.Config{Addr: "127.0.0.1:0"})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, server.Close()) }()
@@ -48,8 +50,26 @@ func TestFriendJoinsByTheCode(t *testing.T) {
 	require.NoError(t, err)
 	defer host.Close()
 	playUntil(t, "the host has a code", func() bool { return codeOf(host) != "" }, host)
-	guest, err := Join(config(invite.Address(codeOf(host))))
-	require.NoError(t, err)
-	defer guest.Close()
-	playUntil(t, "the guest has a car", func() bool { return !guest.Me.IsZero() && !guest.Ball.IsZero() }, host, guest)
+	code := codeOf(host)
+	join := func(others ...*Match) *Match {
+		guest, err := Join(config(invite.Address(code)))
+		require.NoError(t, err)
+		t.Cleanup(guest.Close)
+		playUntil(t, "the guest has a car", func() bool { return !guest.Me.IsZero() && !guest.Ball.IsZero() }, append(others, guest)...)
+		return guest
+	}
+	heir := join(host)
+	playUntil(t, "the guest is the heir", func() bool {
+		return slices.Equal(heir.succession.Heirs(), []aether.ClientID{heir.Net.ClientID()})
+	}, host, heir)
+	car := heir.Me
+	host.Score.Get().Goals[1] = 5
+	// The ball is still on its way into the goal when the host leaves.
+	*host.Physics.Bodies.Get(host.Ball) = box2d.Body{Position: box2d.Vec{X: 16}, Velocity: box2d.Vec{X: 10}}
+	require.NoError(t, host.Update(2*host.App.Step()))
+	host.Close()
+	playUntil(t, "the heir has the code", func() bool { return codeOf(heir) == code }, heir)
+	late := join(heir)
+	playUntil(t, "the heir has counted the goal", func() bool { return late.Score.Get() != nil && late.Score.Get().Goals == [2]uint16{1, 5} }, heir, late)
+	require.Equal(t, car, heir.Me)
 }

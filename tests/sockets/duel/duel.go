@@ -40,6 +40,12 @@ func New(role aether.Role, config aether.Config) *Side {
 	s := &Side{World: ecs.NewWorld(), Net: aether.New(role, config)}
 	s.App = aether.NewApp(&s.World)
 	s.App.AddPlugin(s.Net)
+	return s.SetUp(s.App, s.Net)
+}
+
+// SetUp adds the game to an app that has the plugin.
+func (s *Side) SetUp(app *aether.App, net *aether.Plugin) *Side {
+	s.App, s.Net = app, net
 	s.Transform, s.Stick = aether.Replicate[components.Transform](s.Net), aether.Input[Stick](s.Net)
 	s.Notes = aether.Message[Note](s.Net, aether.ReliableOrdered)
 	s.Notes.OnServer(func(from *aether.Client, note Note) { _ = s.Notes.SendTo(from, note) }) // a test misses one that fails
@@ -51,7 +57,7 @@ func New(role aether.Role, config aether.Config) *Side {
 		})
 	})
 	for i := 0; s.Net.IsServer() && i < 300; i++ {
-		rock := s.World.NewEntity(ecs.ComponentID[components.NetworkEntity](&s.World), s.Transform.ID())
+		rock := app.World().NewEntity(ecs.ComponentID[components.NetworkEntity](app.World()), s.Transform.ID())
 		*s.Transform.Get(rock) = components.Transform{
 			Position: components.Vec3{X: -1, Y: float64(i) / 3, Z: 1e9}, Rotation: components.AxisAngle(components.Vec3{X: 1, Z: 2}, float64(i)),
 		}
