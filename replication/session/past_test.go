@@ -27,7 +27,9 @@ func TestAPastRemembersOnlySoMuch(t *testing.T) {
 
 	past, handled = Past{}, 0
 	for term := range uint64(100) {
-		require.True(t, past.Unwrap(wrappedShout(term, 0), handle) && past.Unwrap(wrappedShout(term, 0), handle))
+		for range 2 {
+			require.True(t, past.Unwrap(wrappedShout(term, 0), handle))
+		}
 	}
 	assert.Equal(t, 100, handled)
 	assert.Len(t, past.terms, maxTerms)

@@ -34,7 +34,8 @@ func (c *Client) deliver() {
 }
 
 func (s *Screen) shows(state wire.After) bool {
-	return state.Tick == 0 || !(s.turning.stale && s.turning.active) && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
+	stale := s.turning.stale && s.turning.active
+	return state.Tick == 0 || !stale && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
 }
 
 // deliverAll is for the end of a session, after which no more state will show.
