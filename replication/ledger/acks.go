@@ -91,6 +91,7 @@ func (l *Ledger) current(handle uint32, tick netid.Tick) bool {
 	l.stopAwaiting(e)
 	e.flags &^= unknown
 	if tick < d.epoch && e.acked == 0 {
+		d.before = max(d.before, tick)
 		l.noteArrival(handle, tick)
 	}
 	return tick >= d.epoch

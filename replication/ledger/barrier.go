@@ -35,5 +35,5 @@ func (l *Ledger) has(handle uint32, tick netid.Tick) bool {
 		changed = d.projection.changed
 	}
 	// A state that came before a restart is no baseline, but the client has it.
-	return max(acked, d.sparse.newest) >= tick || acked != 0 && acked >= changed
+	return max(acked, d.before) >= tick || acked != 0 && acked >= changed
 }

@@ -247,6 +247,9 @@ func (l *Ledger) MarkSent(u *Update) {
 		l.details[u.Handle].woke = [2]netid.Tick{l.store.Tick() - u.Basis.Age(), l.store.Tick()}
 	}
 	e.flags = e.flags&^(resting|oversized) | resting.when(!l.store.Dirty(slot))
+	if u.Streamed && e.chained > e.acked && !l.assumes(e) {
+		l.details[u.Handle].sparse.extend(e, e.chained+1) // a new chain forgets the last one's ticks
+	}
 	if l.markSent(e, l.store.Tick(), u.Streamed); u.Streamed && u.Basis.Age() != 0 {
 		e.kept = max(e.kept, u.Basis.Keeps(e.sent, l.chain.settled))
 	}

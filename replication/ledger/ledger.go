@@ -60,6 +60,8 @@ type detail struct {
 	id netid.ID
 	// epoch is the tick before which acknowledgements are of something else.
 	epoch, shown       netid.Tick
+	// before is the newest tick that was acknowledged of an earlier epoch.
+	before netid.Tick
 	dueSince, frozenAt netid.Tick
 	// anchor is an acknowledged tick from before the epoch whose blobs still serve, or zero.
 	// None up to adrift does, since the client has had updates after it that the ledger cannot name.
@@ -272,6 +274,7 @@ func (l *Ledger) free(handle uint32) {
 func (l *Ledger) restart(handle uint32) {
 	e := &l.entries[handle]
 	l.unseat(handle)
+	l.details[handle].before = max(l.details[handle].before, e.acked)
 	l.details[handle].sparse.extend(e, e.acked+1) // the client keeps the states that it had
 	e.acked, e.sent, e.earlier, e.coarse, l.details[handle].epoch = 0, 0, 0, 0, l.store.Tick()
 	e.flags, l.details[handle].anchor = e.flags&^coarsened, 0
