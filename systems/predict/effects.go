@@ -97,7 +97,9 @@ func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value u
 // ConfirmEffect takes the server's effect from an entity, and returns the value to show, or nil.
 func (pr *Predictor) ConfirmEffect(m *registry.Message, by netid.ID, tick netid.Tick, value unsafe.Pointer) unsafe.Pointer {
 	source := pr.mirrors.ByID(by)
-	if by == 0 || len(pr.Effects.shown) == 0 && !pr.Predicts(source) {
+	// The player's own entity may start to be predicted, and replay the input that caused this.
+	mayRepeat := pr.Predicts(source) || source != nil && source.Owned
+	if by == 0 || len(pr.Effects.shown) == 0 && !mayRepeat {
 		return value
 	}
 	told := pr.newEffect(m, source, tick, value)
@@ -105,7 +107,7 @@ func (pr *Predictor) ConfirmEffect(m *registry.Message, by netid.ID, tick netid.
 		return (e.by.ID == by || e.by.ID == 0 && source == nil) && (!e.confirmed || e.standIn != nil && e.exact == told.exact)
 	})
 	if twin == nil {
-		if pr.Predicts(source) && len(pr.Effects.shown) < MaxEffects {
+		if mayRepeat && len(pr.Effects.shown) < MaxEffects {
 			told.confirmed, pr.Effects.shown = true, append(pr.Effects.shown, told)
 		}
 		return value

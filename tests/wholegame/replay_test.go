@@ -25,6 +25,8 @@ func watchReplayStart(w watcher) {
 		entity ecs.Entity
 		tick   aether.Tick
 	}
+	const historyTicks = 128
+	var present aether.Tick
 	left, resyncs := map[moment]state{}, uint64(0)
 	w.afterStep.add(func(e ecs.Entity) {
 		left[moment{e, w.app.Tick()}] = ownState(w.read(e))
@@ -38,6 +40,10 @@ func watchReplayStart(w watcher) {
 		s, tick := w.screen.of(e), w.app.Tick()
 		// There is no history from before a prediction began, or from before a jump of the clock.
 		if !w.app.Replaying() || s == nil || s.style != predicted || s.scribbled || w.net.Stats().Resyncs != resyncs {
+			return
+		}
+		// A state from before the history begins is put at its start.
+		if _, confirmed := w.body.Confirmed(e); confirmed+historyTicks <= present {
 			return
 		}
 		own, simulated := left[moment{e, tick - 1}]
@@ -66,7 +72,7 @@ func watchReplayStart(w watcher) {
 		}
 	})
 	w.afterFrame.add(func(struct{}) {
-		resyncs = w.net.Stats().Resyncs
+		resyncs, present = w.net.Stats().Resyncs, w.app.Tick()
 		for _, s := range w.screen.sprites {
 			if s.style != predicted && w.has(s.entity, w.odometer.ID()) {
 				w.remove(s.entity, w.odometer.ID())

@@ -29,11 +29,18 @@ func watchSeenBy(w watcher) {
 		return
 	}
 	glimpses := map[aether.Tick][]glimpse{}
+	var sampled, stamped aether.Tick
 	// Only on an even link is it sure that each state came before it was needed.
 	even := func() bool {
 		return !w.isGuest() || w.m.Budget <= 0 && w.m.now-max(w.upsetAt, w.m.server.upsetAt) > maxRewind
 	}
 	w.beforeTick.add(func(struct{}) {
+		// While a delay shrinks, the tick has its input already.
+		taken := w.inputTick() <= stamped && w.app.Tick() > sampled
+		if sampled = w.app.Tick(); taken {
+			return
+		}
+		stamped = w.inputTick()
 		// A host is given the current value where snapshots are rarer than ticks.
 		if !w.aiming() || !even() || !w.isGuest() && w.m.interval() > 1 && w.net.InputDelay() > 0 {
 			return
@@ -51,10 +58,7 @@ func watchSeenBy(w watcher) {
 				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0))})
 			}
 		}
-		// While a delay shrinks, the tick has its input already.
-		if w.isGuest() && w.net.InputDelay() == 0 || glimpses[w.inputTick()] == nil {
-			glimpses[w.inputTick()] = seen
-		}
+		glimpses[w.inputTick()] = seen
 	})
 	server, unseenAt := w.m.server, map[*record]aether.Tick{}
 	server.beforeTick.add(func(struct{}) {
