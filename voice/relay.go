@@ -66,6 +66,10 @@ func (r *relay) start(c *Chat) {
 		_ = c.acoustics.SendTo(client, voiceAcoustics{c.config.Range, c.config.Near})
 	})
 	c.net.OnLeave(r.leave)
+	if zone := c.net.Zone(); zone != nil {
+		zone.OnArrive(func(client *aether.Client) { r.member(client) })
+		zone.OnDepart(func(client *aether.Client) { r.leave(client, aether.Reason{}) })
+	}
 	c.frames.OnServer(r.admit)
 	c.preferences.OnServer(func(from *aether.Client, p voicePreferences) { r.member(from).voicePreferences = p.sorted() })
 }

@@ -49,6 +49,8 @@ type Subject struct {
 	hit, anew bool
 	// wanted are the streams that it was offered to at its Tick, and listed those that have it.
 	wanted, listed []*outStream
+	// room keeps the usual few of those in the same cache lines.
+	room [2][3]*outStream
 }
 
 // Update takes an entity's state at a send. before is the tick of the send before it. A jump gives no speed.
@@ -73,8 +75,13 @@ func (s *Subject) Update(b *Body, tick, before netid.Tick, jumped bool) {
 
 func (s *Subject) restart(b *Body, steady bool) {
 	old := s.Body
-	s.Body = Body{b.ID, b.Epoch, b.Layout, slices.Clone(b.Lanes), slices.Clone(b.Blobs)}
-	s.Speed, s.miss, s.blobs = make([]int64, len(b.Lanes)), buffer.Resize(s.miss, len(b.Lanes)), buffer.Resize(s.blobs, len(b.Blobs))
+	if old.Layout == nil {
+		s.wanted, s.listed = s.room[0][:0], s.room[1][:0]
+	}
+	n := len(b.Lanes)
+	lanes := append(make([]int64, 0, 3*n), b.Lanes...)[:3*n]
+	s.Body = Body{b.ID, b.Epoch, b.Layout, lanes[:n], slices.Clone(b.Blobs)}
+	s.Speed, s.miss, s.blobs = lanes[n:2*n], lanes[2*n:], buffer.Resize(s.blobs, len(b.Blobs))
 	for i := 0; steady && i < len(b.Layout.Parts); i++ {
 		part := b.Layout.Parts[i]
 		for lane, was := part.Lane, old.Layout.Part(part.Type); was != nil && lane < part.End; lane++ {
@@ -210,7 +217,10 @@ func (s *inStream) read(in *bitio.Reader, types *Types, tick netid.Tick, came fu
 func (t *Track) readWhole(in *bitio.Reader, types *Types) {
 	var b Body
 	b.read(in, types)
-	speed := make([]int64, len(b.Lanes))
+	n := len(b.Lanes)
+	both := append(b.Lanes, make([]int64, n)...)
+	b.Lanes = both[:n]
+	speed := both[n:]
 	if readLanes(in, speed); t.ID != 0 && t.ID != b.ID {
 		in.Fail()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mlange-42/arche/ecs"
 	"github.com/stretchr/testify/assert"
+	"golang.org/x/sys/unix"
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
@@ -25,6 +26,12 @@ type roamer struct {
 	velocity *aether.Component[Velocity]
 }
 
+func threadTime() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // every Linux has it
+	return time.Duration(now.Nano())
+}
+
 // cost is an inner zone's frames, and the part of each that its borders took.
 type cost struct {
 	*aethertest.World[roamer]
@@ -36,7 +43,7 @@ type cost struct {
 // newCost makes a square of zones. With one, there are no borders and all else is the same.
 func newCost(t testing.TB, across, players int) *cost {
 	middle, extent := across/2*across+across/2, side*float64(across)
-	options := aethertest.WorldOptions{Map: aether.ZoneMap{Cell: side, Columns: across, Rows: across}, Config: aether.Config{Workers: 1}, SaveEvery: time.Hour}
+	options := aethertest.WorldOptions{Map: aether.ZoneMap{Cell: side, Columns: across, Rows: across}, Config: aether.Config{Workers: 1, MaxClients: 2000}, SaveEvery: time.Hour}
 	c := &cost{World: aethertest.NewWorld(t, options, func(app *aether.App, net *aether.Plugin, _ bool) roamer {
 		g := roamer{aether.Replicate[Position](net), aether.Replicate[Velocity](net)}
 		g.position.Locate(aether.Interest{Low: sight}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
@@ -47,32 +54,35 @@ func newCost(t testing.TB, across, players int) *cost {
 	})}
 	c.inner = c.Zones[middle]
 	c.Step(3)
-	for range players {
+	// The neighbours have as many players for their area as far as those are near enough to visit.
+	rim, random := float64(min(across-1, 1))*sight/3, rand.New(rand.NewPCG(2, 3))
+	c.inner.Net.OnJoin(func(player *aether.Client) {
+		g, corner := c.inner.Game, float64(across/2)*side-rim
+		e := player.Spawn(g.position.ID(), g.velocity.ID())
+		*g.position.Get(e), *g.velocity.Get(e) = Position{corner + random.Float64()*(side+2*rim), corner + random.Float64()*(side+2*rim)}, heading(random)
+	})
+	for range int(float64(players) * math.Pow(1+2*rim/side, 2)) {
 		c.Join(middle)
 	}
-	var start time.Time
-	c.inner.App.AddHook(aether.Hook{Before: func(aether.SystemInfo) { start = time.Now() }, After: func(system aether.SystemInfo) {
-		took := time.Since(start)
+	var start time.Duration
+	c.inner.App.AddHook(aether.Hook{Before: func(aether.SystemInfo) { start = threadTime() }, After: func(system aether.SystemInfo) {
+		took := threadTime() - start
 		if c.frame += took; slices.Contains([]string{"aether.arrive", "aether.wall", "aether.depart"}, system.Name) {
 			c.forBorder += took
 		}
 	}})
-	c.Step(60)
+	c.Step(10 + min(players, 50))
 	return c
 }
 
 func (g roamer) populate(app *aether.App, net *aether.Plugin, across int, extent float64) {
 	number := net.Zone().Number()
 	random := rand.New(rand.NewPCG(uint64(number), 1))
-	place := func(e ecs.Entity) {
-		*g.position.Get(e) = Position{(float64(number%across) + random.Float64()) * side, (float64(number/across) + random.Float64()) * side}
-		sin, cos := math.Sincos(2 * math.Pi * random.Float64())
-		*g.velocity.Get(e) = Velocity{5 * cos, 5 * sin}
-	}
 	for range perZone {
-		place(net.Spawn(g.position.ID(), g.velocity.ID()))
+		e := net.Spawn(g.position.ID(), g.velocity.ID())
+		*g.position.Get(e) = Position{(float64(number%across) + random.Float64()) * side, (float64(number/across) + random.Float64()) * side}
+		*g.velocity.Get(e) = heading(random)
 	}
-	net.OnJoin(func(player *aether.Client) { place(player.Spawn(g.position.ID(), g.velocity.ID())) })
 	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
 		g.velocity.Each(func(e ecs.Entity, v *Velocity) {
 			// Each turns for a second in every four, so that a guess at constant speed is not always right.
@@ -85,21 +95,28 @@ func (g roamer) populate(app *aether.App, net *aether.Plugin, across int, extent
 	})
 }
 
+func heading(random *rand.Rand) Velocity {
+	sin, cos := math.Sincos(2 * math.Pi * random.Float64())
+	return Velocity{5 * cos, 5 * sin}
+}
+
 func (c *cost) step() {
 	c.frame, c.forBorder = 0, 0
 	c.Step(1)
 	c.frames, c.borders = append(c.frames, c.frame), append(c.borders, c.forBorder)
 }
 
-// typical is the lower quartile, since other work on the machine only ever adds time.
+// typical is the median, in microseconds.
 func typical(times []time.Duration) float64 {
-	return float64(slices.Sorted(slices.Values(times))[len(times)/4].Microseconds())
+	return float64(slices.Sorted(slices.Values(times))[len(times)/2].Microseconds())
 }
 
-// BenchmarkAnInnerZone runs a world of zones in turn with a lone one, on one core, and compares their frames. Give it -benchtime 200x.
+// BenchmarkAnInnerZone runs a world of zones in turn with a lone one, on one core, and compares the CPU time of their frames. Give it -benchtime 30x.
 func BenchmarkAnInnerZone(b *testing.B) {
-	for _, size := range [][2]int{{3, 100}, {10, 100}, {3, 0}} {
+	for _, size := range [][2]int{{3, 0}, {10, 0}, {3, 100}} {
 		b.Run(fmt.Sprintf("zones=%d/players=%d", size[0]*size[0], size[1]), func(b *testing.B) {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
 			lone, many := newCost(b, 1, size[1]), newCost(b, size[0], size[1])
 			runtime.GC()
 			before := many.inner.Net.Zone().Stats()
