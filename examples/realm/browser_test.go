@@ -24,14 +24,14 @@ func TestABrowserWalksAcrossABorderAndOutlivesItsZone(t *testing.T) {
 	page := browser.Open(t, browsertest.Serve(t, routes))
 	shows := func(status string) { page.Wait(`document.getElementById("state").textContent === "` + status + `"`) }
 
-	shows("connected, zone 0")
+	shows("Connected, zone 0")
 	page.Run(`onkeydown({code: "KeyD"})`)
-	shows("connected, zone 1")
+	shows("Connected, zone 1")
 	page.Run(`onblur(); document.querySelectorAll("button")[1].click()`)
-	shows("reconnecting, zone 1")
-	shows("connected, zone 1")
+	shows("Reconnecting, zone 1")
+	shows("Connected, zone 1")
 	page.Run(`onkeydown({code: "KeyS"})`)
-	shows("connected, zone 3")
+	shows("Connected, zone 3")
 	assert.Greater(t, browsertest.Eval[int](page, `step(0, 0, 0).dots.byteLength / 12`), 10)
 	assert.Empty(t, page.Errors())
 }

@@ -61,7 +61,13 @@ func (z *zones) close() {
 }
 
 // Zone returns the pass of the zone in which the client last knew its session to be, or false if it was in none.
-func (c *Client) Zone() (pass wire.Pass, ok bool) { return c.zones.last, c.zones.last.Home }
+func (c *Client) Zone() (pass wire.Pass, ok bool) {
+	// Until another zone speaks as home, a hand-over may yet be lost with the zone that made it.
+	if home := c.zones.home; home != nil && c.Connection.Open() {
+		return *home, true
+	}
+	return c.zones.last, c.zones.last.Home
+}
 
 // takePass reports whether a pass was sound.
 func (c *Client) takePass(rest []byte) bool {
