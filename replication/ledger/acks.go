@@ -82,6 +82,7 @@ func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
 // current settles a spawn or a despawn, and reports whether a tick's update can serve as a baseline.
 func (l *Ledger) current(handle uint32, tick netid.Tick) bool {
 	e, d := &l.entries[handle], &l.details[handle]
+	d.before = max(d.before, tick)
 	if e.flags&leaving != 0 && tick >= d.epoch {
 		l.free(handle)
 	}
@@ -91,7 +92,6 @@ func (l *Ledger) current(handle uint32, tick netid.Tick) bool {
 	l.stopAwaiting(e)
 	e.flags &^= unknown
 	if tick < d.epoch && e.acked == 0 {
-		d.before = max(d.before, tick)
 		l.noteArrival(handle, tick)
 	}
 	return tick >= d.epoch

@@ -20,6 +20,9 @@ func (l *Ledger) Passed(b *Barrier) bool {
 func (l *Ledger) has(handle uint32, tick netid.Tick) bool {
 	e, d := &l.entries[handle], &l.details[handle]
 	switch {
+	case d.before >= tick:
+		// What came before a restart is no baseline, but the client has it.
+		return true
 	case e.flags&leaving != 0:
 		return false
 	case e.flags&(vacant|oversized) != 0 || d.shown > tick && e.flags&revived == 0:
@@ -34,6 +37,5 @@ func (l *Ledger) has(handle uint32, tick netid.Tick) bool {
 	} else if d.projection != nil && (e.flags&private != 0 || l.store.Projected(l.slots[handle])) {
 		changed = d.projection.changed
 	}
-	// A state that came before a restart is no baseline, but the client has it.
-	return max(acked, d.before) >= tick || acked != 0 && acked >= changed
+	return acked >= tick || acked != 0 && acked >= changed
 }

@@ -60,7 +60,7 @@ type detail struct {
 	id netid.ID
 	// epoch is the tick before which acknowledgements are of something else.
 	epoch, shown       netid.Tick
-	// before is the newest tick that was acknowledged of an earlier epoch.
+	// before is the newest tick that was acknowledged of an earlier epoch, even as a despawn.
 	before netid.Tick
 	dueSince, frozenAt netid.Tick
 	// anchor is an acknowledged tick from before the epoch whose blobs still serve, or zero.
@@ -186,7 +186,7 @@ func (l *Ledger) Add(slot store.Slot) uint32 {
 	}
 	l.handles.Put(id, handle)
 	l.entries[handle] = entry{flags: state, chained: l.entries[handle].chained}
-	l.details[handle], l.slots[handle] = detail{id: id, epoch: tick, shown: tick}, slot
+	l.details[handle], l.slots[handle] = detail{id: id, epoch: tick, shown: tick, before: l.details[handle].before}, slot
 	l.version++
 	l.visible++
 	return handle

@@ -15,6 +15,8 @@ const (
 	longSilence = time.Second
 	// catchUp is how long the server may take to send again what an outage or a short budget has kept from the client.
 	catchUp = 500 * time.Millisecond
+	// starvation is longer than a short budget holds anything back.
+	starvation = 4 * time.Second
 )
 
 // local holds the entities that the game wants predicted, though the server has the client interpolate them.
@@ -24,9 +26,14 @@ type local struct {
 	all []*apply.Mirror
 	// Until doubted, the server's silence says nothing. trusted is the last tick at which it did.
 	doubted, trusted netid.Tick
+	// outage is the last tick that followed one.
+	outage netid.Tick
 }
 
-func (s *Screen) doubtSilence(at netid.Tick) {
+func (s *Screen) doubtSilence(at netid.Tick, outage bool) {
+	if outage {
+		s.local.outage = max(s.local.outage, at)
+	}
 	s.local.doubted = max(s.local.doubted, at+netid.Tick(s.world.Ticks(catchUp)))
 }
 
@@ -76,7 +83,7 @@ func (s *Screen) followWishes() {
 		}
 		switch sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); {
 		case sure == 0 || !s.predictsLocally(m):
-		case sure > s.local.doubted && s.stopped(m.Replica, sure):
+		case sure > s.local.doubted && s.stopped(m.Replica, sure), float64(sure) > float64(max(newest.Tick, s.local.outage))+s.world.Ticks(starvation):
 			s.Predictor.Rest(m, sure, complete)
 		case s.local.trusted > newest.Tick && s.stopped(m.Replica, s.local.trusted):
 			// It may have woken since, but a replay of its rest would not find that out.

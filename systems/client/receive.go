@@ -156,7 +156,7 @@ func (c *Client) start() {
 		c.changeHost(welcome)
 	case resumed:
 		c.reader.Resume(welcome.Tick)
-		c.Screen.doubtSilence(welcome.Tick)
+		c.Screen.doubtSilence(welcome.Tick, true)
 		conn.Channel.Resume()
 	default:
 		c.zones.last = wire.Pass{}
@@ -185,8 +185,8 @@ func (c *Client) receiveState(payload []byte, aside bool) {
 	if c.reader.Missed > missed {
 		time.Missed = header.Tick
 	}
-	if header.Short || c.reader.Missed > missed+1 {
-		c.Screen.doubtSilence(header.Tick)
+	if outage := c.reader.Missed > missed+1; outage || header.Short {
+		c.Screen.doubtSilence(header.Tick, outage)
 	}
 	if header.Tick > time.Heard {
 		time.Heard = header.Tick

@@ -148,7 +148,7 @@ func (e *effect) revoke(p *prediction, from netid.Tick) {
 // overwrite does the same when a confirmed state takes the place of what the replay has made so far.
 func (es *Effects) overwrite(p *prediction, tick netid.Tick) {
 	for _, e := range es.shown {
-		if e.by == p.Mirror && (!e.confirmed && e.tick > p.agreed || e.tick > tick) {
+		if e.by == p.Mirror && (!e.confirmed && e.tick > min(p.agreed, p.from) || e.tick > tick) {
 			e.claimed = false
 		}
 	}

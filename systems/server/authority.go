@@ -126,7 +126,7 @@ func (p *Player) applyWrite(write write) {
 	if p.foreign.inVain(w, c, float64(w.App.Tick()-write.since)) {
 		p.overrule(write.id, c)
 	}
-	if p.judge(write.id, c, value) && write.Jumped != 0 && last.jumped != write.Jumped {
+	if p.judge(write.id, c, value) && last.jumped != write.Jumped {
 		last.jumped = write.Jumped
 		p.env.smoothing.Snap(e)
 		w.Teleport(e, false)

@@ -120,8 +120,8 @@ func (w watcher) judgeState(e *errand) {
 	for query := w.world.Query(&filter); query.Next(); {
 		stamp := w.stamp.Get(query.Entity())
 		switch r := w.m.truth.of(stamp.Key); {
-		case r == nil:
-		case r.died != 0 && r.died <= e.asOf && !named:
+		case r == nil || r.died != 0 && named:
+		case r.died != 0 && r.died <= e.asOf:
 			w.fail("a reply comes before a despawn", "%+v of tick %d finds entity %d", e.Errand, e.asOf, r.key)
 		case r.at(e.asOf) != nil && aether.Tick(stamp.Tick) < r.at(e.asOf).stamp:
 			w.fail("a reply comes before an entity's change", "%+v of tick %d finds entity %d as of tick %d", e.Errand, e.asOf, r.key, stamp.Tick)
