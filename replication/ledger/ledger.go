@@ -59,9 +59,9 @@ func (e *entry) rate() uint8 { return max(e.pace, e.lag) }
 type detail struct {
 	id netid.ID
 	// epoch is the tick before which acknowledgements are of something else.
-	epoch, shown       netid.Tick
+	epoch, shown netid.Tick
 	// before is the newest tick that was acknowledged of an earlier epoch, even as a despawn.
-	before netid.Tick
+	before             netid.Tick
 	dueSince, frozenAt netid.Tick
 	// anchor is an acknowledged tick from before the epoch whose blobs still serve, or zero.
 	// None up to adrift does, since the client has had updates after it that the ledger cannot name.

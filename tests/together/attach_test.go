@@ -305,14 +305,18 @@ func TestACycleMadeThroughArcheIsReportedAndStallsNobody(t *testing.T) {
 
 func TestAttachRefusesWhatCannotWork(t *testing.T) {
 	for cause, attach := range map[string]func(*aether.Plugin){
-		"must be a relation": func(p *aether.Plugin) { aether.Attach(aether.Replicate[Body](p), aether.Replicate[Coin](p), plus, minus) },
+		"must be a relation": func(p *aether.Plugin) {
+			aether.Attach(aether.Replicate[Body](p), aether.Replicate[Coin](p), plus, minus)
+		},
 		"remove Independent": func(p *aether.Plugin) {
 			aether.Attach(aether.Replicate[Body](p), aether.Replicate[ChildOf](p, aether.Independent()), plus, minus)
 		},
 		"NoPredict to both": func(p *aether.Plugin) {
 			aether.Attach(aether.Replicate[Body](p), aether.Replicate[ChildOf](p, aether.NoPredict()), plus, minus)
 		},
-		"given nil": func(p *aether.Plugin) { aether.Attach(aether.Replicate[Body](p), aether.Replicate[ChildOf](p), plus, nil) },
+		"given nil": func(p *aether.Plugin) {
+			aether.Attach(aether.Replicate[Body](p), aether.Replicate[ChildOf](p), plus, nil)
+		},
 	} {
 		world := ecs.NewWorld()
 		app, net := aether.NewApp(&world), aether.NewSinglePlayer(aether.Config{Logger: quiet})

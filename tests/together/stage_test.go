@@ -55,7 +55,7 @@ type game struct {
 	pads    *aether.Inputs[Pad]
 	sounds  *aether.Effects[Sound]
 	notes   *aether.Messages[Note]
-	places *aether.Attachments[Body]
+	places  *aether.Attachments[Body]
 
 	disabled ecs.ID
 	heard    []string
