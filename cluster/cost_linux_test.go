@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -81,10 +82,10 @@ func BenchmarkRoomsAgainstOneWorld(b *testing.B) {
 		b.ReportMetric(rooms/float64(b.N), "rooms-µs/tick")
 		b.ReportMetric(rooms/world, "ratio")
 	}
-	// The server is a process of its own at 30 Hz, with default settings, and with rooms embeds NATS.
+	// The server is a process of its own with default settings, and with rooms embeds NATS.
 	b.Run("QUIC", func(b *testing.B) {
 		compare(b, func(dir string) float64 {
-			child := exec.Command(os.Args[0])
+			child := exec.Command(os.Args[0], "-hz", strconv.Itoa(*hz))
 			child.Env = append(os.Environ(), servesVariable+"=in:"+dir)
 			input, _ := child.StdinPipe()
 			output, _ := child.StdoutPipe()
@@ -96,7 +97,7 @@ func BenchmarkRoomsAgainstOneWorld(b *testing.B) {
 			var s smallServer
 			require.NoError(b, json.NewDecoder(output).Decode(&s))
 			clock := ^int32(child.Process.Pid)<<3 | 2 // as clock_getcpuclockid makes it
-			return costOfATick(b, s, quic.New(quic.Config{}), time.Second/30, func() time.Duration { return cpuTime(clock) })
+			return costOfATick(b, s, quic.New(quic.Config{}), time.Second/time.Duration(*hz), func() time.Duration { return cpuTime(clock) })
 		})
 	})
 	// With no sockets and one worker, only the frames are left. The players' thread is not counted.

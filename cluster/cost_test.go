@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"io"
 	"log/slog"
 	"os"
@@ -93,6 +94,8 @@ func TestIdleRoomCostsUnderAMegabyte(t *testing.T) {
 // servesVariable makes the tests' binary a server of the small game, in one world with "in:", and as rooms with a folder after that.
 const servesVariable = "CLUSTER_TEST_SERVES"
 
+var hz = flag.Int("hz", 30, "the tick rate of the benchmark over QUIC; lower it until the players hear of every tick")
+
 // smallServer is either of the two that are compared.
 type smallServer struct {
 	// Addr is that of one world, and Hub that of rooms.
@@ -132,7 +135,8 @@ func serveSmallGame(dir string, config aether.Config) (s smallServer, err error)
 }
 
 func serveUntilInputEnds() {
-	s, err := serveSmallGame(strings.TrimPrefix(os.Getenv(servesVariable), "in:"), aether.Config{TickRate: 30})
+	flag.Parse()
+	s, err := serveSmallGame(strings.TrimPrefix(os.Getenv(servesVariable), "in:"), aether.Config{TickRate: *hz})
 	if err == nil {
 		_ = json.NewEncoder(os.Stdout).Encode(s)
 		_, _ = io.Copy(io.Discard, os.Stdin)
