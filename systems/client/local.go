@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether/replication/replica"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/apply"
+	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/world"
 )
 
@@ -81,7 +82,12 @@ func (s *Screen) followWishes() {
 		if m.Strategy != wire.Direct && m.Strategy != s.strategyOf(m, newest) {
 			s.follow(m)
 		}
-		switch sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval()); {
+		sure := s.Interpolator.RestedUntil(newest, s.replicas.Interval())
+		if sure != 0 {
+			// At a slow pace that tick has left the history, where nothing could be compared with it.
+			sure = max(sure, complete-min(complete, input.History/2))
+		}
+		switch {
 		case sure == 0 || !s.predictsLocally(m):
 		case sure > s.local.doubted && s.stopped(m.Replica, sure), float64(sure) > float64(max(newest.Tick, s.local.outage))+s.world.Ticks(starvation):
 			s.Predictor.Rest(m, sure, complete)
@@ -101,8 +107,15 @@ func (s *Screen) followWishes() {
 
 // stopped tells an entity that has come to rest from one whose update was lost: its last state repeats, or the silence is long.
 func (s *Screen) stopped(r *replica.Replica, silentUntil netid.Tick) bool {
-	newest, n := r.Newest(), len(r.States)
-	return n > 1 && slices.Equal(r.States[n-2].Lanes, newest.Lanes) || float64(silentUntil-newest.Tick) > s.world.Ticks(longSilence)
+	since, n := r.Newest().Tick, len(r.States)
+	if n > 1 && slices.Equal(r.States[n-2].Lanes, r.Newest().Lanes) {
+		return true
+	}
+	// An outage soon after its last state may have hidden the next.
+	if float64(s.local.outage) < float64(since)+s.world.Ticks(starvation) {
+		since = max(since, s.local.outage)
+	}
+	return float64(silentUntil) > float64(since)+s.world.Ticks(longSilence)
 }
 
 func (s *Screen) predictsLocally(m *apply.Mirror) bool {
