@@ -111,9 +111,9 @@ func (s *Screen) stopped(r *replica.Replica, silentUntil netid.Tick) bool {
 	if n > 1 && slices.Equal(r.States[n-2].Lanes, r.Newest().Lanes) {
 		return true
 	}
-	// An outage soon after its last state may have hidden the next.
-	if float64(s.local.outage) < float64(since)+s.world.Ticks(starvation) {
-		since = max(since, s.local.outage)
+	// An outage soon after its last state may have hidden the next, and any loss since then its repeat.
+	if outage := s.local.outage; outage > since && float64(outage-since) < s.world.Ticks(starvation) {
+		since = max(outage, s.Interpolator.Missed)
 	}
 	return float64(silentUntil) > float64(since)+s.world.Ticks(longSilence)
 }
