@@ -110,7 +110,12 @@ func (r *Room) Transfer(player *aether.Client, to lobby.Request, done func(error
 	r.moving[player] = true
 	q := protocol.Query{Request: plainRequest(to), Player: player.ID(), Version: run.version, Trusted: true}
 	run.driver.spawn(func(t *task.Task) {
-		a := run.peer.Find(t, q)
+		a, until := run.peer.Find(t, q), run.driver.now()+protocol.Timeout
+		// A room that is just going to rest, or moving, can be had in a moment.
+		for q.Room != "" && a.Error != nil && a.Error.Code == hubapi.Unavailable && run.driver.now() < until {
+			t.Sleep(5 * poll)
+			a = run.peer.Find(t, q)
+		}
 		r.later(func() {
 			delete(r.moving, player)
 			if a.Error != nil {
