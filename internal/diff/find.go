@@ -33,6 +33,8 @@ type Finder struct {
 	copies   []Copy
 	// The bits from at to limit are yet to be matched, and shift is that of the last copy.
 	at, limit, shift int
+	// sure is the shift of the last convincing copy. A short one from far away must not lose the place.
+	sure int
 	best             Copy
 	// index has, by hash, a window's position in strides, plus one.
 	index   []int32
@@ -64,6 +66,9 @@ func (f *Finder) Find(old, new []byte, unit int) []Copy {
 func (f *Finder) add(c Copy) {
 	if f.at = c.end(); c.Length > 0 {
 		f.copies, f.shift = append(f.copies, c), c.shift()
+	}
+	if c.Length >= convincing {
+		f.sure = f.shift
 	}
 }
 
@@ -120,18 +125,22 @@ func (f *Finder) search() Copy {
 		}
 	}
 	if f.best.Length < convincing {
-		f.tryNearby()
+		f.tryNearby(f.shift)
+	}
+	if f.best.Length < convincing && f.sure != f.shift {
+		f.try(f.at+128, f.sure)
+		f.tryNearby(f.sure)
 	}
 	return f.best
 }
 
 // tryNearby serves elements that vary so little that no window tells where it is from.
-func (f *Finder) tryNearby() {
+func (f *Finder) tryNearby(shift int) {
 	at := f.at + 128
 	for by := f.unit; by <= min(reach*f.unit, max(f.limit, 8*len(f.old))-at) && f.effort > 0; by += f.unit {
 		f.effort -= 2 * window
-		f.try(at, f.shift+by)
-		f.try(at+by, f.shift-by)
+		f.try(at, shift+by)
+		f.try(at+by, shift-by)
 	}
 }
 
