@@ -43,10 +43,16 @@ type World[B, S comparable] struct {
 // A mistake in the config comes back from the app's Start, Update and Run.
 func New[B, S comparable](net *aether.Plugin, engine Engine[B, S], config Config) *World[B, S] {
 	config.Margin, config.Lookahead, config.MaxNearby = cmp.Or(config.Margin, 0.5), cmp.Or(config.Lookahead, 200*time.Millisecond), cmp.Or(config.MaxNearby, 24)
-	return &World[B, S]{
+	w := &World[B, S]{
 		Bodies: aether.Replicate[B](net, append([]aether.Option{aether.Name("physics.Body")}, config.Options...)...),
 		Shapes: aether.Replicate[S](net), net: net, engine: engine, config: config,
 	}
+	net.AddPredictedFunc(func(*ecs.World) {
+		if w.stepper == nil {
+			net.App().Stop(errors.New("physics: the world was never added to the app, so nothing would move; pass it to App.AddPlugin"))
+		}
+	})
+	return w
 }
 
 // Build is called by App.AddPlugin.

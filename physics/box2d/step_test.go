@@ -214,3 +214,12 @@ func BenchmarkServerTick(b *testing.B) {
 		})
 	}
 }
+
+func TestAWorldThatWasNeverAddedStopsTheApp(t *testing.T) {
+	w := ecs.NewWorld()
+	app, net := aether.NewApp(&w), aether.NewSinglePlayer(aether.Config{})
+	defer app.Close()
+	box2d.New(net, box2d.Config{}, build)
+	app.AddPlugin(net)
+	assert.ErrorContains(t, app.Update(2*app.Step()), "pass it to App.AddPlugin")
+}
