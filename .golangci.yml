@@ -4,6 +4,8 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
+  disable:
+    - govet # .ci/run has go vet itself
   enable:
     - copyloopvar
     - errorlint

@@ -19,7 +19,7 @@ type session struct {
 	// notice is something that went wrong and did not stop the match.
 	notice string
 	// forPages is what a page that this process serves dials.
-	forPages atomic.Pointer[string]
+	forPages atomic.Pointer[string] //nolint:unused // A page serves none.
 }
 
 // host starts a match with bots. Only one that is for friends is open beyond this machine, unless -listen says so.

@@ -299,7 +299,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 			z.receipts.list.Push(receipt{key, epoch})
 		}
 	}
-	if news.Notes.read(in, z.Types); !open || in.Failed() {
+	if news.read(in, z.Types); !open || in.Failed() {
 		news.Notes = Notes{}
 	}
 	if in.Bool() && open {

@@ -61,7 +61,7 @@ func newCost(t testing.TB, across, players int) *cost {
 		e := player.Spawn(g.position.ID(), g.velocity.ID())
 		*g.position.Get(e), *g.velocity.Get(e) = Position{corner + random.Float64()*(side+2*rim), corner + random.Float64()*(side+2*rim)}, heading(random)
 	})
-	for range int(float64(players) * math.Pow(1+2*rim/side, 2)) {
+	for range int(float64(players) * (1 + 2*rim/side) * (1 + 2*rim/side)) {
 		c.Join(middle)
 	}
 	var start time.Duration

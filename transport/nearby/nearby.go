@@ -6,12 +6,8 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-
-	"github.com/aethernet-go/aether/transport/internal/conduit"
 )
 
 const (
@@ -56,27 +52,8 @@ func (l *List) at(now time.Time) []Game {
 	return slices.SortedFunc(maps.Keys(l.seen), func(a, b Game) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Addr, b.Addr)) })
 }
 
-func (l *List) add(game Game, now time.Time) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.forget(now)
-	if _, known := l.seen[game]; known || len(l.seen) < maxGames {
-		l.seen[game] = now
-	}
-}
-
 func (l *List) forget(now time.Time) {
 	maps.DeleteFunc(l.seen, func(_ Game, at time.Time) bool { return now.Sub(at) > patience })
-}
-
-// plain drops what could steer a terminal, or turn the text around it.
-func plain(name string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return -1
-		}
-		return r
-	}, conduit.Clip(name, maxText))
 }
 
 func checkTitle(title string) error {
