@@ -68,7 +68,7 @@ func (l *Ledger) acknowledge(r Run, tick netid.Tick) {
 			continue
 		}
 		if tick > e.acked {
-			if e.flags&retold != 0 || tick-e.acked > shortGap {
+			if e.flags&(retold|interrupted) != 0 || tick-e.acked > shortGap {
 				l.noteArrival(handle, tick)
 			}
 			e.earlier = shifted(e.earlier, tick-e.acked) | 1

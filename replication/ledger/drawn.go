@@ -61,7 +61,10 @@ func (l *Ledger) noteArrival(handle uint32, tick netid.Tick) {
 	if e.flags&retold != 0 && d.delay.Heard(tick, e.flags&met == 0) {
 		e.flags &^= retold
 	}
-	e.flags |= met
+	if e.flags&interrupted != 0 {
+		d.delay.Settle(tick)
+	}
+	e.flags = e.flags&^interrupted | met
 }
 
 // Drawn returns the two ticks that the client blended to draw an entity at a render time, and the time between them that it drew.
@@ -136,10 +139,10 @@ func (l *Ledger) GuessedRest(handle uint32, from, to netid.Tick) bool {
 	return alone && d.delay.LooksLikeRest(from, to, l.entries[handle].paceToTell(), l.link.Config().Interval)
 }
 
-// Interrupt follows the loss of a connection. Nobody knows which paces the client last heard of, so both sides start each delay afresh.
+// Interrupt follows the loss of a connection. Nobody knows which paces the client
+// last heard of, so both sides settle each delay with the next update that it gets.
 func (l *Ledger) Interrupt() {
 	for handle := range l.Handles() {
-		l.details[handle].delay.Restart()
-		l.entries[handle].flags &^= met
+		l.entries[handle].flags |= interrupted.when(l.entries[handle].told != 0)
 	}
 }

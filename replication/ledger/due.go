@@ -253,7 +253,7 @@ func (l *Ledger) MarkSent(u *Update) {
 	if l.markSent(e, l.store.Tick(), u.Streamed); u.Streamed && u.Basis.Age() != 0 {
 		e.kept = max(e.kept, u.Basis.Keeps(e.sent, l.chain.settled))
 	}
-	if e.told != pace+1 || e.flags&met == 0 {
+	if e.told != pace+1 {
 		e.told, e.flags = pace+1, e.flags&^retold|retold.when(!u.Streamed)|met.when(u.Streamed)
 		l.details[u.Handle].delay.Set(e.sent, pace, l.link.Config().Interval)
 	}

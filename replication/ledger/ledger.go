@@ -27,12 +27,13 @@ const (
 	owned
 	grouped
 	shelved
-	retold    // no update with its present pace is acknowledged
-	met       // some update is
-	bulky     // its group fits no datagram
-	resting   // its last update repeated the row of the send before
-	coarsened // it has had an update that lacked some bits
-	oversized // its last update was too large to send
+	retold      // no update with its present pace is acknowledged
+	met         // some update is
+	bulky       // its group fits no datagram
+	resting     // its last update repeated the row of the send before
+	interrupted // it has had no update since the connection was lost
+	coarsened   // it has had an update that lacked some bits
+	oversized   // its last update was too large to send
 )
 
 // entry is what the client has of one entity. Its index is the handle that names the entity on the wire.

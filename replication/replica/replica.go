@@ -66,6 +66,8 @@ type Replica struct {
 	handle uint32
 	// changed and buried say that the set lists it among those.
 	changed, buried bool
+	// resumed says that it has had no update since the connection was lost.
+	resumed bool
 }
 
 // Newest returns the confirmed state.

@@ -47,11 +47,10 @@ func (s *Set) Interval() int { return s.interval }
 // Clear forgets every entity.
 func (s *Set) Clear() { *s = *NewSet(s.interval) }
 
-// Resume follows the loss of a connection, after which each delay starts afresh, as the server's copy does.
+// Resume follows the loss of a connection, after which each delay settles with the next update, as the server's copy does.
 func (s *Set) Resume() {
 	for _, r := range s.replicas {
-		r.Delay.Restart()
-		r.Watched = false
+		r.resumed = true
 	}
 }
 
@@ -127,7 +126,10 @@ func (s *Set) Commit(u Update, tick netid.Tick) {
 		r.Since, r.Gone, r.Delay = tick, 0, wire.Delay{}
 	}
 	if news {
-		r.Delay.Set(tick, pace, s.interval)
+		if r.Delay.Set(tick, pace, s.interval); r.resumed {
+			r.Delay.Settle(tick)
+			r.resumed, r.Watched = false, false
+		}
 	}
 	if u.Keep == 0 && u.State.RestUntil == 0 && len(r.States) > 0 && news && r.Delay.LooksLikeRest(r.Newest().Tick, tick, pace, s.interval) {
 		u.State.RestUntil, u.State.Guessed = tick-1, true

@@ -86,8 +86,23 @@ func (d *Delay) Settled(tick float64) bool {
 	return d[0].at(tick) == float64(d[0].to) && (tick >= float64(d[0].since) || d[1] == d[0])
 }
 
-// Restart ends a change at once, and has the next Set start afresh.
-func (d *Delay) Restart() { d.start(0, d[0].to) }
+// Settle has the delay be what was last Set from a tick on, with no ramp, whatever came before.
+func (d *Delay) Settle(tick netid.Tick) {
+	// A server learns of that tick late, and may have set more since.
+	i := 0
+	for i+1 < len(d) && d[i].since > tick && d[i] != d[i+1] {
+		i++
+	}
+	if d[i].since == 0 {
+		return
+	}
+	if d[i].since < tick {
+		copy(d[i+1:], d[i:])
+	}
+	for d[i] = (ramp{tick, d[i].to, d[i].to}); i > 0; i-- {
+		d[i-1].from = float32(d[i].at(float64(d[i-1].since)))
+	}
+}
 
 // LooksLikeRest reports whether the silence between a state and an update with no baseline, which cannot say when a rest ended, shows that there was one.
 func (d *Delay) LooksLikeRest(from, to netid.Tick, pace uint8, interval int) bool {

@@ -393,6 +393,7 @@ func kick(m *move) string {
 		return ""
 	}
 	m.who.breaks++
+	m.who.kicked = true
 	m.client.Kick("out")
 	return m.who.String()
 }

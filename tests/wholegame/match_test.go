@@ -44,6 +44,8 @@ type node struct {
 	breaks  int
 	// severed says that its link has at some time carried nothing.
 	severed bool
+	// kicked says that a session of its was ended, which sends the replies that were waiting for state.
+	kicked bool
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.
 	beforeTick, afterTick, afterFrame, atEnd, onInherit hook[struct{}]

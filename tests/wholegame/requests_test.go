@@ -104,7 +104,7 @@ func (w watcher) judgeEnd(e *errand, r Receipt, err error) {
 	case errors.Is(err, aether.ErrNotConnected) && (w.closed || w.net.State() != aether.Connected) || errors.Is(err, aether.ErrTimeout) && e.Never:
 	case e.Never || e.Refuse != errors.Is(err, errRefused) || !e.Refuse && (err != nil || r.Number != e.Number):
 		w.fail("a request gets the wrong answer", "%+v got %+v, %v", e.Errand, r, err)
-	case w.isGuest() && !e.loading && !w.m.stopped && w.m.truth.players[w.id].client != nil:
+	case w.isGuest() && !e.loading && !w.m.stopped && w.m.truth.players[w.id].client != nil && !w.kicked:
 		w.judgeState(e)
 	}
 }
