@@ -17,6 +17,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -178,6 +179,7 @@ func TestBadNumbersAreClampedOrHeldCountedAndLoggedOnce(t *testing.T) {
 }
 
 func TestCountersWrapWhileAnEntityRests(t *testing.T) {
+	slow.Test(t)
 	m, server, client := duo(t, sim.Link{})
 	sleeper, runner := spawnAt(m, Position{X: 1}), spawnAt(m, Position{})
 	m.Converge()

@@ -14,6 +14,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
@@ -133,6 +134,7 @@ func TestTransportsMakeRoomForMaxClients(t *testing.T) {
 }
 
 func TestMoreChangesThanHistoryHoldsAtOnceAllArrive(t *testing.T) {
+	slow.Test(t)
 	type Panel struct{ Lamps [4000]bool }
 	m := aethertest.New(t, aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited}},
 		func(_ *aether.App, net *aether.Plugin) *aether.Component[Panel] { return aether.Replicate[Panel](net) })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -157,6 +158,7 @@ func (c muffledConn) Send(mode transport.Mode, payload []byte) error {
 }
 
 func TestAClientThatWithholdsAcknowledgementsGetsNoMoreOfWhatLeftItsView(t *testing.T) {
+	slow.Test(t)
 	for hiding, hide := range hidings {
 		for _, state := range []string{"new", "named by a message", "acknowledged", "kept dormant"} {
 			t.Run(hiding+", "+state, func(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 // A tag registers a type of its own under a name. Each level below has four times the types of the one before.
@@ -84,6 +85,7 @@ func TestAsManyTypesAsAreAcceptedCanBePlayedWith(t *testing.T) {
 }
 
 func TestAClientOutlastsMoreSetsOfComponentsThanItMayHold(t *testing.T) {
+	slow.Test(t)
 	const held, limit = 200, 16384
 	options := aethertest.Options{Clients: 1, Config: aether.Config{Budget: aether.Unlimited, Workers: 1, Logger: quiet}}
 	m := aethertest.New(t, options, func(_ *aether.App, net *aether.Plugin) []ecs.ID { return register(net, 15) })

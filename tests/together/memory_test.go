@@ -12,6 +12,7 @@ import (
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 type Label struct {
@@ -67,6 +68,7 @@ func shuffle(world *ecs.World, entities []ecs.Entity) {
 }
 
 func TestNoStringOrSliceIsLostToTheCollector(t *testing.T) {
+	slow.Test(t)
 	for _, way := range []string{"Set", "SetOnAClient", "SetOutsideReplication", "Captured", "Received", "Imported"} {
 		t.Run(way, func(t *testing.T) {
 			if !inChild(t) {

@@ -9,9 +9,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/aethernet-go/aether/tests/slow"
 )
 
 func TestBotsJoinLeaveAndAreHeardOf(t *testing.T) {
+	slow.Test(t)
 	serverIn, requests := io.Pipe()
 	replies, serverOut := io.Pipe()
 	served := make(chan error)
