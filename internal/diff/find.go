@@ -35,7 +35,7 @@ type Finder struct {
 	at, limit, shift int
 	// sure is the shift of the last convincing copy. A short one from far away must not lose the place.
 	sure int
-	best             Copy
+	best Copy
 	// index has, by hash, a window's position in strides, plus one.
 	index   []int32
 	indexed bool
