@@ -110,7 +110,7 @@ func (s *Smoothing) carryOver(v *visual, value unsafe.Pointer, origin *visual) {
 // ParentAt returns the parent that goes with the place of At.
 func (pr *Predictor) ParentAt(m *apply.Mirror) world.Entity {
 	p, tick := pr.of[m], pr.world.App.Tick()
-	if p == nil || !pr.world.App.Replaying() || p.joined || !p.covers(tick) {
+	if !pr.sitsOut(p) {
 		return pr.world.Parent(m.Entity)
 	}
 	if t := p.track(pr.world.Types.Attachment.Parent); t != nil {

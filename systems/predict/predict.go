@@ -250,10 +250,15 @@ func (pr *Predictor) Clear() {
 	pr.spawns, pr.Effects = nil, Effects{}
 }
 
+// sitsOut reports whether a replay runs without an entity, whose history then stands for it.
+func (pr *Predictor) sitsOut(p *prediction) bool {
+	return p != nil && pr.world.App.Replaying() && !p.joined && p.covers(pr.world.App.Tick())
+}
+
 // At writes a predicted component as of the tick that is being simulated, and reports whether the entity has it.
 func (pr *Predictor) At(dst unsafe.Pointer, c *registry.Component, m *apply.Mirror) bool {
 	p, tick := pr.of[m], pr.world.App.Tick()
-	if t := p.track(c); t != nil && pr.world.App.Replaying() && !p.joined && p.covers(tick) {
+	if t := p.track(c); t != nil && pr.sitsOut(p) {
 		c.Copy(dst, t.at(slotOf(tick)))
 		return t.present[slotOf(tick)]
 	}

@@ -160,10 +160,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 		}
 		p.adopt(b)
 	}
-	if p.session.Conn != nil {
-		p.session.Conn.Close(transport.Reason{Cause: transport.CauseReplaced})
-		p.lose(transport.Reason{Cause: transport.CauseLost})
-	}
+	p.displace(transport.CauseReplaced)
 	p.ledger.Settle()
 	p.ledger.Interrupt()
 	p.link.Restart()
@@ -179,6 +176,14 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 	}
 	p.emit("a resume", s.events.Resume)
 	return refusal
+}
+
+// displace ends the connection that a new one replaces, if there is one. The session stays.
+func (p *Player) displace(cause transport.Cause) {
+	if p.session.Conn != nil {
+		p.session.Conn.Close(transport.Reason{Cause: cause})
+		p.lose(transport.Reason{Cause: transport.CauseLost})
+	}
 }
 
 func (p *Player) welcome(conn transport.Conn) {

@@ -129,10 +129,7 @@ func (s *Server) visit(p *Player, conn transport.Conn, hello *wire.Hello) transp
 		return refusal
 	}
 	p.adopt(b)
-	if p.session.Conn != nil {
-		p.session.Conn.Close(transport.Reason{Cause: transport.CauseLost})
-		p.lose(transport.Reason{Cause: transport.CauseLost})
-	}
+	p.displace(transport.CauseLost)
 	p.link.Restart()
 	p.ledger.Reset()
 	p.View.Reset()

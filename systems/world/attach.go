@@ -7,8 +7,6 @@ import (
 	"time"
 	"unsafe"
 
-	arche "github.com/mlange-42/arche/ecs"
-
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/netid"
 )
@@ -72,10 +70,8 @@ func (w *World) CheckParent(e, parent Entity) error {
 	case !parent.IsZero() && w.Get(parent, w.Tags.Network) == nil:
 		return errors.New("aether: SetParent was given a parent that is dead or does not replicate; pass one from Spawn, or the zero entity to detach")
 	}
-	for _, id := range w.Ids(e) {
-		if info, _ := arche.ComponentInfo(w.World, id); info.IsRelation && id != a.Parent.ID {
-			return fmt.Errorf("aether: SetParent was given an entity with the relation %s, and arche allows only one; remove that first", info.Type.Name())
-		}
+	if held, ok := w.relationOf(e); ok && held.ID != a.Parent.ID {
+		return fmt.Errorf("aether: SetParent was given an entity with the relation %s, and arche allows only one; remove that first", held.Type.Name())
 	}
 	for depth := 0; !parent.IsZero(); depth, parent = depth+1, w.Parent(parent) {
 		if parent == e || depth == MaxDepth {
@@ -118,14 +114,13 @@ func (w *World) orphan(parent Entity) {
 	if a == nil {
 		return
 	}
-	children := w.Children(nil, parent, a.Parent)
 	// States that name it may still be on their way to the screen.
 	origin := a.Place.New()
 	if !w.Places().Origin(origin, parent) {
 		return
 	}
 	w.depart(w.IDs.ID(parent), origin)
-	for _, child := range children {
+	for _, child := range w.Children(nil, parent, a.Parent) {
 		if place := w.Get(child, a.Place.ID); place != nil && child != parent {
 			a.ToWorld(place, origin)
 			w.rebased(child)

@@ -32,20 +32,29 @@ func (w *World) Relate(e Entity, c *registry.Component, target Entity) {
 	}
 }
 
-// MakeRoom takes away an entity's relation if it is about to be given another, since it can hold only one. putBack undoes that.
-func (w *World) MakeRoom(e Entity, c *registry.Component) (putBack func()) {
+// relationOf returns the one relation that a living entity has, registered or not.
+func (w *World) relationOf(e Entity) (arche.CompInfo, bool) {
 	for _, id := range w.Ids(e) {
-		if info, _ := arche.ComponentInfo(w.World, id); c.Relation && info.IsRelation {
-			value, target := reflect.New(info.Type).Elem(), w.Relations().Get(e, id)
-			value.Set(reflect.NewAt(info.Type, w.Get(e, id)).Elem())
-			w.Toggle(e, id, false)
-			return func() {
-				reflect.NewAt(info.Type, w.Ensure(e, id)).Elem().Set(value)
-				w.Relations().Set(e, id, w.Living(target))
-			}
+		if info, _ := arche.ComponentInfo(w.World, id); info.IsRelation {
+			return info, true
 		}
 	}
-	return func() {}
+	return arche.CompInfo{}, false
+}
+
+// MakeRoom takes away an entity's relation if it is about to be given another, since it can hold only one. putBack undoes that.
+func (w *World) MakeRoom(e Entity, c *registry.Component) (putBack func()) {
+	held, ok := w.relationOf(e)
+	if !ok || !c.Relation {
+		return func() {}
+	}
+	value, target := reflect.New(held.Type).Elem(), w.Relations().Get(e, held.ID)
+	value.Set(reflect.NewAt(held.Type, w.Get(e, held.ID)).Elem())
+	w.Toggle(e, held.ID, false)
+	return func() {
+		reflect.NewAt(held.Type, w.Ensure(e, held.ID)).Elem().Set(value)
+		w.Relations().Set(e, held.ID, w.Living(target))
+	}
 }
 
 // Children appends the entities whose relation points to a living one.
