@@ -22,6 +22,7 @@ type Migration struct {
 	Setup func(*App, *Plugin)
 	// OnInherit is called on that server before its first frame, once the old host's entities have replaced those that Setup made.
 	// It stands for OnJoin and OnAway of each of Plugin.Clients, and is where the game rebuilds what is not replicated.
+	// If Setup calls Migrate, the OnInherit of that call is the one. Otherwise this one is, and finds the server by Succession.Server.
 	OnInherit func()
 	// Eligible says whether a player may be an heir, who is sent all that is hidden. It is asked on every frame. Nil allows anyone.
 	Eligible func(*Client) bool
@@ -142,9 +143,7 @@ func (s *Succession) startServer(first uint16, term handover.Term, tickRate int,
 	app := NewApp(&world)
 	app.AddPlugin(p)
 	if s.settings.Setup(app, p); p.succession == nil {
-		again := s.settings
-		again.OnInherit = nil
-		Migrate(p, again)
+		Migrate(p, s.settings)
 	}
 	err := cmp.Or(app.SetTickRate(tickRate), app.Start())
 	if err == nil && p.SchemaHash() != s.plugin.SchemaHash() {

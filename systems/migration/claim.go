@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/internal/title"
 )
 
 // hubTimeout bounds one question to the hub, and reclaim is the pause after one that has failed.
@@ -29,8 +29,8 @@ func ask(question func(context.Context) error) *errand {
 
 // claim gets the next epoch of a title from the hub.
 type claim struct {
-	hub   hub
-	title transport.Title
+	hub   title.Holder
+	title title.Title
 	// granted and refused are final.
 	granted, refused bool
 
@@ -40,20 +40,17 @@ type claim struct {
 	notBefore        time.Duration
 }
 
-// pursue goes on with the claim. With an address to ask about, it first checks that the hub can be reached. A claim that
+// pursue goes on with the claim. Unless the old host is sure to be gone, it first checks that the hub can be reached. A claim that
 // waited out this side's own outage would unseat a sound host, so after one the client has a time of patience in which to find that host again.
-func (c *claim) pursue(now time.Duration, probe string, patience time.Duration) {
-	switch hub, title := c.hub, c.title; {
+func (c *claim) pursue(now time.Duration, sure bool, patience time.Duration) {
+	switch hub, from := c.hub, c.title; {
 	case c.granted || c.refused || now < c.notBefore:
 	case c.errand != nil:
-		c.collect(now, probe == "", patience)
-	case probe != "" && !c.reached:
-		c.errand = ask(func(ctx context.Context) error {
-			_, err := hub.Epoch(ctx, probe)
-			return err
-		})
+		c.collect(now, sure, patience)
+	case !sure && !c.reached:
+		c.errand = ask(hub.Reach)
 	default:
-		c.reached, c.errand = true, ask(func(ctx context.Context) error { return hub.Inherit(ctx, title) })
+		c.reached, c.errand = true, ask(func(ctx context.Context) error { return hub.Inherit(ctx, from) })
 	}
 }
 
@@ -66,7 +63,7 @@ func (c *claim) collect(now time.Duration, sure bool, patience time.Duration) {
 	}
 	c.errand = nil
 	switch {
-	case errors.Is(err, transport.ErrSuperseded):
+	case errors.Is(err, title.ErrSuperseded):
 		c.refused = true
 	case err != nil:
 		c.reached, c.doubted, c.notBefore = false, !sure, now+reclaim

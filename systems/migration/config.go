@@ -1,9 +1,9 @@
 package migration
 
 import (
-	"context"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -25,20 +25,18 @@ type Config struct {
 	Dial   *transport.DialConfig
 }
 
-// hub is a transport whose address a hub grants to one host at a time, as transport/invite's is.
-type hub interface {
-	Schemes() []string
-	Title() transport.Title
-	Inherit(context.Context, transport.Title) error
-	Epoch(ctx context.Context, addr string) (uint64, error)
-	Superseded() bool
-}
-
-// hub returns the first such transport, or nil.
-func (c *Config) hub() hub {
-	for _, t := range c.Transports {
-		if h, ok := t.(hub); ok {
-			return h
+// holderOf returns the first of the listeners that has an invite code, or nil.
+func holderOf(listeners []transport.Listener) title.Holder {
+	for _, listener := range listeners {
+		for {
+			if holder, ok := listener.(title.Holder); ok {
+				return holder
+			}
+			wrapper, ok := listener.(interface{ Unwrap() transport.Listener })
+			if !ok {
+				break
+			}
+			listener = wrapper.Unwrap()
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/systems/client"
@@ -151,7 +152,7 @@ func (g *Guest) follow(now time.Duration) {
 
 // move keeps an invite code as the address to dial, since that leads to the newest host.
 func (g *Guest) move(to handover.Heir, conn transport.Conn) {
-	if hub := g.config.hub(); hub != nil && g.will.Titled && strings.HasPrefix(g.config.Dial.Addr, hub.Schemes()[0]+"://") {
+	if g.will.Titled && strings.HasPrefix(g.config.Dial.Addr, title.Scheme+"://") {
 		to.Addr = ""
 	}
 	g.following, g.silence = to.ID, 0

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/systems/state"
@@ -98,13 +99,13 @@ func (g *Guest) consider(now time.Duration) {
 		}
 		return
 	}
-	if g.claim == nil && g.copy.Title != "" && g.porch.hubAddr != "" {
+	if hub := holderOf(g.porch.listeners); g.claim == nil && g.copy.Title != "" && hub != nil {
 		// Hosts may have come and gone since the copy was made.
 		epoch := g.copy.TitleEpoch + max(g.term, g.copy.Term).Epoch() - g.copy.Term.Epoch()
-		g.claim = &claim{hub: g.config.hub(), title: transport.Title{Secret: g.copy.Title, Epoch: epoch}}
+		g.claim = &claim{hub: hub, title: title.Title{Secret: g.copy.Title, Epoch: epoch}}
 	}
 	if g.claim != nil && !sure {
-		if g.claim.pursue(now, g.porch.hubAddr, g.config.Timeout); !g.claim.granted {
+		if g.claim.pursue(now, false, g.config.Timeout); !g.claim.granted {
 			return
 		}
 	}

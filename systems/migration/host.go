@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/systems/player"
@@ -31,7 +32,8 @@ type Host struct {
 	world  *world.World
 	match  *player.Match
 	term   handover.Term
-	// claim is nil unless the invite code was inherited.
+	// hub is nil without an invite code, and claim unless that was inherited.
+	hub   title.Holder
 	claim *claim
 
 	guests map[*server.Player]*guest
@@ -59,7 +61,7 @@ type guest struct {
 
 // NewHost starts to look for heirs among a server's players.
 func NewHost(config *Config, s *server.Server, w *world.World, match *player.Match) *Host {
-	h := &Host{config: config, server: s, world: w, match: match, guests: map[*server.Player]*guest{}}
+	h := &Host{config: config, server: s, world: w, match: match, hub: holderOf(s.Listeners()), guests: map[*server.Player]*guest{}}
 	s.OnNote = h.hear
 	return h
 }
@@ -110,9 +112,9 @@ func (h *Host) Update() {
 
 func (h *Host) superseded(now time.Duration) bool {
 	if h.claim != nil {
-		h.claim.pursue(now, "", 0)
+		h.claim.pursue(now, true, 0)
 	}
-	if hub := h.config.hub(); h.claim != nil && h.claim.refused || hub != nil && hub.Superseded() {
+	if h.claim != nil && h.claim.refused || h.hub != nil && h.hub.Superseded() {
 		return true
 	}
 	for _, w := range h.watches {
@@ -200,14 +202,14 @@ func (h *Host) watch() {
 	h.watches.set(watched)
 }
 
-func (h *Host) title() transport.Title {
+func (h *Host) title() title.Title {
 	if h.claim != nil && !h.claim.granted {
-		return transport.Title{Secret: h.claim.title.Secret, Epoch: h.claim.title.Epoch + 1}
+		return title.Title{Secret: h.claim.title.Secret, Epoch: h.claim.title.Epoch + 1}
 	}
-	if hub := h.config.hub(); hub != nil {
-		return hub.Title()
+	if h.hub != nil {
+		return h.hub.Title()
 	}
-	return transport.Title{}
+	return title.Title{}
 }
 
 // supply queues the match as it stands, for each heir who has fewer than some copies on their way.
@@ -230,7 +232,7 @@ func (h *Host) supply(most uint64) {
 }
 
 func (h *Host) copy() *handover.Copy {
-	c, title, leaver := &handover.Copy{Entities: state.Bequeath(h.server, h.world, h.match)}, h.title(), netid.ClientID(0)
+	c, right, leaver := &handover.Copy{Entities: state.Bequeath(h.server, h.world, h.match)}, h.title(), netid.ClientID(0)
 	if h.term != 0 {
 		leaver = h.config.Dial.Client
 	}
@@ -238,7 +240,7 @@ func (h *Host) copy() *handover.Copy {
 	for i, p := range h.server.Players() {
 		c.Seats[i].Votes = h.guests[p] != nil
 	}
-	c.Title, c.TitleEpoch = title.Secret, title.Epoch
+	c.Title, c.TitleEpoch = right.Secret, right.Epoch
 	return c
 }
 

@@ -19,11 +19,9 @@ const maxAccepts = 64
 type porch struct {
 	config    *Config
 	listeners []transport.Listener
-	// hubAddr is the address of the listener that a hub knows, if there is one.
-	hubAddr string
-	callers []*caller
-	answer  handover.Note
-	now     time.Duration
+	callers   []*caller
+	answer    handover.Note
+	now       time.Duration
 }
 
 // caller is a connection that has no session yet, and then the same one as the server has it.
@@ -44,9 +42,6 @@ func openPorch(config *Config) (*porch, error) {
 		listener, err := t.Listen(config.Listen)
 		if failures = errors.Join(failures, err); err != nil {
 			continue
-		}
-		if _, ok := t.(hub); ok && p.hubAddr == "" {
-			p.hubAddr = listener.Addr()
 		}
 		p.listeners = append(p.listeners, listener)
 	}
@@ -184,6 +179,8 @@ type doorway struct {
 	transport.Listener
 	porch *porch
 }
+
+func (d doorway) Unwrap() transport.Listener { return d.Listener }
 
 func (doorway) Schemes() []string { return nil }
 

@@ -43,6 +43,9 @@ func (p *Player) Note(payload []byte) bool {
 // Stays reports whether another host could go on with the session. It could not convert another schema's messages.
 func (p *Player) Stays() bool { return p.ending == nil && !p.IsHost() && p.foreign == nil }
 
+// Listeners lists the server's listeners.
+func (s *Server) Listeners() []transport.Listener { return s.door.listeners }
+
 // Closed reports whether the server has shut down.
 func (s *Server) Closed() bool { return s.door.closed }
 

@@ -3,6 +3,7 @@
 package migration
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -183,4 +185,26 @@ func TestBadSettingsSayWhatToDo(t *testing.T) {
 		aether.Migrate(net, m)
 		assert.ErrorContains(t, app.Start(), advice)
 	}
+}
+
+func TestOnInheritRunsWhenMigrateIsCalledOutsideSetup(t *testing.T) {
+	tb := &table{t: t, network: local.New()}
+	var inherited []int
+	for _, role := range []aether.Role{aether.RoleHost, aether.RoleClient, aether.RoleClient} {
+		world := ecs.NewWorld()
+		s := &side{app: aether.NewApp(&world), net: aether.New(role, aether.Config{Transports: []transport.Transport{tb.network}, BindAddr: "match", ServerAddr: "match"})}
+		s.app.AddPlugin(s.net)
+		s.heirs = aether.Migrate(s.net, aether.Migration{
+			Setup:     func(*aether.App, *aether.Plugin) {},
+			OnInherit: func() { inherited = append(inherited, len(slices.Collect(s.heirs.Server().Clients()))) },
+		})
+		t.Cleanup(s.app.Close)
+		tb.sides = append(tb.sides, s)
+	}
+	for _, host := range tb.sides[:2] {
+		tb.run(2 * time.Second)
+		host.quit()
+	}
+	tb.run(time.Second)
+	assert.Equal(t, []int{3, 2}, inherited)
 }

@@ -74,7 +74,7 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 	tb.prepare(host, 2)
 	tb.quitAside(host)
 	t.Log("after a quit, play went on after", tb.goesOn(tb.sides[1], tb.sides[1:]...))
-	tb.until("the hub has granted the code", func() bool { return codes[1].Status() == invite.Status{Code: code, Epoch: 2} })
+	tb.until("the hub has granted the code", func() bool { return codes[1].Status() == invite.Status{Code: code} })
 	assert.Equal(t, invite.Address(code), tb.sides[1].heirs.Server().Addr())
 	join()
 
@@ -82,7 +82,7 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 	tb.prepare(second.inherits, 2)
 	second.dead = true
 	t.Log("after a freeze, play went on after", tb.goesOn(tb.sides[2], tb.sides[2:]...))
-	assert.Equal(t, invite.Status{Code: code, Epoch: 3}, codes[2].Status())
+	assert.Equal(t, invite.Status{Code: code}, codes[2].Status())
 	join()
 	second.dead = false
 	tb.until("the old host has stopped", func() bool { return second.heirs.Server() == nil })

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/tests/slow"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/rig"
@@ -44,6 +45,8 @@ func host(t *testing.T, tr *invite.Transport) *rig.Rig {
 func listen(t *testing.T, tr *invite.Transport) *rig.Rig {
 	return rig.New(t, false).Listen(tr, transport.ListenConfig{Logger: slog.New(slog.DiscardHandler)})
 }
+
+func holder(r *rig.Rig) title.Holder { return r.Listener.(title.Holder) }
 
 func TestConformance(t *testing.T) {
 	slow.Test(t)
@@ -97,9 +100,7 @@ func TestBadSettingsSayWhatToDo(t *testing.T) {
 		require.ErrorContains(t, err, "not an invite code")
 	}
 	require.ErrorContains(t, tr.Status().Err, "not listening")
-	require.ErrorContains(t, tr.Inherit(t.Context(), invite.Title{}), "not listening")
-	listen(t, tr)
-	require.ErrorContains(t, tr.Inherit(t.Context(), invite.Title{}), "not a title")
+	require.ErrorContains(t, holder(listen(t, tr)).Inherit(t.Context(), title.Title{}), "malformed")
 	_, err := hub.Start(hub.Config{Addr: "127.0.0.1:0", PublicHost: "a b"})
 	require.ErrorContains(t, err, "PublicHost")
 	_, err = hub.Start(hub.Config{RelayRate: -1})
@@ -129,16 +130,16 @@ func TestEachEpochGoesToOneHeirAndGuestsFollowIt(t *testing.T) {
 	t.Parallel()
 	h := startHub(t, hub.Config{})
 	old := via(h)
-	host(t, old)
-	code, title := old.Status().Code, old.Title()
+	first := holder(host(t, old))
+	code, right := old.Status().Code, first.Title()
 	heirs, rigs, errs := make([]*invite.Transport, 4), make([]*rig.Rig, 4), make([]error, 4)
 	for i := range heirs {
 		heirs[i] = via(h)
 		rigs[i] = host(t, heirs[i])
 	}
 	var racing sync.WaitGroup
-	for i, heir := range heirs {
-		racing.Go(func() { errs[i] = heir.Inherit(t.Context(), title) })
+	for i, r := range rigs {
+		racing.Go(func() { errs[i] = holder(r).Inherit(t.Context(), right) })
 	}
 	racing.Wait()
 	winner := -1
@@ -147,17 +148,17 @@ func TestEachEpochGoesToOneHeirAndGuestsFollowIt(t *testing.T) {
 			require.Equal(t, -1, winner, "a second heir won")
 			winner = i
 		} else {
-			require.ErrorIs(t, err, invite.ErrSuperseded)
+			require.ErrorIs(t, err, title.ErrSuperseded)
 			assert.NoError(t, heirs[i].Status().Err, "a loser keeps its own code")
 		}
 	}
 	r := rigs[winner]
-	assert.Equal(t, invite.Status{Code: code, Epoch: 2}, heirs[winner].Status())
-	require.NoError(t, heirs[winner].Inherit(t.Context(), title), "asking again changes nothing")
-	r.Until("the old host knows", func() bool { return old.Status() == invite.Status{Epoch: 2, Err: invite.ErrSuperseded} })
-	epoch, err := via(h).Epoch(t.Context(), code)
-	require.NoError(t, err)
-	assert.EqualValues(t, 2, epoch)
+	assert.Equal(t, invite.Status{Code: code}, heirs[winner].Status())
+	assert.EqualValues(t, 2, holder(r).Title().Epoch)
+	require.NoError(t, holder(r).Inherit(t.Context(), right), "asking again changes nothing")
+	r.Until("the old host knows", first.Superseded)
+	assert.Equal(t, invite.Status{Err: title.ErrSuperseded}, old.Status())
+	require.NoError(t, holder(r).Reach(t.Context()))
 	r.Connect(via(h), transport.DialConfig{Addr: code})
 	r.Connect(via(h), transport.DialConfig{}) // its own first code
 }
@@ -169,7 +170,7 @@ func TestMatchAndCodeOutliveARestartOfTheHub(t *testing.T) {
 	oldRig, r := host(t, old), host(t, heir)
 	code := old.Status().Code
 	require.NoError(t, oldRig.Listener.Close())
-	require.NoError(t, heir.Inherit(t.Context(), old.Title()))
+	require.NoError(t, holder(r).Inherit(t.Context(), holder(oldRig).Title()))
 	client, server := r.Connect(via(h), transport.DialConfig{Addr: code})
 	r.Until("the path is direct", func() bool { return !client.Stats().Relayed && !server.Stats().Relayed })
 
@@ -178,10 +179,10 @@ func TestMatchAndCodeOutliveARestartOfTheHub(t *testing.T) {
 	r.Deliver(client, server, transport.ReliableOrdered, rig.Payload(1, 5000))
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
-	require.ErrorIs(t, heir.Inherit(ctx, invite.Title{Secret: "another", Epoch: 1}), context.DeadlineExceeded)
+	require.ErrorIs(t, holder(r).Inherit(ctx, title.Title{Secret: "another", Epoch: 1}), context.DeadlineExceeded)
 
 	h = startHub(t, hub.Config{Addr: strings.Trim(strings.TrimPrefix(h.URL(), "http://"), "/")})
-	r.Until("the host is back", func() bool { return heir.Status() == invite.Status{Code: code, Epoch: 2} })
+	r.Until("the host is back", func() bool { return heir.Status() == invite.Status{Code: code} })
 	r.Connect(via(h), transport.DialConfig{Addr: code})
 }
 

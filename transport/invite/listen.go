@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/address"
 	"github.com/aethernet-go/aether/transport/invite/internal/protocol"
@@ -63,6 +64,25 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 }
 
 func (l *listener) Addr() string { return Address(protocol.CodeOf(l.titles.title().Secret)) }
+
+var _ title.Holder = (*listener)(nil)
+
+func (l *listener) Title() title.Title { return title.Title(l.titles.title()) }
+
+func (l *listener) Superseded() bool { return errors.Is(l.titles.status().Err, title.ErrSuperseded) }
+
+func (l *listener) Reach(ctx context.Context) error {
+	_, _, err := l.hub.call(ctx, protocol.Call{Code: protocol.CodeOf(l.Title().Secret), Peek: true})
+	return err
+}
+
+func (l *listener) Inherit(ctx context.Context, from title.Title) error {
+	claim := protocol.Claim{Secret: from.Secret, Epoch: from.Epoch + 1}
+	if from.Epoch == 0 || !claim.Valid() {
+		return errors.New("aether: the old host's title to the invite code is malformed")
+	}
+	return l.titles.inherit(ctx, claim)
+}
 
 func (l *listener) Accept(now time.Duration) transport.Conn {
 	if conn := l.quic.accept(); conn != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/transport/invite/internal/protocol"
 )
 
@@ -19,7 +20,6 @@ var (
 type holding struct {
 	protocol.Claim
 	outcome protocol.Outcome // empty until the first verdict
-	newest  uint64
 }
 
 func freshHolding() *holding {
@@ -59,11 +59,11 @@ func (t *titles) status() Status {
 	defer t.mu.Unlock()
 	switch h := t.shown(); {
 	case h.outcome == protocol.Superseded:
-		return Status{Epoch: h.newest, Err: ErrSuperseded}
+		return Status{Err: title.ErrSuperseded}
 	case t.closed:
 		return Status{Err: errNoListener}
 	case h.outcome == protocol.Granted:
-		return Status{Code: protocol.CodeOf(h.Secret), Epoch: h.Epoch, Err: t.err}
+		return Status{Code: protocol.CodeOf(h.Secret), Err: t.err}
 	}
 	return Status{Err: t.err}
 }
@@ -128,7 +128,7 @@ func (t *titles) judge(v protocol.Verdict) error {
 	switch {
 	case !concerns(h):
 	case v.Outcome == protocol.Granted || v.Outcome == protocol.Superseded:
-		h.outcome, h.newest, t.err = v.Outcome, v.Newest, nil
+		h.outcome, t.err = v.Outcome, nil
 	case v.Outcome == protocol.Void:
 		*h = *freshHolding()
 		t.claim(h)
@@ -143,7 +143,7 @@ func refusalOf(outcome protocol.Outcome) error {
 	case protocol.Granted:
 		return nil
 	case protocol.Superseded:
-		return ErrSuperseded
+		return title.ErrSuperseded
 	case protocol.Void:
 		return errVoid
 	}

@@ -136,6 +136,9 @@ type listener struct {
 	conns   []*conn
 }
 
+// Unwrap lets host migration find the listener of an invite code.
+func (l *listener) Unwrap() transport.Listener { return l.Listener }
+
 func (l *listener) Accept(now time.Duration) transport.Conn {
 	// A server may forget a connection once it has closed it.
 	l.conns = slices.DeleteFunc(l.conns, func(c *conn) bool { return c.linger(now) })
