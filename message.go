@@ -104,7 +104,7 @@ func (m *Messages[T]) notServing() error {
 
 // OnServer calls f on the server with each message from a player.
 func (m *Messages[T]) OnServer(f func(from *Client, message T)) {
-	listen(m.plugin, &m.registered.OnServer, func(id ClientID, value unsafe.Pointer) { f(m.plugin.Client(id), *(*T)(value)) }, f == nil)
+	listen(m.plugin, &m.registered.OnServer, func(id ClientID, value unsafe.Pointer) { f(clientOf(m.plugin.server.Viewer(id)), *(*T)(value)) }, f == nil)
 }
 
 // OnClient calls f for the local player with each message from the server.

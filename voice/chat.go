@@ -32,6 +32,8 @@ type Chat struct {
 	frames      *aether.Messages[[]byte]
 	acoustics   *aether.Messages[voiceAcoustics]
 	preferences *aether.Messages[voicePreferences]
+	rules       *aether.PlayerValues[voiceRules]
+	progress    *aether.PlayerValues[voiceProgress]
 
 	bodies     bodies
 	relay      relay
@@ -48,6 +50,7 @@ func New(net *aether.Plugin, config Config) *Chat {
 	c.frames = aether.Bytes(net, "voice", aether.Unreliable)
 	c.acoustics = aether.Message[voiceAcoustics](net, aether.ReliableOrdered)
 	c.preferences = aether.Message[voicePreferences](net, aether.ReliableOrdered)
+	c.rules, c.progress = aether.PerPlayer[voiceRules](net), aether.PerPlayer[voiceProgress](net)
 	if c.err = c.config.resolve(net.Logger()); c.err != nil {
 		return c
 	}

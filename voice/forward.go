@@ -33,29 +33,43 @@ func (r *relay) forward(*ecs.World) {
 	now := r.net.App().Now()
 	r.speakers = slices.DeleteFunc(r.speakers, func(m *member) bool {
 		m.active = now-m.spokeAt <= holdFloor
+		r.tidy(m)
 		return !m.active
 	})
 	for _, m := range r.listeners {
 		m.body.lose()
 	}
+	for _, m := range r.speakers {
+		if !m.afar {
+			m.body.lose()
+		}
+	}
 	r.bodies.locate(r.bodyOf)
 	for _, speaker := range r.speakers {
-		speaker.stamp()
+		if speaker.stamp(); r.border != nil {
+			r.spread(speaker)
+		}
 	}
 	for _, listener := range r.listeners {
 		if listener.client.State() == aether.Connected {
-			r.choose(listener)
+			if r.choose(listener); listener.behind {
+				r.catchUp(listener)
+			}
 			r.send(listener, now)
 		}
+		listener.behind = false
 	}
 	for _, speaker := range r.speakers {
+		if r.border != nil {
+			speaker.remember()
+		}
 		speaker.pending, speaker.raw = speaker.pending[:0], speaker.raw[:0]
 	}
 	r.waiting = false
 }
 
 func (r *relay) bodyOf(id aether.ClientID, e ecs.Entity) *body {
-	if m := r.members[id]; m != nil && isWith(r.net, m.client, e) {
+	if m := r.members[id]; m != nil && (m.here || m.active && !m.afar) && isWith(r.net, m.client, e) {
 		return &m.body
 	}
 	return nil
@@ -98,7 +112,7 @@ func (r *relay) reaches(speaker, listener *member, channel Channel) (distance fl
 	} else if !listener.client.InRoom(uint32(channel)) {
 		return 0, false
 	}
-	if speaker == listener || listener.ignores(speaker.client.ID()) || speaker.blocks(listener.client.ID()) {
+	if speaker == listener || listener.Lists.ignores(speaker.id) || speaker.Lists.blocks(listener.id) {
 		return 0, false
 	}
 	return distance, r.config.MayHear == nil || r.config.MayHear(listener.client, speaker.client, channel)
@@ -116,6 +130,9 @@ func (r *relay) send(listener *member, now time.Duration) {
 		located, burst := r.locates(listener.client, speaker), listenerBurst*(1-0.5*float64(rank)/float64(len(listener.heard)))
 		for i := range speaker.pending {
 			frame := &speaker.pending[i]
+			if listener.had(frame.voiceMark) {
+				continue
+			}
 			// The listener was chosen for the newest frame's channel.
 			if channel := Channel(frame.Channel); channel != speaker.channel {
 				if _, ok := r.reaches(speaker, listener, channel); !ok {
@@ -128,11 +145,17 @@ func (r *relay) send(listener *member, now time.Duration) {
 			}
 			if !listener.budget.take(float64(len(data)), budget, burst, now) {
 				r.counts.OverBudget++
-			} else if r.frames.SendTo(listener.client, data) == nil {
-				r.counts.Forwarded++
-				r.counts.Bytes += uint64(len(data))
+			} else {
+				r.deliver(listener, data)
 			}
 		}
+	}
+}
+
+func (r *relay) deliver(listener *member, data []byte) {
+	if r.frames.SendTo(listener.client, data) == nil {
+		r.counts.Forwarded++
+		r.counts.Bytes += uint64(len(data))
 	}
 }
 

@@ -107,6 +107,10 @@ func (c *Chat) receive(data []byte) {
 			c.net.Logger().Error("voice: Config.Codec has no decoder, so a player is not heard", "error", err)
 		}
 	}
+	if _, zoned := c.net.HomeZone(); zoned && s.buffer != nil {
+		// A border may come between the two at any moment, and takes a tick to cross.
+		s.buffer.Expect(int64(SampleRate / c.net.App().TickRate()))
+	}
 	if s.buffer == nil || s.buffer.Put(&frame, h.played) {
 		s.Speaker = Speaker{frame.Sender, Channel(frame.Channel), frame.Position, frame.Located}
 		s.heardAt, s.stale = c.net.App().Now(), false

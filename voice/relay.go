@@ -19,12 +19,20 @@ const (
 // voiceAcoustics tells a player how the server's range should sound.
 type voiceAcoustics struct{ Range, Near float64 }
 
-// member is a server's record of one player.
+// voiceRules is what a server has been told of one player.
+type voiceRules struct {
+	Silenced bool
+	Lists    voicePreferences
+}
+
+// member is a server's record of one player. One who is not here is another zone's, and has a record only while speaking.
 type member struct {
-	client   *aether.Client
-	body     body
-	silenced bool
-	voicePreferences
+	id     aether.ClientID
+	client *aether.Client
+	here   bool
+	body   body
+	voiceRules
+	crossing
 
 	// As a speaker.
 	frameRate, byteRate allowance
@@ -45,6 +53,9 @@ type member struct {
 type pendingFrame struct {
 	wire.Frame
 	located, unlocated []byte
+	// In a zone it has a mark, and spread says that it has come from another.
+	voiceMark
+	spread bool
 }
 
 // relay is the server's side.
@@ -56,6 +67,8 @@ type relay struct {
 	waiting             bool
 	nearest             []candidate
 	counts              RelayStats
+	// border is nil unless the server is a zone.
+	border *border
 }
 
 func (r *relay) start(c *Chat) {
@@ -67,21 +80,42 @@ func (r *relay) start(c *Chat) {
 	})
 	c.net.OnLeave(r.leave)
 	if zone := c.net.Zone(); zone != nil {
-		zone.OnArrive(func(client *aether.Client) { r.member(client) })
-		zone.OnDepart(func(client *aether.Client) { r.leave(client, aether.Reason{}) })
+		r.joinZone(zone)
 	}
 	c.frames.OnServer(r.admit)
-	c.preferences.OnServer(func(from *aether.Client, p voicePreferences) { r.member(from).voicePreferences = p.sorted() })
+	c.preferences.OnServer(func(from *aether.Client, p voicePreferences) {
+		m := r.member(from)
+		r.setRules(m, voiceRules{m.Silenced, p.sorted()})
+	})
+}
+
+func (r *relay) setRules(m *member, rules voiceRules) {
+	if r.rules.Set(m.client, rules) == nil {
+		m.voiceRules = rules
+	}
 }
 
 // member makes the record on first use, since a game's own OnJoin may run before the kit's.
 func (r *relay) member(client *aether.Client) *member {
 	m := r.members[client.ID()]
-	if m == nil || m.client != client {
-		m = &member{client: client}
-		r.members[client.ID()], r.listeners = m, append(r.listeners, m)
+	if m == nil {
+		m = &member{id: client.ID()}
+		r.members[m.id] = m
+	}
+	if !m.here {
+		m.client, m.voiceRules, m.here = client, r.rules.Of(client), r.net.Client(m.id) == client
+		if m.here {
+			r.listeners = append(r.listeners, m)
+		}
 	}
 	return m
+}
+
+// tidy drops the record of another zone's player who is not speaking.
+func (r *relay) tidy(m *member) {
+	if !m.here && !m.active {
+		delete(r.members, m.id)
+	}
 }
 
 func (r *relay) leave(client *aether.Client, _ aether.Reason) {
@@ -95,12 +129,24 @@ func (r *relay) leave(client *aether.Client, _ aether.Reason) {
 	}
 }
 
-// admit keeps a player's frame for forwarding, if the player may send it.
+// admit takes a frame from a client.
 func (r *relay) admit(from *aether.Client, data []byte) {
-	m, now := r.member(from), r.net.App().Now()
-	if !m.frameRate.take(1, senderFrames, senderBurst, now) || !m.byteRate.take(float64(len(data)), senderBytes, senderBurst, now) {
+	m := r.member(from)
+	if !m.byteRate.take(float64(len(data)), senderBytes, senderBurst, r.net.App().Now()) {
 		r.counts.Flooded++
-		return
+		r.tidy(m)
+	} else if r.take(m, data) != nil {
+		m.afar = false
+	}
+}
+
+// take keeps a player's frame for forwarding, and returns it, if the player may send it.
+func (r *relay) take(m *member, data []byte) *pendingFrame {
+	defer r.tidy(m)
+	now := r.net.App().Now()
+	if !m.frameRate.take(1, senderFrames, senderBurst, now) {
+		r.counts.Flooded++
+		return nil
 	}
 	start := len(m.raw)
 	m.raw = append(m.raw, data...)
@@ -108,14 +154,15 @@ func (r *relay) admit(from *aether.Client, data []byte) {
 	switch {
 	case err != nil:
 		r.counts.Malformed++
-	case m.silenced || !from.InRoom(frame.Channel):
+	case m.Silenced || !m.client.InRoom(frame.Channel):
 		r.counts.Refused++
 	default:
 		r.counts.Accepted++
 		r.keep(m, frame, now)
-		return
+		return &m.pending[len(m.pending)-1]
 	}
 	m.raw = m.raw[:start]
+	return nil
 }
 
 func (r *relay) keep(m *member, frame wire.Frame, now time.Duration) {
@@ -131,7 +178,7 @@ func (m *member) stamp() {
 	m.data = slices.Grow(m.data[:0], 2*wire.MaxFrame*len(m.pending))
 	write := func(f *wire.Frame, located bool) []byte {
 		start := len(m.data)
-		f.Sender, f.Position, f.Located = m.client.ID(), m.body.pose.Position, located
+		f.Sender, f.Position, f.Located = m.id, m.body.pose.Position, located
 		m.data = f.Append(m.data)
 		return m.data[start:]
 	}
@@ -142,9 +189,10 @@ func (m *member) stamp() {
 }
 
 // Silence stops the server from forwarding a player's voice to anyone, until it is undone or the player leaves.
-// On a client it does nothing.
+// On a client it does nothing, and in a world of zones it is for the zone that has the player.
 func (c *Chat) Silence(player *aether.Client, silenced bool) {
 	if c.relay.members != nil && player != nil && c.net.Client(player.ID()) == player {
-		c.relay.member(player).silenced = silenced
+		m := c.relay.member(player)
+		c.relay.setRules(m, voiceRules{silenced, m.Lists})
 	}
 }

@@ -39,24 +39,28 @@ type rig struct {
 func newRig(t testing.TB, options aethertest.Options, config voice.Config, more ...func(*aether.Plugin, *game)) *rig {
 	r := &rig{bodies: map[aether.ClientID]ecs.Entity{}}
 	r.Match = aethertest.New(t, options, func(app *aether.App, net *aether.Plugin) *game {
-		config := config
-		if !net.HasPlayer() {
-			config.Codec = nil
-		} else if config.Codec == nil {
-			config.Codec = plainCodec{}
-		}
-		g := &game{Chat: voice.New(net, config), transform: aether.Replicate[components.Transform](net)}
+		g := newGame(t, app, net, config)
 		net.OnJoin(func(player *aether.Client) { r.bodies[player.ID()] = player.Spawn(g.transform.ID()) })
-		if net.HasPlayer() {
-			app.AddFunc(aether.Update, func(*ecs.World) { g.runDevice(t, app) })
-		}
-		app.AddPlugin(g.Chat)
 		for _, setup := range more {
 			setup(net, g)
 		}
 		return g
 	})
 	return r
+}
+
+func newGame(t testing.TB, app *aether.App, net *aether.Plugin, config voice.Config) *game {
+	if !net.HasPlayer() {
+		config.Codec = nil
+	} else if config.Codec == nil {
+		config.Codec = plainCodec{}
+	}
+	g := &game{Chat: voice.New(net, config), transform: aether.Replicate[components.Transform](net)}
+	if net.HasPlayer() {
+		app.AddFunc(aether.Update, func(*ecs.World) { g.runDevice(t, app) })
+	}
+	app.AddPlugin(g.Chat)
+	return g
 }
 
 // runDevice works in blocks of 5 ms. It captures those that have ended, and mixes those that start before the next tick.

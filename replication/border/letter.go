@@ -55,7 +55,7 @@ type Player struct {
 	Rules    []Rule
 	Points   [][3]float64
 	Followed []netid.ID
-	// Join holds the join payload, or has no layout.
+	// Join holds the join payload and the values that the game keeps for the player, or has no layout.
 	Join    Body
 	Session []byte
 }

@@ -110,6 +110,8 @@ type Message struct {
 
 	OnServer []func(from netid.ClientID, value unsafe.Pointer)
 	OnClient []func(value unsafe.Pointer)
+	// OnSpread are given a server's player, or its stand-in, and the value.
+	OnSpread []func(from, value unsafe.Pointer)
 	// Value is what a message is decoded into, and Blank stays zero.
 	Value, Blank unsafe.Pointer
 }

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	admission "github.com/aethernet-go/aether/internal/gate"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/ledger"
@@ -31,6 +32,8 @@ type Player struct {
 	// Joined is the join payload, if the game has one.
 	Joined unsafe.Pointer
 	View   *interest.View
+	// values are the game's, by their types.
+	values map[*schema.Type]unsafe.Pointer
 
 	env *env
 	build
@@ -83,7 +86,7 @@ func (p *Player) State() transport.State {
 	switch {
 	case p.ending != nil:
 		return transport.Disconnected
-	case p.session.Conn == nil && !p.IsHost():
+	case p.session.Conn == nil && !p.IsHost() && !p.standIn:
 		return transport.Reconnecting
 	}
 	return transport.Connected

@@ -52,7 +52,7 @@ func (p *Player) sort(payload []byte, scratch *wire.Feedback) {
 		p.session.Malformed++
 		return
 	}
-	if p.visiting && wire.Kind(payload[0]) != wire.KindFeedback {
+	if p.visiting && wire.Kind(payload[0]) != wire.KindFeedback && !p.overhears(payload) {
 		return // the client sends what is reliable again, to its new home
 	}
 	switch wire.Kind(payload[0]) {

@@ -47,6 +47,9 @@ type travel struct {
 	rules   map[netid.ID]border.Rule
 	Edits   int
 	wrapped []byte
+	// A standIn only names a player of another zone. Until overhearUntil a visitor may not know that it is one.
+	standIn       bool
+	overhearUntil time.Duration
 }
 
 // JoinZone makes a server that has issued no ID yet a zone. It returns the parts that the zone reads.
@@ -224,6 +227,7 @@ func (s *Server) Depart(p *Player, to wire.Pass) []byte {
 	p.session.Channel.Abandon(p.View.Unpin)
 	p.session.Channel, p.writes, p.outbox = session.Channel{}, writes{epoch: p.writes.epoch}, outbox{}
 	p.limiter.Clear()
+	p.overhearUntil = s.world.App.Now() + overhearFor
 	s.inputs.Forget(p.ID)
 	if p.place != nil {
 		p.place.Leave()

@@ -21,6 +21,8 @@ type Registered struct {
 	// Carried are the components that are not replicated, and move with their entities.
 	Carried []*schema.Type
 	Mail    []*Mail
+	// PerPlayer are the values that move with players.
+	PerPlayer []*schema.Type
 }
 
 // bodies reads entities into bodies, and writes bodies into entities.

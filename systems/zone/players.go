@@ -28,6 +28,7 @@ type players struct {
 	joined map[netid.ClientID]join
 	near   []border.Near
 	swept  netid.Tick
+	values *values
 }
 
 // traveller is one of the zone's own players.
@@ -189,17 +190,14 @@ func (ps *players) locate(t *traveller) {
 
 func (ps *players) profile(t *traveller) border.Player {
 	profile := t.Profile()
-	if profile.Epoch, profile.Born, profile.Anchor = t.epoch, t.born, t.anchor; t.Joined != nil {
-		profile.Join = ps.bodies.value(ps.bodies.join, t.Joined)
-	}
+	profile.Epoch, profile.Born, profile.Anchor, profile.Join = t.epoch, t.born, t.anchor, ps.values.pack(t.Player)
 	return profile
 }
 
 func (ps *players) expect(from *border.Player) *server.Player {
 	p := ps.server.Expect(from)
-	if p.Joined != nil {
-		ps.bodies.open(ps.bodies.join, p.Joined, &from.Join)
-	}
+	ps.values.unpack(p, &from.Join)
+	p.Edits++
 	return p
 }
 

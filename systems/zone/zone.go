@@ -83,6 +83,7 @@ type Zone struct {
 	players players
 	mail    mail
 	effects effects
+	spread  *spread
 
 	inbox      [][]byte
 	inboxBytes int
@@ -103,9 +104,10 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	w.Ghosts = arche.All(tag)
 	e := &env{config: config, world: w, server: s, members: newMembers(w, s, tag)}
 	e.bodies = newBodies(w, e.members, registered)
+	values := newValues(e.bodies, registered.PerPlayer)
 	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash)
 	z := &Zone{env: e, ghosts: ghosts{env: e}, mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
-	z.players = players{env: e, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{}, joined: map[netid.ClientID]join{}}
+	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{}, joined: map[netid.ClientID]join{}}
 	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, anchors: map[store.Slot]bool{}, parcels: make([]border.Letter, config.Map.Zones)}
 	if config.Checkpoint != nil {
 		var err error
@@ -114,6 +116,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 		}
 		config.Checkpoint = nil
 	}
+	z.spread = newSpread(e, &z.players)
 	// Each start has a prefix of its own. When the prefixes run out they are used again, with later generations.
 	starts, prefixes := e.border.Incarnation(config.Number)-1, uint64((1<<16-1)/config.Map.Zones)
 	prefix := 1 + starts%prefixes*uint64(config.Map.Zones) + uint64(config.Number)
@@ -231,6 +234,9 @@ func (z *Zone) read(tick netid.Tick) {
 }
 
 func (z *Zone) take(packet []byte) {
+	if z.Running() && z.spread.words.Receive(packet, z.spread.hear) {
+		return
+	}
 	news, err := z.border.Receive(packet)
 	if err != nil {
 		z.world.Log.WarnOnce(err.Error(), "aether: a packet from another zone is ignored", "error", err)
@@ -257,6 +263,7 @@ func (z *Zone) Hold() { z.survey.hold() }
 
 // Depart follows a send. It shows the neighbours the entities near them, and hands over those that have crossed.
 func (z *Zone) Depart() {
+	z.spread.flush()
 	tick := z.store.Tick()
 	if tick == z.sent {
 		return

@@ -76,6 +76,9 @@ func (b *Buffer) Reset() {
 	b.started, b.playing, b.ready = false, false, nil
 }
 
+// Expect makes room for frames that will suddenly take so many samples longer.
+func (b *Buffer) Expect(later int64) { b.delay.headroom = later }
+
 // Waited returns how long the last frame that was played had been held.
 func (b *Buffer) Waited() int64 { return b.waited }
 

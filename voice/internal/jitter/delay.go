@@ -21,7 +21,7 @@ const (
 // delay chooses how late to play. A frame's transit is its time of arrival less
 // its place in the stream, which has an unknown base that is new in each spurt.
 type delay struct {
-	limit            int64
+	limit, headroom  int64
 	transits, sorted [window]int64
 	count            int
 	// fastest is of the window, and present of its last few frames, which follow a sudden change of route.
@@ -56,7 +56,7 @@ func (d *delay) played(arrived bool) {
 
 // target is the transit to play at.
 func (d *delay) target() int64 {
-	target := d.fastest + d.spread + margin
+	target := d.fastest + d.spread + margin + d.headroom
 	if d.lossy > 0 {
 		target += FrameSamples // what recovers a frame comes with the next one
 	}
