@@ -53,14 +53,14 @@ func newHost(name string, config *Config, d *driver, e *engine.Engine, peer *pro
 			r := newRunner(shared, config.Kinds[room.Info().Kind], room)
 			h.runners[r] = &pulse{}
 			if r.kind.Zones != nil {
-				door.zones[zoneKey(r.info.ID)] = r
+				door.zones[protocol.ZoneKey(r.info.ID)] = r
 			}
 			go func() {
 				ending := r.run(checkpoint)
 				r.report(func() {
 					room.End(ending)
 					delete(h.runners, r)
-					if key := zoneKey(r.info.ID); door.zones[key] == r {
+					if key := protocol.ZoneKey(r.info.ID); door.zones[key] == r {
 						delete(door.zones, key)
 					}
 				})

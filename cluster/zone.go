@@ -5,24 +5,17 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"time"
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/cluster/internal/engine"
+	"github.com/aethernet-go/aether/cluster/internal/protocol"
 	"github.com/aethernet-go/aether/internal/hubapi"
 	"github.com/aethernet-go/aether/transport"
 )
 
 // worldTime is the clock that zones share: the machines' own, from the start of 2025. Checkpoints rely on it, so it is for good.
 func worldTime() time.Duration { return time.Since(time.Unix(1735689600, 0)) }
-
-// zoneKey names a zone in a pass.
-func zoneKey(room string) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(room))
-	return h.Sum64() >> 1
-}
 
 func (k Kind) withZones(name string) (Kind, error) {
 	if k.Zones == nil {
@@ -75,7 +68,7 @@ func (h *zoneHost) Store(checkpoint []byte, stored func()) {
 }
 
 func (h *zoneHost) Pass(player aether.ClientID) (string, []byte) {
-	return h.runner.addr(), h.runner.tickets.Pass(zoneKey(h.runner.info.ID), player)
+	return h.runner.addr(), h.runner.tickets.Pass(protocol.ZoneKey(h.runner.info.ID), player)
 }
 
 func (h *zoneHost) Admits(player aether.ClientID) bool { return h.runner.guests.byID[player] != nil }

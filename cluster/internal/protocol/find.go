@@ -39,6 +39,8 @@ type reservation struct {
 	// Pass gets into a locked room, or a private one with a name. Invited gets only a seat that is held already.
 	Pass    bool `json:"pass,omitempty"`
 	Invited bool `json:"invited,omitempty"`
+	// Following is from a player whose session goes on, and who needs no seat if the room is a zone.
+	Following bool `json:"following,omitempty"`
 }
 
 func (q *Query) players() (players []netid.ClientID) {
@@ -53,7 +55,7 @@ func (q *Query) players() (players []netid.ClientID) {
 // Find reserves seats, and starts a room if it must.
 func (p *Peer) Find(t *task.Task, q Query) hubapi.Answer {
 	a := answer{Error: q.Check()}
-	r := reservation{Room: q.Room, Players: q.players(), Proof: q.Proof, Pass: q.Trusted}
+	r := reservation{Room: q.Room, Players: q.players(), Proof: q.Proof, Pass: q.Trusted, Following: q.From != ""}
 	p.View.judgeAll()
 	switch {
 	case a.Error != nil:

@@ -51,6 +51,9 @@ func (r *Room) reserve(ask *reservation) ([]byte, *hubapi.Error) {
 	switch {
 	case r.closing:
 		return nil, errMoving()
+	case r.kind.Zones > 0 && ask.Following && len(ask.Players) > 0:
+		// A seat would void the ticket that the client may be showing just now, and would wait on the store.
+		return r.node.config.Tickets.Pass(ZoneKey(r.entry.ID), ask.Players[0]), nil
 	case newcomers > 0 && ask.Invited:
 		return nil, errUninvited()
 	case newcomers > 0 && !ask.Pass && restricted(&r.entry.Room):

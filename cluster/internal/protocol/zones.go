@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"hash/fnv"
 	"time"
 
 	"github.com/aethernet-go/aether/cluster/internal/task"
@@ -60,6 +61,13 @@ func (n *Node) shedZone(kind string) {
 func (r *Room) CheckpointThen(data []byte, stored func()) {
 	r.Checkpoint(data)
 	r.stored = stored
+}
+
+// ZoneKey names a zone in a pass.
+func ZoneKey(room string) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(room))
+	return h.Sum64() >> 1
 }
 
 // Pass returns a player's ticket to one of the node's zones. It lasts as long as the process, and holds no seat.
