@@ -148,18 +148,12 @@ func (p *Plugin) HomeZone() (int, bool) {
 }
 
 // FollowZone takes a client that is Reconnecting to the address at which its home zone has started again, and keeps its world.
-// The reliable messages under way are lost. It fails if the address is the same. Package lobby calls it.
+// It fails if the address and the token are the same as before. Package lobby calls it.
 func (p *Plugin) FollowZone(addr string, token []byte) error {
 	if p.client == nil {
 		return errNoClient
 	}
-	if pass, zoned := p.client.Zone(); !zoned || p.State() != Reconnecting || addr == pass.Addr || addr == p.client.Connection.Addr() {
-		return errors.New("aether: the client has not lost its zone, or the zone has not moved; wait, or call Connect")
-	}
-	if err := p.SetToken(token); err != nil {
-		return err
-	}
-	return p.client.Connection.Move(addr, false)
+	return p.client.Connection.FollowZone(addr, token)
 }
 
 // Number returns the zone's number, from zero.

@@ -87,6 +87,9 @@ func (h *zoneHost[G]) Send(to int, packet []byte) {
 
 func (h *zoneHost[G]) Store(checkpoint []byte, stored func()) {
 	w := h.world
+	if w.Zones[h.number] == nil {
+		w.checkpoints[h.number] = checkpoint // its last
+	}
 	w.events = append(w.events, event{w.now + w.options.StoreTime, func() {
 		if w.Zones[h.number] == h.node {
 			w.checkpoints[h.number] = checkpoint
@@ -100,10 +103,15 @@ func (h *zoneHost[G]) Pass(aether.ClientID) (string, []byte) { return h.node.Net
 func (*zoneHost[G]) Admits(aether.ClientID) bool { return true }
 
 // Crash ends a zone with no checkpoint and no OnLeave. Its players are Reconnecting.
-func (w *World[G]) Crash(number int) {
+func (w *World[G]) Crash(number int) { w.end(number, false) }
+
+// Stop ends a zone as a node does that lets it go. After Restart nothing is lost.
+func (w *World[G]) Stop(number int) { w.end(number, true) }
+
+func (w *World[G]) end(number int, save bool) {
 	if n := w.Zones[number]; n != nil {
 		w.Zones[number] = nil
-		n.Net.Zone().Close(false)
+		n.Net.Zone().Close(save)
 		n.App.Close()
 	}
 }
@@ -160,10 +168,22 @@ func (w *World[G]) Step(ticks int) {
 			}
 		}
 		for _, client := range m.Clients {
-			if home, ok := client.Net.HomeZone(); ok && w.Zones[home] != nil && client.Net.State() == aether.Reconnecting {
-				_ = client.Net.FollowZone(w.Zones[home].Net.Addr(), nil) // it fails unless the zone has moved
-			}
-			m.frame(client, step)
+			w.follow(client, step)
+		}
+	}
+}
+
+// follow runs a client's frame, and does what a lobby would.
+func (w *World[G]) follow(client *Node[G], step time.Duration) {
+	home, zoned := client.Net.HomeZone()
+	lost := zoned && w.Zones[home] != nil && client.Net.State() == aether.Reconnecting
+	if lost {
+		_ = client.Net.FollowZone(w.Zones[home].Net.Addr(), nil) // it fails unless the zone has moved
+	}
+	w.match.frame(client, step)
+	if lost && client.Net.State() == aether.Disconnected && client.Net.Reason().Cause == aether.CauseRejected {
+		if err := client.Net.Connect(w.Zones[home].Net.Addr()); err != nil {
+			w.match.t.Fatal(err)
 		}
 	}
 }

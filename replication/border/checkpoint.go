@@ -104,6 +104,7 @@ func (z *Zone) Restore(data []byte) (*Letter, error) {
 	if world.read(in, c.from); !in.Done() {
 		return nil, errDamaged
 	}
+	z.resumed = world.For == z.Incarnation(z.Self)
 	if c.to != nil {
 		world.convert(c)
 	}

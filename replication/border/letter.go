@@ -26,6 +26,9 @@ const (
 	// Joined ends a player's sessions that were born before, and Left releases what the player owned.
 	Joined
 	Left
+	// Seek asks for the session that has a Secret. Sought replies, after any hand-over of it. Their Epoch names the search.
+	Seek
+	Sought
 )
 
 // Letter is what goes from one zone to another once, in order.
@@ -40,6 +43,14 @@ type Letter struct {
 	For     uint64
 	Bodies  []Body
 	Players []Player
+	// Owners are those of the bodies.
+	Owners []Owner
+}
+
+// Owner names one session of a player.
+type Owner struct {
+	ID   netid.ClientID
+	Born uint64
 }
 
 // Player is what a zone knows of a player.
@@ -96,10 +107,13 @@ func (l *Letter) write(w *bitio.Writer) {
 		l.Bodies[i].write(w)
 	}
 	writePlayers(w, l.Players)
+	for _, owner := range l.Owners {
+		writeNumbers(w, uint64(owner.ID), owner.Born)
+	}
 }
 
 func (l *Letter) read(in *bitio.Reader, types *Types) {
-	*l = Letter{Purpose: Purpose(in.Count(int(Left), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
+	*l = Letter{Purpose: Purpose(in.Count(int(Sought), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
 	for range in.Count(MaxZones, 1) {
 		l.Heard = append(l.Heard, netid.Tick(in.Sized()))
 	}
@@ -107,7 +121,10 @@ func (l *Letter) read(in *bitio.Reader, types *Types) {
 		l.Bodies = append(l.Bodies, Body{})
 		l.Bodies[len(l.Bodies)-1].read(in, types)
 	}
-	l.Players = readPlayers(in, types)
+	// Nothing follows a letter.
+	for l.Players = readPlayers(in, types); !in.Done() && !in.Failed(); {
+		l.Owners = append(l.Owners, Owner{netid.ClientID(in.Sized()), in.Sized()})
+	}
 }
 
 func (l *Letter) convert(c *converter) {

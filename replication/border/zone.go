@@ -41,14 +41,15 @@ type Zone struct {
 	// Sent counts the bytes of its packets.
 	Sent uint64
 
-	hash         uint32
-	phase        phase
-	restored     bool
-	tick, before netid.Tick
-	runningSince netid.Tick
-	peers        []peer
-	neighbours   []bool
-	mapVersion   int
+	hash  uint32
+	phase phase
+	// resumed says that the checkpoint was the last act of the incarnation before.
+	restored, resumed bool
+	tick, before      netid.Tick
+	runningSince      netid.Tick
+	peers             []peer
+	neighbours        []bool
+	mapVersion        int
 	// turn is the zone that gets a packet next whatever else.
 	turn int
 
@@ -65,6 +66,8 @@ type peer struct {
 	incarnation uint64
 	// tick is its newest packet's, heardAt this zone's own when that came, and clear what it last said of itself.
 	tick, heardAt, clear netid.Tick
+	// downAt is the last send at which it was not up.
+	downAt netid.Tick
 	// steady says that it sends on every turn, and knows that it has heard of this incarnation.
 	running, steady, knows bool
 	load                   int
@@ -95,6 +98,11 @@ func New(self int, m *Map, types *Types, more ...uint64) *Zone {
 // Incarnation counts a zone's starts, as far as this one has heard.
 func (z *Zone) Incarnation(zone int) uint64 { return z.peers[zone].incarnation }
 
+// Untouched reports whether no earlier incarnation can have gone on with the sessions in a letter.
+func (z *Zone) Untouched(l *Letter) bool {
+	return l.For == z.Incarnation(z.Self) || z.resumed && l.For+1 == z.Incarnation(z.Self)
+}
+
 // Running reports whether the zone may tick.
 func (z *Zone) Running() bool { return z.phase == running }
 
@@ -114,7 +122,8 @@ func (z *Zone) Overdue(zone int) bool { return z.peers[zone].post.backoff > 0 }
 func (z *Zone) AllHeard() netid.Tick {
 	tick := z.tick
 	for i := range z.peers {
-		if z.Overdue(i) && z.neighbours[i] {
+		// One that has just come back may have yet to take what was sent to it meanwhile.
+		if p := &z.peers[i]; z.neighbours[i] && (z.Overdue(i) || p.in.broken || z.tick < p.downAt+silence) {
 			return 0
 		} else if z.neighbours[i] {
 			tick = min(tick, z.peers[i].tick)
@@ -201,8 +210,10 @@ func (z *Zone) Flush(send func(zone int, packet []byte)) {
 	z.turn = (z.turn + 1) % len(z.peers)
 	for i := range z.peers {
 		p := &z.peers[i]
-		if !p.out.idle() && !z.Up(i) {
-			p.out.reset()
+		if !z.Up(i) {
+			if p.downAt = z.tick; !p.out.idle() {
+				p.out.reset()
+			}
 		}
 		if i != z.Self && (z.neighbours[i] || i == z.turn || z.owes(i, p)) {
 			z.write(i, p)

@@ -31,6 +31,7 @@ const (
 	Resume                // carry it on
 	Return                // keep its place, for a client that remembers nothing else
 	Visit                 // follow a zone that the session may move to
+	Follow                // go on with it in whichever zone has it, with snapshots that start afresh
 )
 
 // Hello is a client's first message on each connection.
@@ -51,12 +52,13 @@ func (h *Hello) Write(w *bitio.Writer) []byte {
 	w.Write(uint64(KindHello), 8)
 	w.Write(h.Hash, 64)
 	w.Append(h.Secret[:], 8*len(h.Secret))
-	w.Write(uint64(h.Intent), 2)
+	w.Write(uint64(h.Intent&3), 2)
 	w.Block(h.Join.Data)
 	if w.Bool(h.Version != 0 || len(h.Schema) > 0) {
 		w.Sized(h.Version)
 		w.Block(h.Schema)
 	}
+	w.Bool(h.Intent == Follow)
 	return w.Bytes()
 }
 
@@ -72,6 +74,9 @@ func (h *Hello) Parse(payload []byte) bool {
 	// A hello of another revision may end here, and is to be told so.
 	if in.Left() > 0 && in.Bool() {
 		h.Version, h.Schema = in.Sized(), in.Block(nil, MaxSchemaBytes)
+	}
+	if in.Left() > 0 && in.Bool() {
+		h.Intent = Follow
 	}
 	return kind == KindHello && in.Done()
 }

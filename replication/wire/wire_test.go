@@ -129,7 +129,7 @@ func TestArrivalsTellOfEverySnapshotOfALargeSend(t *testing.T) {
 }
 
 func TestAHelloCarriesAVersionAndASchemaOrEndsBeforeThem(t *testing.T) {
-	hello := Hello{Hash: 1, Join: schema.Payload{Data: []byte("Ada")}, Version: 14, Schema: []byte("types")}
+	hello := Hello{Hash: 1, Intent: Follow, Join: schema.Payload{Data: []byte("Ada")}, Version: 14, Schema: []byte("types")}
 	var got Hello
 	require.True(t, got.Parse(hello.Write(new(bitio.Writer))))
 	assert.Equal(t, hello, got)

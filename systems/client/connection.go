@@ -43,7 +43,7 @@ type Connection struct {
 	left              wire.Secret
 	intent            wire.Intent
 	greeted, welcomed bool
-	described         bool
+	described, zoned  bool
 	moving            moving
 	greetedAt         time.Duration
 	lostAt, retryAt   time.Duration
@@ -84,7 +84,7 @@ func (c *Connection) Connect(addr string) error {
 	}
 	c.Disconnect()
 	c.player.SetState(transport.Disconnected, transport.Reason{Cause: transport.CauseLeft})
-	c.Session, c.Welcome, c.Ended, c.moving = message.Session{}, wire.Welcome{}, true, staying
+	c.Session, c.Welcome, c.Ended, c.moving, c.zoned = message.Session{}, wire.Welcome{}, true, staying, false
 	c.adopt(conn)
 	c.player.SetState(transport.Connecting, transport.Reason{})
 	return nil
@@ -175,7 +175,7 @@ func (c *Connection) lose(reason transport.Reason) {
 	switch {
 	case state == transport.Disconnecting:
 		c.End(transport.Reason{Cause: transport.CauseLeft})
-	case state == transport.Reconnecting && reason.Text == wire.Adrift && c.moving == staying:
+	case state == transport.Reconnecting && reason.Text == wire.Adrift && c.moving != returning:
 		c.startAfresh()
 	case state == transport.Reconnecting && (reason.Cause.Retryable() || reason.Cause == transport.CauseFull):
 		// The client's ID spreads the tries of players who all lost the same server.
@@ -255,8 +255,10 @@ func (c *Connection) greet(description []byte) {
 		hello.Secret, hello.Intent = c.left, c.intent
 	} else if c.moving == returning {
 		hello.Intent = wire.Return
+	} else if c.zoned {
+		hello.Intent, c.moving = wire.Follow, following
 	}
-	if hello.Intent != wire.Resume {
+	if hello.Intent == wire.Replace || hello.Intent == wire.Return {
 		var err error
 		if hello.Join, err = c.player.JoinPayload(); err != nil {
 			c.End(message.Rejection(err.Error()))

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/replica"
@@ -17,32 +19,27 @@ type moving uint8
 
 const (
 	staying moving = iota
-	// returning starts the reliable messages afresh, and resuming goes on with their numbers.
+	// following goes on with the reliable messages, in whichever zone has the session. returning starts them afresh.
+	following
 	returning
-	resuming
 )
 
-// Move takes the client to another server, and keeps the entities that have the same IDs there. The client is Reconnecting meanwhile.
-// With resume that server must hold the session, by its secret, with its reliable messages. Otherwise those under way are dropped,
-// and the server joins the player unless it holds the place. The world is cleared after all if its tick is behind what was heard.
-func (c *Connection) Move(addr string, resume bool) error {
-	if addr == "" {
-		return errors.New("aether: a move needs the other server's address")
+// FollowZone has a client that is Reconnecting try the zone whose pass it is given, with a fresh window of time.
+func (c *Connection) FollowZone(addr string, token []byte) error {
+	dial := c.config.Dial
+	if !c.zoned || c.player.State() != transport.Reconnecting || addr == "" || addr == dial.Addr && bytes.Equal(token, dial.Token) {
+		return errors.New("aether: the client has not lost its zone, or the zone has not moved; wait, or call Connect")
 	}
+	c.config.Dial.Token = slices.Clone(token)
 	if err := c.Reconnect(addr); err != nil {
+		c.config.Dial = dial
 		return err
 	}
-	c.lostAt, c.moving = c.world.App.Now(), resuming
-	if !resume {
-		c.startAfresh()
-	}
+	c.lostAt, c.backoff = c.world.App.Now(), firstBackoff
 	return nil
 }
 
 func (c *Connection) startAfresh() { c.moving, c.Channel = returning, session.Channel{} }
-
-// Addr returns the address that was last dialled.
-func (c *Connection) Addr() string { return c.config.Dial.Addr }
 
 // arrive follows the welcome of a server that the client has moved to.
 func (c *Client) arrive(welcome *wire.Welcome) {
@@ -136,7 +133,9 @@ func (c *Client) synced() {
 	}
 }
 
-func (c *Connection) setPass(pass *wire.Pass) { c.config.Dial = withPass(c.config.Dial, pass) }
+func (c *Connection) setPass(pass *wire.Pass) {
+	c.config.Dial, c.zoned = withPass(c.config.Dial, pass), true
+}
 
 func withPass(config transport.DialConfig, pass *wire.Pass) transport.DialConfig {
 	config.Addr, config.Token = pass.Addr, pass.Token

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type zones struct {
 	visits []*visit
 	// played is the tick of the newest snapshot from a home, and aside that of the newest which this home sent as a neighbour.
 	played, aside netid.Tick
+	// asideFrom is the first tick of those, since a home was last heard.
+	asideFrom netid.Tick
 }
 
 // visit is a connection to a zone that is not home.
@@ -218,7 +221,7 @@ func (c *Client) turn(v *visit, from netid.Tick) {
 	conn.setPass(&next.pass)
 	conn.Channel.Resume()
 	next.reader.Received, next.reader.Missed = c.reader.Received, c.reader.Missed
-	z.home, z.last, z.played, z.aside = &next.pass, next.pass, from, 0
+	z.home, z.last, z.played, z.aside, z.asideFrom = &next.pass, next.pass, from, 0, 0
 	z.last.Home = true
 	c.reader, c.feedback.arrived = next.reader, min(next.arrived, c.feedback.sent)
 	// What the old home has just sent is taken first.
@@ -232,12 +235,19 @@ func (c *Client) hearHome(tick netid.Tick, aside bool) {
 	z, t := &c.zones, &c.Screen.turning
 	switch {
 	case !aside:
-		if z.played = max(z.played, tick); t.until != 0 && tick > z.aside {
+		if z.played, z.asideFrom = max(z.played, tick), 0; t.until != 0 && tick > z.aside {
 			t.from, t.until = tick, 0
 		}
 	case tick > z.played:
 		if z.aside = max(z.aside, tick); t.until == 0 || tick <= t.until {
 			t.until = tick - 1
+		}
+		// The zone to which the session went has not spoken, and may be down.
+		if z.asideFrom = cmp.Or(z.asideFrom, tick); float64(tick) > float64(z.asideFrom)+c.world.Ticks(maxSilence) {
+			reason := transport.Reason{Cause: transport.CauseTimeout, Text: "the player's zone has gone silent"}
+			z.asideFrom = 0
+			c.Connection.hangUp(reason)
+			c.Connection.lose(reason)
 		}
 	}
 }

@@ -30,12 +30,15 @@ type door struct {
 	// ask, if set, may put a question to a client, who answers with a second hello. answers counts those of this frame.
 	ask     func(transport.Conn, *wire.Hello) bool
 	answers int
+	// holds, if set, may have a hello wait for a later frame.
+	holds func(transport.Conn, *wire.Hello) bool
 }
 
 type arrival struct {
 	conn  transport.Conn
 	since time.Duration
 	asked bool
+	held  []byte
 }
 
 func (d *door) open(transports []transport.Transport) error {
@@ -101,7 +104,10 @@ func (d *door) greet(a *arrival, now time.Duration, admit func(transport.Conn, w
 	if a.asked && d.answers == maxAnswers && !d.closed {
 		return false
 	}
-	payload, _, ok := a.conn.Receive()
+	payload, ok := a.held, a.held != nil
+	if !ok {
+		payload, _, ok = a.conn.Receive()
+	}
 	var hello wire.Hello
 	refusal := message.Violation("the first message was not a hello")
 	switch {
@@ -115,6 +121,14 @@ func (d *door) greet(a *arrival, now time.Duration, admit func(transport.Conn, w
 	case !a.asked && d.ask != nil && d.ask(a.conn, &hello):
 		a.asked = true
 		return false
+	case d.holds != nil && d.holds(a.conn, &hello):
+		if a.held == nil {
+			a.held = slices.Clone(payload)
+		}
+		if now-a.since < d.config.HandshakeTimeout/2 {
+			return false
+		}
+		refusal = transport.Reason{Cause: transport.CauseFull, Text: "the session may be in a zone that is down; try again shortly"}
 	default:
 		if a.asked {
 			d.answers++

@@ -187,7 +187,7 @@ func (p *Player) tellPause(match *player.Match) {
 // flush ends a frame.
 func (p *Player) flush() {
 	p.releaseMessages()
-	if p.ready && !p.visiting && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
+	if p.ready && !p.visiting && !p.Stranded && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
 		p.synced, p.inherited, p.session.InOrder = true, false, false
 		p.tell(wire.CodeSynced, "")
 	}

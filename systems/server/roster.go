@@ -6,6 +6,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	admission "github.com/aethernet-go/aether/internal/gate"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/systems/world"
 )
 
 // roster lists the players.
@@ -80,19 +81,23 @@ func (s *Server) release(gone map[netid.ClientID]bool) {
 	}
 	w := s.world
 	w.App.Defer(func() {
-		for _, e := range w.With(nil, w.Types.Authority.ID) {
-			if granted := (*components.Authority)(w.Get(e, w.Types.Authority.ID)); gone[granted.Client] && !w.IsGhost(e) {
-				granted.Client = 0
-			}
-		}
-		for _, e := range w.With(nil, w.Types.Owner.ID) {
-			switch owner := (*components.NetworkOwner)(w.Get(e, w.Types.Owner.ID)); {
-			case owner == nil || !gone[owner.Client] || w.IsGhost(e):
-			case owner.Persistent:
-				owner.Client = 0
-			default:
-				w.Destroy(e)
-			}
+		for _, e := range w.With(w.With(nil, w.Types.Authority.ID), w.Types.Owner.ID) {
+			s.Disown(e, gone)
 		}
 	})
+}
+
+// Disown is release for one entity, which may be dead.
+func (s *Server) Disown(e world.Entity, gone map[netid.ClientID]bool) {
+	w := s.world
+	if granted := (*components.Authority)(w.Get(e, w.Types.Authority.ID)); granted != nil && gone[granted.Client] && !w.IsGhost(e) {
+		granted.Client = 0
+	}
+	switch owner := (*components.NetworkOwner)(w.Get(e, w.Types.Owner.ID)); {
+	case owner == nil || !gone[owner.Client] || w.IsGhost(e):
+	case owner.Persistent:
+		owner.Client = 0
+	default:
+		w.Destroy(e)
+	}
 }

@@ -30,6 +30,8 @@ type Zone interface {
 	Admits(netid.ClientID) bool
 	// Recovering reports whether players who were here before a crash may yet be handed over again.
 	Recovering() bool
+	// Seeks reports whether a session that is not here may yet be found in another zone.
+	Seeks(netid.ClientID, wire.Secret) bool
 	// Relay passes on a message for a player who has moved to another zone.
 	Relay(to *Player, message []byte) error
 }
@@ -38,6 +40,8 @@ type Zone interface {
 type travel struct {
 	// visiting says that another zone plays the session, and moved that one has. An adrift one is from a checkpoint, and has no client.
 	visiting, moved, adrift bool
+	// Stranded says that the player is too far outside the zone for it to have all that is in view.
+	Stranded bool
 	// briefed says that the client has started afresh, and has yet to be told which zone it is in.
 	briefed   bool
 	visitedAt time.Duration
@@ -54,7 +58,7 @@ type travel struct {
 
 // JoinZone makes a server that has issued no ID yet a zone. It returns the parts that the zone reads.
 func (s *Server) JoinZone(z Zone, prefix uint16, generation uint32) (*store.Store, *interest.Scene, *capture.Capture) {
-	s.zone = z
+	s.zone, s.door.holds = z, s.holds
 	s.store.Issue(prefix, generation)
 	return s.store, s.scene, s.capture
 }
@@ -207,10 +211,9 @@ func (s *Server) MayDepart(p *Player) bool {
 	return p.ending == nil && p.streaming() && !p.writer.Busy() && !s.inputs.Pressed(p.ID)
 }
 
-// Depart makes a player a visitor, at the end of a frame, and returns the session for the zone whose pass it is.
-func (s *Server) Depart(p *Player, to wire.Pass) []byte {
-	to.Home = true
-	p.TellPass(to)
+// Depart makes a player a visitor, at the end of a frame, and returns the session, or nil if no other server can go on with it.
+func (s *Server) Depart(p *Player) []byte {
+	whole := p.ready && !p.writer.Busy()
 	p.session.Flush()
 	var w bitio.Writer
 	p.session.Channel.Write(&w)
@@ -235,7 +238,9 @@ func (s *Server) Depart(p *Player, to wire.Pass) []byte {
 	}
 	s.roster.all = without(s.roster.all, p)
 	delete(s.roster.byID, p.ID)
-	s.roster.addVisitor(p)
+	if s.roster.addVisitor(p); !whole {
+		return nil
+	}
 	return w.Bytes()
 }
 
@@ -246,7 +251,7 @@ func (s *Server) Arrive(p *Player, session []byte, left netid.Tick) {
 	s.roster.add(p)
 	p.moved, p.synced, p.lostAt, p.homeFrom = true, false, app.Now(), app.Tick()
 	p.lost = transport.Reason{Cause: transport.CauseLost, Text: "the player has not come back to this zone"}
-	if p.adrift = session == nil; p.adrift {
+	if p.adrift = len(session) == 0; p.adrift {
 		if p.session.Conn != nil {
 			p.session.Conn.Close(transport.Reason{Cause: transport.CauseLost, Text: wire.Adrift})
 		}

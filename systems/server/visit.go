@@ -93,27 +93,42 @@ func (p *Player) Follows() (connected, ready bool) {
 		(!w.Types.Leads() || p.inputs.Buffer.Lead(w.App.Tick()) != wire.NoInput)
 }
 
+func (p *Player) provenBy(secret wire.Secret) bool {
+	return p != nil && p.ending == nil && !p.IsHost() && subtle.ConstantTimeCompare(p.secret[:], secret[:]) == 1
+}
+
+// Lost reports whether a secret is the player's, and its client is not heard here.
+func (p *Player) Lost(secret wire.Secret) bool {
+	connected, _ := p.Follows()
+	return !connected && p.provenBy(secret)
+}
+
+// holds reports whether a hello must wait for its session, which may be on its way to this zone.
+func (s *Server) holds(conn transport.Conn, hello *wire.Hello) bool {
+	if hello.Intent == wire.Visit {
+		return false
+	}
+	id := conn.Info().Client
+	return s.zone.Recovering() ||
+		hello.Intent != wire.Replace && hello.Secret != (wire.Secret{}) && !s.roster.byID[id].provenBy(hello.Secret) && s.zone.Seeks(id, hello.Secret)
+}
+
 // admitTraveller answers a hello that only a zone can. It reports false for any other.
 func (s *Server) admitTraveller(conn transport.Conn, hello *wire.Hello) (refusal transport.Reason, answered bool) {
-	p := s.Viewer(conn.Info().Client)
-	if p != nil && p.ending != nil {
-		p = nil
-	}
-	knows := p != nil && !p.IsHost() && subtle.ConstantTimeCompare(p.secret[:], hello.Secret[:]) == 1
-	switch proven := knows && !p.adrift; {
-	case s.zone != nil && hello.Intent != wire.Visit && s.zone.Recovering():
-		return transport.Reason{Cause: transport.CauseFull, Text: "the zone is starting again; try again shortly"}, true
-	case hello.Intent == wire.Visit && proven && s.zone != nil:
-		return s.visit(p, conn, hello), true
-	case hello.Intent == wire.Resume && proven && p.visiting && hello.Hash == p.hash:
-		// The client has yet to learn that its session has moved.
-		return s.resume(p, conn, hello), true
-	case hello.Intent == wire.Resume && knows && p.adrift:
+	p, intent := s.Viewer(conn.Info().Client), hello.Intent
+	knows, resumes := p.provenBy(hello.Secret), intent == wire.Resume || intent == wire.Follow
+	switch {
+	case s.zone == nil:
+		return message.Rejection("this server is no zone; join again"), intent == wire.Visit || intent == wire.Follow
+	case knows && p.visiting && resumes:
+		return transport.Reason{Cause: transport.CauseFull, Text: "another zone plays the session; try again shortly"}, true
+	case knows && p.adrift && resumes:
 		return message.Rejection(wire.Adrift), true
-	case hello.Intent == wire.Visit, hello.Intent == wire.Resume && p != nil && p.adrift,
-		s.zone != nil && hello.Intent != wire.Resume && (!knows || p.visiting || hello.Intent == wire.Replace) && !s.zone.Admits(conn.Info().Client):
+	case knows && !p.adrift && (intent == wire.Visit || intent == wire.Follow):
+		return s.visit(p, conn, hello), true
+	case intent == wire.Visit, resumes && !knows, (!knows || p.visiting || intent == wire.Replace) && !s.zone.Admits(conn.Info().Client):
 		return message.Rejection("this zone has no such session; join again"), true
-	case p != nil && p.adrift:
+	case knows && p.adrift:
 		hello.Intent = wire.Return
 		refusal = s.resume(p, conn, hello)
 		p.adrift = refusal.Cause != transport.CauseNone
@@ -135,7 +150,7 @@ func (s *Server) visit(p *Player, conn transport.Conn, hello *wire.Hello) transp
 	p.View.Reset()
 	p.writer.Reset()
 	p.inputs.Buffer.Reopen()
-	p.ready, p.synced, p.visitedAt = true, false, s.world.App.Now()
+	p.ready, p.synced, p.briefed, p.visitedAt = p.ready || p.visiting, false, hello.Intent == wire.Follow, s.world.App.Now()
 	p.welcome(conn)
 	p.session.Channel.Resume()
 	p.emit("a resume", s.events.Resume)

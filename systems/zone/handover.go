@@ -31,12 +31,14 @@ func (s *survey) handOver() {
 			s.handSlots(t.bound)
 		}
 	}
+	s.recall()
 	for zone := range s.parcels {
 		if parcel := &s.parcels[zone]; len(parcel.Bodies)+len(parcel.Players) > 0 {
 			s.border.Post(zone, parcel)
 			*parcel = border.Letter{}
 		}
 	}
+	s.players.reply()
 }
 
 // handGroup hands over an entity with its children, unless a player who moves with one of them cannot yet.
@@ -89,6 +91,7 @@ func (s *survey) handSlots(zone int) {
 		}
 		epoch := nextEpoch(m.epoch, s.tick)
 		s.parcels[zone].Bodies = append(s.parcels[zone].Bodies, s.bodies.whole(e, m.id, epoch))
+		s.players.noteOwners(&s.parcels[zone], e)
 		m.subject.Fate = border.Moved
 		track := m.subject.Track
 		track.Epoch, m.subject = epoch, nil
@@ -101,6 +104,12 @@ func (s *survey) handSlots(zone int) {
 
 // takeOver makes a letter's entities and players this zone's, but for those that had moved on before it started again.
 func (z *Zone) takeOver(l *border.Letter, from int) {
+	for _, owner := range l.Owners {
+		z.players.learn(owner)
+	}
+	for i := range l.Players {
+		z.players.learn(border.Owner{ID: l.Players[i].ID, Born: l.Players[i].Born})
+	}
 	var taken []*member
 	for i := range l.Bodies {
 		body := &l.Bodies[i]
@@ -128,6 +137,15 @@ func (z *Zone) takeOver(l *border.Letter, from int) {
 				z.effects.catchUp(arrived)
 			}
 		}
+	}
+	gone := map[netid.ClientID]bool{}
+	for _, owner := range l.Owners {
+		if z.players.ended(owner) {
+			gone[owner.ID] = true
+		}
+	}
+	for i := 0; len(gone) > 0 && i < len(taken); i++ {
+		z.server.Disown(taken[i].entity, gone)
 	}
 }
 

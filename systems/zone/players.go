@@ -1,7 +1,6 @@
 package zone
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/aethernet-go/aether/netid"
@@ -14,8 +13,8 @@ import (
 )
 
 // In ticks: an invitation is repeated every inviteEvery until the player has been away from that zone for visitFor. The zone waits
-// twice that long for the next. Its answer is good for answerFor, and a join ends older sessions that arrive within joinFor.
-const inviteEvery, visitFor, answerFor, joinFor = 15, 60, 45, 3600
+// twice that long for the next. Its answer is good for answerFor, and no visit outlasts its invitation by more than doubtFor.
+const inviteEvery, visitFor, answerFor, doubtFor = 15, 60, 45, 3600
 
 // maxHops bounds how often a letter is passed on after what it is for.
 const maxHops = 32
@@ -23,12 +22,13 @@ const maxHops = 32
 // players are those whose sessions this zone plays, and the neighbours' who follow it.
 type players struct {
 	*env
-	here   map[netid.ClientID]*traveller
-	guests map[netid.ClientID]*guest
-	joined map[netid.ClientID]join
-	near   []border.Near
-	swept  netid.Tick
-	values *values
+	here     map[netid.ClientID]*traveller
+	guests   map[netid.ClientID]*guest
+	sessions map[netid.ClientID]session
+	searches map[netid.ClientID]*search
+	sought   []sought
+	near     []border.Near
+	values   *values
 }
 
 // traveller is one of the zone's own players.
@@ -62,38 +62,9 @@ type guest struct {
 	asked  bool
 }
 
-// join is a player's latest, in any zone.
-type join struct {
-	born uint64
-	at   netid.Tick
-}
-
 func (ps *players) pass(id netid.ClientID) wire.Pass {
 	addr, token := ps.config.Host.Pass(id)
 	return wire.Pass{Zone: ps.config.Number, Addr: addr, Token: token}
-}
-
-func (ps *players) tellAll(purpose border.Purpose, t *traveller) {
-	for zone := range ps.config.Map.Zones {
-		if zone != ps.config.Number {
-			ps.border.Post(zone, &border.Letter{Purpose: purpose, Players: []border.Player{{ID: t.ID, Born: t.born}}})
-		}
-	}
-}
-
-func (ps *players) join(p *server.Player) {
-	ps.dismiss(p.ID)
-	tick := uint64(ps.world.App.Tick())
-	t := &traveller{Player: p, epoch: tick, born: tick*border.MaxZones + uint64(ps.config.Number)}
-	ps.here[p.ID], ps.joined[p.ID] = t, join{t.born, netid.Tick(tick)}
-	ps.tellAll(border.Joined, t)
-}
-
-func (ps *players) leave(p *server.Player, _ transport.Reason) {
-	if t := ps.here[p.ID]; t != nil && t.Player == p {
-		delete(ps.here, p.ID)
-		ps.tellAll(border.Left, t)
-	}
 }
 
 func (ps *players) dismiss(id netid.ClientID) {
@@ -106,6 +77,7 @@ func (ps *players) dismiss(id netid.ClientID) {
 // plan finds where each player is, and has the zones near by expect them.
 func (ps *players) plan() {
 	tick := ps.world.App.Tick()
+	ps.endSearches()
 	for _, p := range ps.server.Players() {
 		t := ps.here[p.ID]
 		if t == nil {
@@ -117,11 +89,9 @@ func (ps *players) plan() {
 			pass.Home = true
 			p.TellPass(pass)
 		}
-		if p.Ready() {
-			ps.locate(t)
-		}
+		ps.locate(t)
 		for _, near := range ps.near {
-			if near.Distance <= ps.config.Approach && !near.Past && ps.border.Up(near.Zone) {
+			if p.Ready() && near.Distance <= ps.config.Approach && !near.Past && ps.border.Up(near.Zone) {
 				t.visit(near.Zone, true).nearAt = tick
 			}
 		}
@@ -132,10 +102,6 @@ func (ps *players) plan() {
 				v.invitedAt, v.edits, notes.Invitations = tick, p.Edits, append(notes.Invitations, ps.profile(t))
 			}
 		}
-	}
-	if tick > ps.swept+joinFor {
-		maps.DeleteFunc(ps.joined, func(_ netid.ClientID, j join) bool { return j.at < ps.swept })
-		ps.swept = tick
 	}
 }
 
@@ -175,12 +141,13 @@ func (ps *players) locate(t *traveller) {
 		at, placed = ps.scene.Position(ps.store.Slot(by))
 		by = ps.store.ID(ps.scene.Root(ps.store.Slot(by)))
 	}
+	var outside float64
 	if x, y := ps.plane(at); placed {
-		var outside float64
 		if ps.near, outside = ps.config.Map.Around(ps.near, x, y); by == 0 && outside > ps.config.Hysteresis {
 			t.bound = ps.config.Map.Owner(ps.config.Map.Index(x, y))
 		}
 	}
+	t.Stranded = outside > 2*ps.config.Hysteresis
 	if m := ps.members.byID[by]; ghostly(by) && m.zone != unknown {
 		if ps.near = append(ps.near, border.Near{Zone: m.zone}); t.anchor == 0 {
 			t.bound = m.zone
@@ -252,7 +219,7 @@ func (ps *players) over(g *guest) bool {
 	if !ps.border.Up(g.home) || ps.border.Overdue(g.home) {
 		g.doubtedAt = tick
 	}
-	return tick > max(g.invitedAt, g.doubtedAt)+2*visitFor || tick > g.invitedAt+joinFor
+	return tick > max(g.invitedAt, g.doubtedAt)+2*visitFor || tick > g.invitedAt+doubtFor
 }
 
 // ready reports whether a player can go on in a zone with no gap.
@@ -261,51 +228,58 @@ func (ps *players) ready(t *traveller, zone int) bool {
 	return v != nil && v.answer.Ready && ps.world.App.Tick() <= v.answeredAt+answerFor && ps.border.Up(zone) && ps.server.MayDepart(t.Player)
 }
 
+// depart hands a player's session over. One who is not ready for the zone has no client here, and stays no visitor.
 func (ps *players) depart(t *traveller, zone int) border.Player {
 	t.Emit("a departure", ps.config.OnDepart)
-	tick := ps.world.App.Tick()
+	tick, ready := ps.world.App.Tick(), ps.ready(t, zone)
 	t.epoch = nextEpoch(t.epoch, tick)
 	profile := ps.profile(t)
-	profile.Session = ps.server.Depart(t.Player, t.visit(zone, false).answer.Pass)
+	if ready {
+		pass := t.visit(zone, false).answer.Pass
+		pass.Home = true
+		t.TellPass(pass)
+	}
+	profile.Session = ps.server.Depart(t.Player)
 	delete(ps.here, t.ID)
-	ps.guests[t.ID] = &guest{home: zone, epoch: t.epoch, invitedAt: tick, answer: border.Answer{Player: t.ID, Pass: ps.pass(t.ID)}}
+	if ps.guests[t.ID] = (&guest{home: zone, epoch: t.epoch, invitedAt: tick, answer: border.Answer{Player: t.ID, Pass: ps.pass(t.ID)}}); !ready {
+		ps.dismiss(t.ID)
+	}
 	return profile
 }
 
-// arrive returns nil for a session that a later one of the same player has replaced.
+// arrive returns nil for a session that has ended meanwhile.
 func (ps *players) arrive(from *border.Player, l *border.Letter) *traveller {
-	if old := ps.here[from.ID]; old != nil && old.born >= from.Born {
+	if ps.here[from.ID] != nil {
 		return nil
-	} else if old != nil {
-		ps.server.Replace(old.Player)
 	}
-	if l.For != ps.border.Incarnation(ps.config.Number) {
+	if !ps.border.Untouched(l) {
 		from.Session = nil
 	}
 	t := &traveller{Player: ps.expect(from), epoch: from.Epoch, born: from.Born, anchor: from.Anchor, heard: l.Heard}
 	delete(ps.guests, t.ID)
+	delete(ps.searches, t.ID)
 	ps.here[t.ID] = t
 	ps.server.Arrive(t.Player, from.Session, l.Tick)
 	t.Emit("an arrival", ps.config.OnArrive)
-	ps.endIfReplaced(t.ID)
+	if ps.ended(border.Owner{ID: t.ID, Born: t.born}) {
+		ps.server.Replace(t.Player)
+		return nil
+	}
 	return t
 }
 
-func (ps *players) endIfReplaced(id netid.ClientID) {
-	if t := ps.here[id]; t != nil && t.born < ps.joined[id].born {
-		t.End(transport.Reason{Cause: transport.CauseReplaced, Text: "the player joined from elsewhere"})
-	}
-}
-
 // read takes a letter about a player.
-func (ps *players) read(l *border.Letter) {
+func (ps *players) read(l *border.Letter, from int) {
 	for i := range l.Players {
 		switch about, t := &l.Players[i], ps.here[l.Players[i].ID]; {
 		case l.Purpose == border.Joined:
-			ps.joined[about.ID] = join{max(about.Born, ps.joined[about.ID].born), ps.world.App.Tick()}
-			ps.endIfReplaced(about.ID)
-		case l.Purpose == border.Left && t == nil:
-			ps.server.Release(about.ID)
+			ps.learn(border.Owner{ID: about.ID, Born: about.Born})
+		case l.Purpose == border.Left:
+			ps.learnEnd(border.Owner{ID: about.ID, Born: about.Born})
+		case l.Purpose == border.Seek:
+			ps.sought = append(ps.sought, sought{from, *about})
+		case l.Purpose == border.Sought:
+			ps.hearReply(about, from)
 		case l.Purpose == border.Relay && t != nil:
 			t.TakeRelayed(about.Session)
 		case l.Purpose == border.Relay && l.Hops < maxHops:

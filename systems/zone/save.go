@@ -4,10 +4,24 @@ import "github.com/aethernet-go/aether/replication/border"
 
 // Save gives the host a checkpoint.
 func (z *Zone) Save() {
-	world := z.restored
-	if world == nil {
-		world = z.gather()
+	if z.restored != nil {
+		z.save(z.restored)
+	} else {
+		z.save(z.gather())
 	}
+}
+
+// saveLast also stores the sessions, which the zone's next start can go on with since nothing follows.
+func (z *Zone) saveLast() {
+	world := z.gather()
+	world.Tick, world.For = z.world.App.Tick(), z.border.Incarnation(z.config.Number)+1
+	for i := range world.Players {
+		world.Players[i].Session = z.server.Depart(z.server.Player(world.Players[i].ID))
+	}
+	z.save(world)
+}
+
+func (z *Zone) save(world *border.Letter) {
 	data, stored := z.border.Checkpoint(world)
 	z.savedAt = max(z.world.App.Tick(), z.startedAt)
 	z.saving++
@@ -29,7 +43,9 @@ func (z *Zone) gather() *border.Letter {
 			l.Bodies = append(l.Bodies, z.bodies.whole(e, m.id, m.epoch))
 		default:
 			z.bodies.whole(e, 0, 0) // for the stubs that it names
+			continue
 		}
+		z.players.noteOwners(l, e)
 	}
 	for _, p := range z.server.Players() {
 		if t := z.players.here[p.ID]; t != nil {
@@ -37,6 +53,7 @@ func (z *Zone) gather() *border.Letter {
 		}
 	}
 	z.members.sweep()
+	z.players.sweep()
 	return l
 }
 

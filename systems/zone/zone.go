@@ -107,7 +107,8 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	values := newValues(e.bodies, registered.PerPlayer)
 	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash)
 	z := &Zone{env: e, ghosts: ghosts{env: e}, mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
-	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{}, joined: map[netid.ClientID]join{}}
+	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
+		sessions: map[netid.ClientID]session{}, searches: map[netid.ClientID]*search{}}
 	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, anchors: map[store.Slot]bool{}, parcels: make([]border.Letter, config.Map.Zones)}
 	if config.Checkpoint != nil {
 		var err error
@@ -253,7 +254,7 @@ func (z *Zone) take(packet []byte) {
 		case border.Mail:
 			z.mail.receive(l)
 		default:
-			z.players.read(l)
+			z.players.read(l, news.From)
 		}
 	}
 }
@@ -309,7 +310,7 @@ func (z *Zone) Stats() Stats {
 // Close saves the zone and hangs up on its players, who find it again wherever it starts next.
 func (z *Zone) Close(save bool) {
 	if save && z.Running() {
-		z.Save()
+		z.saveLast()
 	}
 	z.server.Abandon()
 }
