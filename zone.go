@@ -30,6 +30,9 @@ type ZoneMap struct {
 	// Hysteresis is how far an entity must be past an edge to be handed over: a twentieth of Interest.Low.
 	// Approach is how near to a zone a player's client connects to it: a third of Interest.Low.
 	Hysteresis, Approach float64
+	// Contact is how near to a zone's cells its ghosts are updated on every send, even with no player near: Hysteresis and
+	// a sixteenth of Interest.Low. The slow ones beyond are updated every 16 ticks.
+	Contact float64
 	// A zone with more entities than SplitAt gives half to one that has no cells. Two neighbours with fewer
 	// than MergeAt between them become one. Zero turns either off.
 	SplitAt, MergeAt int
@@ -51,7 +54,7 @@ func (m ZoneMap) build(number int) (_ *border.Map, err error) {
 		return nil, fmt.Errorf("aether: a ZoneMap needs a finite Origin and Cell, and from 1 to %d cells; set Cell, Columns and Rows", border.MaxCells)
 	case m.Zones < 0 || m.Spares < 0 || count > border.MaxZones || count-m.Spares > m.Columns*m.Rows:
 		return nil, fmt.Errorf("aether: the ZoneMap has %d zones; set Zones to no more than there are cells, and with Spares to no more than %d", count, border.MaxZones)
-	case !(m.Hysteresis >= 0 && m.Hysteresis < m.Cell && m.Approach >= 0) || m.SplitAt < 0 || m.MergeAt < 0 || m.SplitAt > 0 && m.MergeAt > m.SplitAt:
+	case !(m.Hysteresis >= 0 && m.Hysteresis < m.Cell && m.Approach >= 0 && m.Contact >= 0) || m.SplitAt < 0 || m.MergeAt < 0 || m.SplitAt > 0 && m.MergeAt > m.SplitAt:
 		return nil, errors.New("aether: a ZoneMap can have nothing negative; keep Hysteresis below Cell, and MergeAt up to SplitAt")
 	case number < 0 || number >= count:
 		return nil, fmt.Errorf("aether: there is no zone %d; they count from 0 to %d", number, count-1)
@@ -131,7 +134,7 @@ func NewZone(p *Plugin, config ZoneConfig) (*Zone, error) {
 	}
 	m := config.Map
 	p.zone = &Zone{plugin: p, layout: m, config: zone.Config{Number: config.Number, Map: grid, UseZ: m.UseZ, Hysteresis: m.Hysteresis, Approach: m.Approach,
-		SplitAt: m.SplitAt, MergeAt: m.MergeAt, SaveEvery: cmp.Or(config.SaveEvery, 10*time.Second), Checkpoint: config.Checkpoint, Host: config.Host}}
+		Contact: m.Contact, SplitAt: m.SplitAt, MergeAt: m.MergeAt, SaveEvery: cmp.Or(config.SaveEvery, 10*time.Second), Checkpoint: config.Checkpoint, Host: config.Host}}
 	return p.zone, nil
 }
 

@@ -38,10 +38,15 @@ func (t *Type) Apply(value unsafe.Pointer, lanes []int64, shift uint, changed Ch
 		}
 		return
 	}
-	fields := t.Stored()
+	fields, finer := t.Stored(), float64(int64(1)<<shift)
 	for i := range fields {
-		if changed&ChangeOf(i) != 0 {
-			fields[i].unpack(value, lanes[fields[i].Lane:], shift, env)
+		switch f := &fields[i]; {
+		case changed&ChangeOf(i) == 0:
+		case f.Kind == Fixed && f.Bits == 0 && lanes[f.Lane] > f.Lo && lanes[f.Lane] < f.Hi:
+			// The common case, kept free of calls.
+			f.storeFloat(value, 0, float64(lanes[f.Lane])/(f.Scale*finer))
+		default:
+			f.unpack(value, lanes[f.Lane:], shift, env)
 		}
 	}
 }

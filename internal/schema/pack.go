@@ -27,13 +27,13 @@ func (t *Type) Pack(lanes []int64, value unsafe.Pointer, shift uint, env *Env) {
 		}
 		return
 	}
-	fields := t.Stored()
+	fields, finer := t.Stored(), float64(int64(1)<<shift)
 	for i := range fields {
 		f := &fields[i]
-		if f.Kind == Fixed && f.Bits|shift == 0 {
+		if f.Kind == Fixed && f.Bits == 0 {
 			// The common case, kept free of calls.
 			if v := f.loadFloat(value, 0); math.Abs(v) < f.Max {
-				lanes[f.Lane] = round(v * f.Scale)
+				lanes[f.Lane] = round(v * (f.Scale * finer))
 				continue
 			}
 		}

@@ -31,6 +31,13 @@ type Body struct {
 type Layout struct {
 	Parts        []Part
 	Lanes, Blobs int
+	groups       []group
+}
+
+// group is a few lanes of one part.
+type group struct {
+	from, to int
+	part     uint64
 }
 
 // Part is one type of a layout, by its index in the Types.
@@ -74,7 +81,9 @@ func (t *Types) Layout(indices ...int) *Layout {
 	l := new(Layout)
 	for _, i := range indices {
 		l.Parts = append(l.Parts, Part{i, l.Lanes, l.Lanes + t.List[i].Lanes, l.Blobs})
-		l.Lanes += t.List[i].Lanes
+		for end := l.Lanes + t.List[i].Lanes; l.Lanes < end; l.Lanes = min(l.Lanes+groupLanes, end) {
+			l.groups = append(l.groups, group{l.Lanes, min(l.Lanes+groupLanes, end), PartBit(len(l.Parts) - 1)})
+		}
 		for _, f := range t.List[i].Fields {
 			if f.Kind == schema.Blob {
 				l.Blobs++

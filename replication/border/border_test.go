@@ -234,8 +234,9 @@ func sample(t testing.TB) (a, b *Zone) {
 	}
 	a.Post(1, &Letter{Bodies: []Body{packed(t, types, 2, pack{5, "sent"})}, Players: []Player{{ID: 9, Rooms: []uint32{3}, Session: []byte{1}}}})
 	s := new(Subject)
-	s.Update(new(packed(t, types, 3, pack{6, "shown"})), 103, 102, false)
-	require.True(t, a.Show(1, s))
+	_, up := a.Show(s, []int{1})
+	require.True(t, up)
+	a.Update(s, new(packed(t, types, 3, pack{6, "shown"})), Step{Tick: 103, Before: 102})
 	return a, b
 }
 

@@ -1,249 +1,337 @@
 package border
 
 import (
+	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/aethernet-go/aether/internal/bitio"
-	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
-	"github.com/aethernet-go/aether/replication/wire"
 )
 
-// Both ends of a stream keep the same list of entities. A frame says in turn what became of each, and then adds new ones.
-// An update is the miss of a guess at constant speed, so it names no entity, and steady motion takes two bits.
-
-// Fate is why an entity has left a stream.
-type Fate uint8
-
-// The fates, and the two other things that a frame can say of an entity.
-const (
-	Present Fate = iota
-	whole
-	// Far is out of reach, and Moved is another zone's now.
-	Far
-	Moved
-	Died
-)
-
-// Everything has the bit of each part.
-const Everything = ^uint64(0)
-
-// PartBit returns the bit of a layout's part. The later ones share the last.
-func PartBit(i int) uint64 { return 1 << min(i, 63) }
-
-// Track is an entity's newest state, and by how much its lanes changed in the Span of ticks before.
-type Track struct {
-	Body
-	Speed      []int64
-	Tick, Span netid.Tick
-	Fate       Fate
-	// Changed has the parts that have changed since its reader last cleared it.
-	Changed uint64
-}
+// Both ends of a stream know its entities by their keys. A frame lists those that have left, then those that have
+// news, in order, and then their updates. So an entity at rest costs nothing, and one update serves every stream.
 
 // Subject is an entity that a zone shows to others.
 type Subject struct {
+	listed []listing
+	// spare keeps the usual few of those in the same cache lines.
+	spare [3]listing
+	// moving says that its last update was a change.
+	moving bool
 	Track
-	miss      []int64
-	blobs     []bool
-	hit, anew bool
-	// wanted are the streams that it was offered to at its Tick, and listed those that have it.
-	wanted, listed []*outStream
-	// room keeps the usual few of those in the same cache lines.
-	room [2][3]*outStream
 }
 
-// Update takes an entity's state at a send. before is the tick of the send before it. A jump gives no speed.
-func (s *Subject) Update(b *Body, tick, before netid.Tick, jumped bool) {
-	steady := s.Layout != nil && s.Tick == before && !jumped
-	s.anew = !steady || s.Layout != b.Layout || s.Epoch != b.Epoch
-	s.Tick, s.Span, s.Fate, s.wanted, s.hit = tick, tick-before, Present, s.wanted[:0], true
-	if s.anew {
-		s.restart(b, steady)
-		return
-	}
-	for i, lane := range b.Lanes {
-		speed := lane - s.Lanes[i]
-		s.miss[i], s.Speed[i], s.Lanes[i] = speed-s.Speed[i], speed, lane
-		s.hit = s.hit && s.miss[i] == 0
-	}
-	for i, blob := range b.Blobs {
-		s.blobs[i] = !blob.Equal(s.Blobs[i])
-		s.Blobs[i], s.hit = blob, s.hit && !s.blobs[i]
-	}
+// listing is a subject's place in a stream, which ends when the stream starts again.
+type listing struct {
+	era  uint32
+	zone uint16
+	// fresh says that the zone has yet to hear of it.
+	fresh bool
 }
 
-func (s *Subject) restart(b *Body, steady bool) {
-	old := s.Body
-	if old.Layout == nil {
-		s.wanted, s.listed = s.room[0][:0], s.room[1][:0]
+// Step says how a subject has come to a state.
+type Step struct {
+	// Tick is the state's, and Before that of the send before.
+	Tick, Before netid.Tick
+	// Jumped says that the change is no speed, and Calm that the next update is some sends away.
+	Jumped, Calm bool
+}
+
+// Show has a subject go to some zones from this send on, and to no others. It reports whether it is new to any,
+// and so needs an Update, and whether all of them are up.
+func (z *Zone) Show(s *Subject, zones []int) (fresh, up bool) {
+	z.shows++
+	for _, zone := range zones {
+		z.peers[zone].out.asked = z.shows
 	}
-	n := len(b.Lanes)
-	lanes := append(make([]int64, 0, 3*n), b.Lanes...)[:3*n]
-	s.Body = Body{b.ID, b.Epoch, b.Layout, lanes[:n], slices.Clone(b.Blobs)}
-	s.Speed, s.miss, s.blobs = lanes[n:2*n], lanes[2*n:], buffer.Resize(s.blobs, len(b.Blobs))
-	for i := 0; steady && i < len(b.Layout.Parts); i++ {
-		part := b.Layout.Parts[i]
-		for lane, was := part.Lane, old.Layout.Part(part.Type); was != nil && lane < part.End; lane++ {
-			s.Speed[lane] = b.Lanes[lane] - old.Lanes[was.Lane+lane-part.Lane]
+	if s.listed == nil {
+		s.listed = s.spare[:0]
+	}
+	s.listed = slices.DeleteFunc(s.listed, func(l listing) bool {
+		o := &z.peers[l.zone].out
+		if l.era == o.era && o.asked == z.shows {
+			o.asked = 0
+			return false
 		}
+		z.unlist(s, l, Far)
+		return true
+	})
+	up = true
+	for _, zone := range zones {
+		if o := &z.peers[zone].out; !z.Up(zone) {
+			up = false
+		} else if o.asked == z.shows {
+			s.listed, fresh = append(s.listed, listing{o.era, uint16(zone), true}), true
+			o.asked, o.count = 0, o.count+1
+		}
+	}
+	return fresh, up
+}
+
+// End tells the zones that have a subject of its Fate. Nothing but Shown may follow.
+func (z *Zone) End(s *Subject) {
+	for _, l := range s.listed {
+		z.unlist(s, l, s.Fate)
+	}
+}
+
+func (z *Zone) unlist(s *Subject, l listing, fate Fate) {
+	if o := &z.peers[l.zone].out; l.era == o.era {
+		if o.count--; !l.fresh {
+			o.ended = append(o.ended, ending{s.Key, fate})
+		}
+	}
+}
+
+// Shown yields the zones that a subject was last shown to.
+func (z *Zone) Shown(s *Subject, yield func(zone int)) {
+	for _, l := range s.listed {
+		yield(int(l.zone))
+	}
+}
+
+// Forgotten reports, once, that a stream has started again, so that every subject must be shown anew.
+func (z *Zone) Forgotten() bool {
+	forgotten := z.forgotten
+	z.forgotten = false
+	return forgotten
+}
+
+func (z *Zone) restartStream(o *outStream) {
+	z.forgotten = z.forgotten || o.count > 0
+	o.clear()
+	o.era, o.count, o.restart = o.era+1, 0, true
+}
+
+// Update takes a subject's state, and puts it in this send's frames. Call it once a send at most, in the order
+// of the keys. It reports whether the subject has changed, in which case it needs another update to come to rest.
+func (z *Zone) Update(s *Subject, b *Body, step Step) (moving bool) {
+	w, usual, rested := &z.update, spanOf(step.Tick-step.Before), !s.moving
+	span := spanOf(step.Tick - s.Tick)
+	if rested && s.Calm {
+		span = min(span, CalmFor)
+	} else if rested {
+		span = usual
+	}
+	w.Reset()
+	s.Tick, s.Calm, z.span = step.Tick, step.Calm, usual
+	if step.Jumped || s.Layout != b.Layout || s.Epoch != b.Epoch {
+		s.restart(b, s.Layout != nil && !step.Jumped)
+		s.Span, s.moving = span, true
+		s.writeWhole(w)
+	} else {
+		if s.stretch(span); span == usual && !s.Calm {
+			w.Bool(true)
+		} else {
+			s.writeHead(w, false)
+		}
+		s.moving = s.writeMiss(w, b)
+	}
+	for i := range s.listed {
+		switch l, o := &s.listed[i], &z.peers[s.listed[i].zone].out; {
+		case l.era != o.era:
+		case l.fresh:
+			l.fresh = false
+			s.writeWhole(o.name(s.Key))
+		case s.moving || !rested:
+			appendBits(o.name(s.Key), w)
+		}
+	}
+	return s.moving
+}
+
+func appendBits(to, from *bitio.Writer) {
+	if width := from.Len(); width < 64 {
+		to.Write(from.Word(), uint(width))
+	} else {
+		to.Append(from.Bytes(), width)
+	}
+}
+
+// Want asks a zone to update one of its subjects on every send, for a while.
+func (z *Zone) Want(zone int, key uint32) {
+	if o := &z.peers[zone].out; z.neighbours[zone] {
+		o.wanted = append(o.wanted, key)
 	}
 }
 
 // outStream is the ghosts that go to one zone.
 type outStream struct {
-	list, fresh []*Subject
-	serial      uint64
+	// count is how many the zone has. asked is for Show.
+	count  int
+	asked  uint64
+	era    uint32
+	serial uint64
 	// restart says that the next frame stands alone.
 	restart bool
+
+	// The next frame: named counts its updates, and next is the lowest key that can follow.
+	ended          []ending
+	named          int
+	next           uint32
+	names, updates bitio.Writer
+	// gapBits is the parameter of the Rice code of names, which suited the last frame.
+	gapBits uint
+	// wanted are keys of the stream that comes back.
+	wanted []uint32
 }
 
-func (o *outStream) offer(s *Subject) {
-	if slices.Contains(s.wanted, o) {
-		return
+type ending struct {
+	key  uint32
+	fate Fate
+}
+
+// name lists an update, and returns where to write it.
+func (o *outStream) name(key uint32) *bitio.Writer {
+	o.names.Rice(uint64(key-o.next), o.gapBits)
+	o.named, o.next = o.named+1, key+1
+	return &o.updates
+}
+
+func (o *outStream) due() bool { return len(o.ended)+o.named > 0 }
+
+func (o *outStream) clear() {
+	o.ended, o.named, o.next = o.ended[:0], 0, 0
+	o.names.Reset()
+	o.updates.Reset()
+}
+
+func (o *outStream) writeWanted(w *bitio.Writer) {
+	w.Sized(uint64(len(o.wanted)))
+	for _, key := range o.wanted {
+		w.Sized(uint64(key))
 	}
-	s.wanted = append(s.wanted, o)
-	if !slices.Contains(s.listed, o) {
-		s.listed, o.fresh = append(s.listed, o), append(o.fresh, s)
+	o.wanted = o.wanted[:0]
+}
+
+func readWanted(in *bitio.Reader, keys []uint32) []uint32 {
+	for range in.Count(netid.MaxIndex, 1) {
+		keys = append(keys, uint32(in.Count(netid.MaxIndex, 0)))
 	}
+	return keys
 }
 
-func (o *outStream) unlist(s *Subject) {
-	s.listed = slices.DeleteFunc(s.listed, func(other *outStream) bool { return other == o })
-}
-
-func (o *outStream) reset() {
-	for _, s := range append(o.list, o.fresh...) {
-		o.unlist(s)
-	}
-	o.list, o.fresh, o.restart = nil, nil, true
-}
-
-func (o *outStream) idle() bool { return len(o.list)+len(o.fresh) == 0 }
-
-func (o *outStream) write(w *bitio.Writer, tick, span netid.Tick) {
+func (o *outStream) write(w *bitio.Writer, span uint32) {
 	o.serial++
 	w.Bool(o.restart)
-	writeNumbers(w, o.serial, uint64(span))
-	o.restart = false
-	o.list = slices.DeleteFunc(o.list, func(s *Subject) bool {
-		switch {
-		case s.Tick != tick || !slices.Contains(s.wanted, o):
-			w.Small(uint64(max(s.Fate, Far)))
-			o.unlist(s)
-			return true
-		case s.anew:
-			w.Small(uint64(whole))
-			s.writeWhole(w)
-		default:
-			w.Small(uint64(Present))
-			s.writeMiss(w)
-		}
-		return false
-	})
-	w.Sized(uint64(len(o.fresh)))
-	for _, s := range o.fresh {
-		s.writeWhole(w)
+	writeNumbers(w, o.serial, uint64(span), uint64(len(o.ended)))
+	for _, e := range o.ended {
+		w.Sized(uint64(e.key))
+		w.Write(uint64(e.fate), 2)
 	}
-	o.list = append(o.list, o.fresh...)
-	clear(o.fresh)
-	o.fresh = o.fresh[:0]
-}
-
-func (s *Subject) writeWhole(w *bitio.Writer) {
-	s.write(w)
-	writeLanes(w, s.Speed)
-}
-
-func (s *Subject) writeMiss(w *bitio.Writer) {
-	if w.Bool(s.hit) {
-		return
+	writeNumbers(w, uint64(o.gapBits), uint64(o.named))
+	appendBits(w, &o.names)
+	appendBits(w, &o.updates)
+	if o.restart = false; o.named > 0 {
+		o.gapBits = uint(bits.Len32(o.next / uint32(o.named) / 2))
 	}
-	writeLanes(w, s.miss)
-	for i, changed := range s.blobs {
-		if w.Bool(changed) {
-			wire.WritePayload(w, s.Blobs[i], 0)
-		}
-	}
+	o.clear()
 }
 
 // inStream is the ghosts that come from one zone.
 type inStream struct {
-	list   []*Track
+	// list is in the order of the keys.
+	list   []entry
 	serial uint64
 	// broken says that a frame was lost, so that only one which stands alone will do.
 	broken bool
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched uint64
 }
 
-// read takes a frame, and hands came each entity that is new to the list. One that leaves it is given its Fate.
-func (s *inStream) read(in *bitio.Reader, types *Types, tick netid.Tick, came func(*Track)) {
-	restart, serial, span := in.Bool(), in.Sized(), netid.Tick(in.Sized())
+type entry struct {
+	key   uint32
+	track *Track
+}
+
+func find(list []entry, key uint32) (int, bool) {
+	return slices.BinarySearchFunc(list, key, func(e entry, key uint32) int { return cmp.Compare(e.key, key) })
+}
+
+// read takes a frame into the news.
+func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
+	restart, serial, span := in.Bool(), in.Sized(), spanOf(netid.Tick(in.Sized()))
 	switch {
 	case serial <= s.serial:
 		return
 	case restart:
-		for _, t := range s.list {
-			t.Fate = Moved // if it is not in this frame, it may be in another zone's
+		for _, e := range s.list {
+			e.track.Fate = Moved // if it is not in this frame, it may be in another zone's
+			news.Changed = append(news.Changed, e.track)
 		}
-		s.list, s.broken = nil, false
+		s.list = nil
 	case s.broken || serial != s.serial+1:
 		s.broken = true
 		return
 	}
 	s.serial = serial
-	s.list = slices.DeleteFunc(s.list, func(t *Track) bool {
-		switch fate := Fate(min(in.Small(), uint64(Died))); {
-		case in.Failed():
-		case fate == Present:
-			t.readMiss(in)
-		case fate == whole:
-			t.readWhole(in, types)
-		default:
-			t.Fate = fate
-		}
-		t.Tick, t.Span = tick, span
-		return t.Fate != Present
-	})
-	for range in.Count(netid.MaxIndex, 8) {
-		t := &Track{Tick: tick, Span: span}
-		if t.readWhole(in, types); !in.Failed() && t.ID != 0 {
-			s.list = append(s.list, t)
-			came(t)
+	s.readEnded(in, news)
+	first := len(news.Changed)
+	s.readNames(in, news)
+	named := news.Changed[first:]
+	for _, t := range named {
+		s.fetched += t.Fetch()
+	}
+	for i := 0; i < len(named) && !in.Failed(); i++ {
+		t, fresh := named[i], named[i].Layout == nil
+		t.Tick = news.Tick
+		if t.read(in, types, span); fresh && !in.Failed() {
+			news.Ghosts = append(news.Ghosts, t)
 		}
 	}
+	s.insert(news.Ghosts)
 	s.broken = in.Failed()
 }
 
-func (t *Track) readWhole(in *bitio.Reader, types *Types) {
-	var b Body
-	b.read(in, types)
-	n := len(b.Lanes)
-	both := append(b.Lanes, make([]int64, n)...)
-	b.Lanes = both[:n]
-	speed := both[n:]
-	if readLanes(in, speed); t.ID != 0 && t.ID != b.ID {
-		in.Fail()
+func (s *inStream) readEnded(in *bitio.Reader, news *News) {
+	first := len(s.list)
+	for range in.Count(len(s.list), 3) {
+		at, found := find(s.list, uint32(in.Sized()))
+		fate := Fate(in.Read(2))
+		if !found || fate == Present || s.list[at].track == nil {
+			in.Fail()
+			break
+		}
+		s.list[at].track.Fate = fate
+		news.Changed, s.list[at].track, first = append(news.Changed, s.list[at].track), nil, min(first, at)
 	}
-	if !in.Failed() {
-		t.Body, t.Speed, t.Changed = b, speed, Everything
+	s.list = s.list[:first+len(slices.DeleteFunc(s.list[first:], func(e entry) bool { return e.track == nil }))]
+}
+
+// leastWhole is under the bits of any update that stands alone.
+const leastWhole = 8
+
+// readNames makes a track with no layout for each key that is new.
+func (s *inStream) readNames(in *bitio.Reader, news *News) {
+	rest, key, fresh, gapBits := s.list, uint64(0), 0, uint(in.Count(32, 0))
+	for range in.Count(netid.MaxIndex, 2) {
+		if key += min(in.Rice(gapBits), netid.MaxIndex+1); key > netid.MaxIndex || in.Failed() {
+			in.Fail()
+			return
+		}
+		for len(rest) > 0 && rest[0].key < uint32(key) {
+			rest = rest[1:]
+		}
+		if len(rest) > 0 && rest[0].key == uint32(key) {
+			news.Changed = append(news.Changed, rest[0].track)
+		} else {
+			news.Changed = append(news.Changed, &Track{Key: uint32(key)})
+			if fresh++; fresh*leastWhole > in.Left() {
+				in.Fail()
+			}
+		}
+		key++
 	}
 }
 
-func (t *Track) readMiss(in *bitio.Reader) {
-	if !in.Bool() {
-		readLanes(in, t.Speed)
-		for i := range t.Blobs {
-			if in.Bool() {
-				wire.ReadPayload(in, &t.Blobs[i], 0)
-				t.Changed = Everything
-			}
-		}
-	}
-	for i, part := range t.Layout.Parts {
-		for lane := part.Lane; lane < part.End; lane++ {
-			if speed := t.Speed[lane]; speed != 0 {
-				t.Lanes[lane], t.Changed = t.Lanes[lane]+speed, t.Changed|PartBit(i)
-			}
-		}
+// insert merges in tracks that are in order, from the end, so that each entry moves once.
+func (s *inStream) insert(tracks []*Track) {
+	end := len(s.list)
+	s.list = slices.Grow(s.list, len(tracks))[:end+len(tracks)]
+	for i, t := range slices.Backward(tracks) {
+		at, _ := find(s.list[:end], t.Key)
+		copy(s.list[at+i+1:], s.list[at:end])
+		s.list[at+i], end = entry{t.Key, t}, at
 	}
 }

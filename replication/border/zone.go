@@ -12,7 +12,7 @@ import (
 
 const (
 	// revision rises with any change to what a packet's bits mean.
-	revision = 1
+	revision = 2
 	// silence is the ticks after which a neighbour is a wall.
 	silence = 30
 	// repeatAfter is the ticks between two sendings of the map, or two restarts of a stream.
@@ -59,6 +59,15 @@ type Zone struct {
 	storedTick netid.Tick
 	out        bitio.Writer
 	in         bitio.Reader
+
+	// shows counts the calls of Show, and forgotten is for Forgotten.
+	shows     uint64
+	forgotten bool
+	// update is the last that was made, in a send whose usual span is span.
+	update bitio.Writer
+	span   uint32
+	// last has the lists that each packet's news use again.
+	last News
 }
 
 // peer is what a zone knows of another.
@@ -149,26 +158,6 @@ func (z *Zone) Advance(tick netid.Tick) {
 	}
 }
 
-// Show has this send's frame to a zone hold an entity, which must have been updated for it. It reports whether the zone is up.
-func (z *Zone) Show(zone int, s *Subject) bool {
-	up := z.Up(zone)
-	if up {
-		z.peers[zone].out.offer(s)
-	}
-	return up
-}
-
-// Shown yields the zones that an entity was shown to at its last update.
-func (z *Zone) Shown(s *Subject, yield func(zone int)) {
-	for i := range z.peers {
-		for _, o := range s.wanted {
-			if o == &z.peers[i].out {
-				yield(i)
-			}
-		}
-	}
-}
-
 // Notes returns what the next packet tells a zone.
 func (z *Zone) Notes(zone int) *Notes { return &z.peers[zone].notes }
 
@@ -193,7 +182,7 @@ func (z *Zone) meet(p *peer, incarnation uint64) {
 	if incarnation <= p.incarnation {
 		return
 	}
-	p.out.reset()
+	z.restartStream(&p.out)
 	p.incarnation, p.tick, p.running, p.knows, p.greeted, p.question = incarnation, 0, false, false, false, question{}
 	p.post.acked, p.post.sent, p.post.backoff, p.in.serial = 0, 0, 0, 0
 	z.askAgain()
@@ -211,8 +200,8 @@ func (z *Zone) Flush(send func(zone int, packet []byte)) {
 	for i := range z.peers {
 		p := &z.peers[i]
 		if !z.Up(i) {
-			if p.downAt = z.tick; !p.out.idle() {
-				p.out.reset()
+			if p.downAt = z.tick; p.out.count > 0 || p.out.due() {
+				z.restartStream(&p.out)
 			}
 		}
 		if i != z.Self && (z.neighbours[i] || i == z.turn || z.owes(i, p)) {
@@ -225,7 +214,7 @@ func (z *Zone) Flush(send func(zone int, packet []byte)) {
 }
 
 func (z *Zone) owes(zone int, p *peer) bool {
-	return !p.greeted || p.post.owed || !p.out.idle() || !p.notes.empty() || z.asks(p) || z.answers(p) ||
+	return !p.greeted || p.post.owed || p.out.due() || !p.notes.empty() || z.asks(p) || z.answers(p) ||
 		p.toldMap != z.Map.digest || p.in.broken && z.Up(zone) || z.phase == running && p.post.due(z.tick) && p.running
 }
 
@@ -248,8 +237,9 @@ func (z *Zone) write(zone int, p *peer) {
 	p.post.write(w, z.tick, z.phase == running && p.running)
 	p.notes.write(w)
 	p.notes = Notes{}
+	p.out.writeWanted(w)
 	if w.Bool(z.phase == running && z.Up(zone)) {
-		p.out.write(w, z.tick, z.tick-z.before)
+		p.out.write(w, z.span)
 	}
 }
 
@@ -268,10 +258,13 @@ type News struct {
 	Tick    netid.Tick
 	Letters []Letter
 	Notes
-	Ghosts []*Track
+	// Ghosts are new to the sender's stream. Changed has every track with an update or a Fate.
+	Ghosts, Changed []*Track
+	// Wanted are the keys of the subjects that the sender wants on every send.
+	Wanted []uint32
 }
 
-// Receive takes a packet. What it returns counts even with an error.
+// Receive takes a packet. What it returns counts even with an error, and is valid until the next.
 func (z *Zone) Receive(packet []byte) (news News, err error) {
 	in := &z.in
 	in.Reset(packet)
@@ -297,7 +290,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	p.post.hear(received, covered, z.tick)
 	if broken && z.tick >= p.restartedAt+repeatAfter {
 		p.restartedAt = z.tick
-		p.out.reset()
+		z.restartStream(&p.out)
 	}
 	if in.Bool() {
 		z.Map.read(in)
@@ -313,9 +306,11 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	if news.read(in, z.Types); !open || in.Failed() {
 		news.Notes = Notes{}
 	}
+	news.Changed, news.Wanted = z.last.Changed[:0], readWanted(in, z.last.Wanted[:0])
 	if in.Bool() && open {
-		p.in.read(in, z.Types, tick, func(t *Track) { news.Ghosts = append(news.Ghosts, t) })
+		p.in.read(in, z.Types, &news)
 	}
+	z.last.Changed, z.last.Wanted = news.Changed, news.Wanted
 	if in.Failed() {
 		return news, wire.ErrMalformed
 	}

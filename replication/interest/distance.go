@@ -42,9 +42,10 @@ func (m *motion) init(ranges *Ranges) {
 	}
 }
 
-func (m *motion) note(slot store.Slot, from, to *Point) {
+// note takes a step, and the square of its length.
+func (m *motion) note(slot store.Slot, from, to *Point, step float64) {
 	// Between captures an entity can move more than once.
-	if step := from.squaredDistance(to); step <= m.jump && m.capturing {
+	if step <= m.jump && m.capturing {
 		m.stride = max(m.stride, step)
 	} else if *from != *to {
 		m.events = append(m.events, event{from: *from, slot: slot})

@@ -64,6 +64,8 @@ type Scene struct {
 	settled   buffer.Marks
 	grid      grid
 	motion    motion
+	// leashes is nil unless the scene is a zone's.
+	leashes *leashes
 }
 
 // NewScene returns the scene of an empty store.
@@ -83,6 +85,9 @@ func (s *Scene) Add(slot store.Slot) {
 	s.places, s.traits = buffer.Grow(s.places, int(slot)+1), buffer.Grow(s.traits, int(slot)+1)
 	s.rooms.move(slot, s.traits[slot].Room, 0)
 	delete(s.veils, slot)
+	if s.leashes != nil {
+		s.leashes.add(slot)
+	}
 	s.places[slot], s.traits[slot] = place{flags: s.places[slot].flags & touched}, Traits{}
 }
 
@@ -129,11 +134,14 @@ func (s *Scene) Place(slot store.Slot, to Point) {
 		}
 		to = Point{X: math.Inf(1)}
 	}
-	if was {
-		s.motion.note(slot, &p.position, &to)
-	} else {
+	switch {
+	case !was:
 		p.flags |= placed
 		s.touch(slot)
+	case s.leashes == nil:
+		s.motion.note(slot, &p.position, &to, p.position.squaredDistance(&to))
+	default:
+		s.leashes.pull(&s.motion, slot, &p.position, &to)
 	}
 	p.position, p.flags = to, p.flags&^lastSeen
 	s.grid.move(slot, &to, p.instance, was)
@@ -186,6 +194,9 @@ func (s *Scene) Commit() {
 		}
 		if s.ranges != nil && (p.flags&placed != 0 || dead) {
 			m.events = append(m.events, event{from: p.position, slot: slot})
+		}
+		if s.leashes != nil {
+			s.leashes.strays = append(s.leashes.strays, Stray{Slot: slot})
 		}
 	}
 	for i := range m.events {

@@ -53,6 +53,7 @@ type View struct {
 	moved, rescan bool
 	scratch       *Scratch
 	watches       watches
+	lookout       lookout
 }
 
 // NewView returns a view that sees nothing until its first Update.

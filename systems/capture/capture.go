@@ -195,6 +195,15 @@ func (c *Capture) place(slot store.Slot, e world.Entity) {
 	c.scene.Add(slot)
 	c.entities = buffer.Grow(c.entities, int(slot)+1)
 	c.entities[slot] = entity{entity: e}
+	if stirred := &c.quantizer.stirred; *stirred != nil {
+		*stirred = buffer.Grow(*stirred, int(slot>>6)+1)
+	}
+}
+
+// Stirred starts a set that gains each entity whose components may have changed, by however little. The store must be empty. The caller clears the bits.
+func (c *Capture) Stirred() *buffer.Bitmap {
+	c.quantizer.stirred = make(buffer.Bitmap, 1)
+	return &c.quantizer.stirred
 }
 
 func (c *Capture) remove(id netid.ID) {

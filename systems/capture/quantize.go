@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/internal/workers"
 	"github.com/aethernet-go/aether/replication/interest"
@@ -28,6 +29,8 @@ type quantizer struct {
 	store *store.Store
 	scene *interest.Scene
 	pool  *workers.Pool
+	// stirred is nil unless someone has asked for it.
+	stirred buffer.Bitmap
 
 	table  *table
 	from   *source
@@ -192,9 +195,16 @@ func (q *quantizer) rewrite(c *chunk) {
 	c.done.Store(true)
 }
 
+func (q *quantizer) stir(slot store.Slot) {
+	if q.stirred != nil {
+		q.stirred.Set(slot)
+	}
+}
+
 func (q *quantizer) settle(c *chunk) {
 	from := q.from
 	for _, it := range c.rewritten {
+		q.stir(it.slot)
 		if it.outcome != store.Unchanged {
 			q.store.Revised(it.slot, it.outcome)
 		}

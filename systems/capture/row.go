@@ -34,6 +34,7 @@ func (c *Capture) captureRow(from *source, row int, e world.Entity, changed chan
 		return
 	}
 	index := c.world.IDs.Slot(e)
+	c.quantizer.stir(index)
 	if changed&ruling != 0 {
 		c.rule(from, row, id)
 	}

@@ -7,7 +7,6 @@ import (
 
 	arche "github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
@@ -33,7 +32,8 @@ type bodies struct {
 	components []*registry.Component
 	carried    int
 	join       int
-	managed    arche.Mask
+	// managed are those of entities, and shown those of ghosts.
+	managed, shown arche.Mask
 
 	forms    map[*border.Layout]*form
 	byMask   [2]map[arche.Mask]*form
@@ -41,7 +41,6 @@ type bodies struct {
 	encoder  schema.Encoder
 	decoder  schema.Decoder
 	digester schema.Digester
-	scratch  border.Body
 }
 
 // form is a layout of components.
@@ -51,8 +50,6 @@ type form struct {
 	mask       arche.Mask
 	// located, teleported and relation are the places of those among the parts, or -1.
 	located, teleported, relation int
-	// size is that of a ghost's shadow.
-	size int
 }
 
 func newBodies(w *world.World, names *members, registered *Registered) *bodies {
@@ -62,12 +59,13 @@ func newBodies(w *world.World, names *members, registered *Registered) *bodies {
 		c := &registry.Component{ID: w.Types.TypeID(t.GoType)}
 		c.Type, b.components = t, append(b.components, c)
 	}
-	for _, c := range b.components {
+	for i, c := range b.components {
 		if c.Resource {
 			b.types.Add("resource "+c.Name, c.Type)
 		} else {
 			b.types.Add("component "+c.Name, c.Type)
 			b.managed.Set(c.ID, true)
+			b.shown.Set(c.ID, i < b.carried)
 		}
 	}
 	if w.Types.Join != nil {
@@ -102,7 +100,7 @@ func (b *bodies) formOf(layout *border.Layout) *form {
 		case c.Relation && !c.Resource:
 			f.relation = i
 		}
-		if f.components, f.size = append(f.components, c), f.size+int(c.Size); !c.Resource {
+		if f.components = append(f.components, c); !c.Resource {
 			f.mask.Set(c.ID, true)
 		}
 	}
@@ -186,29 +184,6 @@ func (b *bodies) packPart(into *border.Body, part *border.Part, t *schema.Type, 
 			into.Blobs[at] = payload.Clone()
 		}
 	}
-}
-
-// sample updates an entity's subject for a send.
-func (b *bodies) sample(m *member, tick, before netid.Tick) {
-	if m.subject == nil {
-		m.subject, m.form = new(border.Subject), nil
-	}
-	s, old, now := m.subject, m.form, &b.scratch
-	if mask := b.world.Mask(m.entity); old == nil || mask != m.mask {
-		m.mask, m.form = mask, b.formFor(mask, false)
-	}
-	f := m.form
-	now.ID, now.Epoch, now.Layout, now.Lanes, now.Blobs = m.id, m.epoch, f.Layout, buffer.Resize(now.Lanes, f.Lanes), buffer.Resize(now.Blobs, f.Blobs)
-	if f == old {
-		copy(now.Lanes, s.Lanes)
-		copy(now.Blobs, s.Blobs)
-	} else {
-		b.rest(now)
-		clear(now.Blobs)
-		m.digests = make([]uint64, f.Blobs)
-	}
-	b.pack(now, m.entity, f, m.digests)
-	s.Update(now, tick, before, old != nil && (f.lane(now, f.teleported, 2) != old.lane(&s.Body, old.teleported, 2) || f.lane(now, f.relation, 1) != old.lane(&s.Body, old.relation, 1)))
 }
 
 // lane returns a lane that lies so far before the end of a part, or zero if there is no such part.

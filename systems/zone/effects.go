@@ -25,7 +25,7 @@ type played struct {
 	zone int
 	sent netid.Tick
 	// subject outlasts a source that dies in the same tick.
-	subject *border.Subject
+	subject *subject
 }
 
 // sending returns the tick of the next send.
@@ -48,7 +48,7 @@ func (es *effects) pass() {
 			p.subject = m.subject
 		}
 		if p.subject != nil && p.zone == es.config.Number {
-			es.border.Shown(p.subject, func(zone int) {
+			es.border.Shown(&p.subject.Subject, func(zone int) {
 				notes := es.border.Notes(zone)
 				notes.Effects = append(notes.Effects, p.Effect)
 			})

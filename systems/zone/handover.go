@@ -32,13 +32,21 @@ func (s *survey) handOver() {
 		}
 	}
 	s.recall()
-	for zone := range s.parcels {
-		if parcel := &s.parcels[zone]; len(parcel.Bodies)+len(parcel.Players) > 0 {
-			s.border.Post(zone, parcel)
-			*parcel = border.Letter{}
-		}
+	for _, zone := range s.addressed {
+		s.border.Post(zone, &s.parcels[zone])
+		s.parcels[zone] = border.Letter{}
 	}
+	s.addressed = s.addressed[:0]
 	s.players.reply()
+}
+
+// parcel returns a zone's hand-over, to which something must be added.
+func (s *survey) parcel(zone int) *border.Letter {
+	l := &s.parcels[zone]
+	if len(l.Bodies)+len(l.Players) == 0 {
+		s.addressed = append(s.addressed, zone)
+	}
+	return l
 }
 
 // handGroup hands over an entity with its children, unless a player who moves with one of them cannot yet.
@@ -65,7 +73,8 @@ func (s *survey) handPlayer(t *traveller, zone int) {
 			s.slots = s.scene.Family(s.slots, root)
 		}
 	}
-	s.parcels[zone].Players = append(s.parcels[zone].Players, s.players.depart(t, zone))
+	parcel := s.parcel(zone)
+	parcel.Players = append(parcel.Players, s.players.depart(t, zone))
 }
 
 func (s *survey) within(slot store.Slot, zone int) bool {
@@ -86,19 +95,19 @@ func (s *survey) handSlots(zone int) {
 		if m.state != owned {
 			continue
 		}
-		if m.subject == nil || m.subject.Tick != s.tick {
-			s.bodies.sample(m, s.tick, s.before)
+		if m.subject == nil {
+			s.subjects.sample(s.subjects.of(m), border.Step{Tick: s.tick, Before: s.before})
 		}
-		epoch := nextEpoch(m.epoch, s.tick)
-		s.parcels[zone].Bodies = append(s.parcels[zone].Bodies, s.bodies.whole(e, m.id, epoch))
-		s.players.noteOwners(&s.parcels[zone], e)
-		m.subject.Fate = border.Moved
-		track := m.subject.Track
-		track.Epoch, m.subject = epoch, nil
-		s.ghosts.follow(m, &track, zone)
+		parcel, track := s.parcel(zone), m.subject.Clone()
+		track.Epoch, track.Fate = nextEpoch(m.epoch, s.tick), border.Moved
+		parcel.Bodies = append(parcel.Bodies, s.bodies.whole(e, m.id, track.Epoch))
+		s.players.noteOwners(parcel, e)
+		m.subject.Fate, m.subject = border.Moved, nil
+		s.ghosts.follow(m, track, zone)
+		s.notice(m)
 		s.world.Toggle(e, s.members.tag, true)
 		s.stats.Departures++
-		s.border.Load--
+		s.count(slot, false)
 	}
 }
 
@@ -125,7 +134,7 @@ func (z *Zone) takeOver(l *border.Letter, from int) {
 	if from != z.config.Number {
 		for _, m := range taken {
 			// So that its first update gives a speed.
-			z.bodies.sample(m, l.Tick, l.Tick)
+			z.subjects.sample(z.subjects.of(m), border.Step{Tick: l.Tick, Before: l.Tick})
 		}
 		if z.stats.Arrivals += uint64(len(taken)); l.Tick+1 < z.world.App.Tick() {
 			z.stats.Late += uint64(len(taken))
@@ -159,7 +168,9 @@ func (z *Zone) own(body *border.Body) *member {
 	z.bodies.restructure(m.entity, f)
 	z.world.Toggle(m.entity, z.members.tag, false)
 	z.server.Adopt(m.entity, m.id)
-	m.state, m.epoch, m.track, m.form, m.shadow = owned, body.Epoch, nil, nil, nil
+	z.ghosts.release(m)
+	z.survey.notice(m)
+	m.state, m.epoch = owned, body.Epoch
 	z.bodies.write(m.entity, f, body, border.Everything)
 	return m
 }

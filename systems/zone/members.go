@@ -38,17 +38,13 @@ type member struct {
 	// used is the tick at which it was last named.
 	used netid.Tick
 
-	// An owned one is shown as its subject. The form is that of its components, which are mask.
-	subject *border.Subject
-	mask    arche.Mask
-	form    *form
-	digests []uint64
+	// An owned one is shown as its subject.
+	subject *subject
 
-	// A ghost follows a track of an incarnation of its zone. shadow is its values as they were last written.
-	track         *border.Track
-	incarnation   uint64
-	shadow        []byte
-	listed, eased bool
+	// A ghost follows a track of an incarnation of its zone, which may have ended. holder is its place among the ghosts.
+	holder      uint32
+	incarnation uint64
+	endedAt     netid.Tick
 }
 
 // members finds entities by their IDs in the whole world.
@@ -123,20 +119,20 @@ func (ms *members) own(e world.Entity, id netid.ID) *member {
 
 func (ms *members) bind(m *member, e world.Entity) {
 	ms.byEntity = buffer.Grow(ms.byEntity, int(e.ID())+1)
-	m.entity, m.form, ms.byEntity[e.ID()] = e, nil, m
+	m.entity, ms.byEntity[e.ID()] = e, m
 }
 
 func (ms *members) drop(m *member) {
 	if m.subject != nil {
 		m.subject.Fate = border.Died
 	}
-	m.state, m.subject, m.track, m.shadow = dropped, nil, nil, nil
+	m.state, m.subject = dropped, nil
 	delete(ms.byID, m.id)
 }
 
 // strip makes a ghost a stub.
 func (ms *members) strip(m *member) {
-	m.state, m.track, m.form, m.shadow, m.used = stub, nil, nil, nil, ms.now()
+	m.state, m.used = stub, ms.now()
 	if ms.world.Alive(m.entity) {
 		ms.world.Toggle(m.entity, ms.tag, true)
 		ms.world.Remove(m.entity, slices.DeleteFunc(ms.world.Ids(m.entity), func(id arche.ID) bool { return id == ms.tag })...)

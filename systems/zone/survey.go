@@ -3,33 +3,57 @@ package zone
 import (
 	"math"
 
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/store"
 )
 
-// survey goes over the entities of a captured tick, and finds those that concern other zones.
+// survey finds the entities of a captured tick that concern other zones. It looks only at those that may have crossed a line.
 type survey struct {
 	*env
 	players *players
 	ghosts  *ghosts
 
 	tick, before netid.Tick
-	near         []border.Near
+	mapVersion   int
+	// restless are to be looked at in the next survey, and listed in this one. seen has the roots that were.
+	restless, listed []store.Slot
+	seen             buffer.Marks
+	// mine has the entities that count as the zone's load.
+	mine  buffer.Bitmap
+	near  []border.Near
+	zones []int
 	// anchors are the roots of the groups with which players move.
 	anchors map[store.Slot]bool
 	leaving []departure
 	// walled are near a zone that is down.
-	walled []*member
-	// parcels are this send's hand-overs, by zone.
-	parcels []border.Letter
-	slots   []store.Slot
-	riders  []*traveller
+	walled []*subject
+	// parcels are this send's hand-overs, by zone, and addressed the zones that have one.
+	parcels   []border.Letter
+	addressed []int
+	slots     []store.Slot
+	riders    []*traveller
 }
 
 type departure struct {
 	root store.Slot
 	zone int
+}
+
+// finding is what a look at an entity came to.
+type finding struct {
+	// slack is how far it can move before the next look. A restless one is looked at on every send.
+	slack            float64
+	restless, urgent bool
+}
+
+// notice has the next survey look at an entity that has changed zones.
+func (s *survey) notice(m *member) {
+	if slot := s.store.Slot(m.id); s.store.Alive(m.id) {
+		s.scene.Leash(slot, 0)
+		s.restless = append(s.restless, slot)
+	}
 }
 
 func (s *survey) run(tick, before netid.Tick) {
@@ -40,78 +64,145 @@ func (s *survey) run(tick, before netid.Tick) {
 			s.anchors[s.scene.Root(s.store.Slot(t.anchor))] = true
 		}
 	}
-	count := 0
-	for slot := range s.store.Slots() {
-		if s.store.Dead(slot) {
-			continue
+	slots := s.store.Slots()
+	s.mine = buffer.Grow(s.mine, int(slots>>6)+1)
+	s.seen.Reset(int(slots))
+	s.subjects.grow(slots)
+	s.listed, s.restless = s.restless, s.listed[:0]
+	for _, stray := range s.scene.Strays() {
+		if m := s.members.of(s.capture.Entity(stray.Slot)); m != nil && m.subject != nil {
+			s.subjects.strayed(m.subject, float64(stray.Step), tick-before)
 		}
-		root := s.scene.Root(slot)
-		at, placed := s.scene.Position(slot)
-		x, y := s.plane(at)
-		if traits := s.scene.Traits(root); placed && traits.Owner == 0 && !traits.Always && s.config.Map.Inner(x, y) {
-			count++
-			continue
-		}
-		e := s.capture.Entity(slot)
-		if m := s.members.of(e); !e.IsZero() && (m == nil || m.state == owned) && s.world.Alive(e) {
-			count++
-			s.look(slot, root, placed, x, y)
+		s.listed = append(s.listed, stray.Slot)
+	}
+	if s.border.Forgotten() || s.mapVersion != s.config.Map.Version {
+		s.mapVersion, s.listed = s.config.Map.Version, s.listed[:0]
+		for slot := range slots {
+			s.listed = append(s.listed, slot)
 		}
 	}
-	s.border.Load = count
+	for _, slot := range s.listed {
+		if root := s.scene.Root(slot); s.seen.Add(root) {
+			s.lookAtGroup(root)
+		}
+	}
+	s.subjects.send(tick, before)
 }
 
-func (s *survey) look(slot, root store.Slot, placed bool, x, y float64) {
-	traits, outside := s.scene.Traits(root), 0.0
+func (s *survey) lookAtGroup(root store.Slot) {
+	all := finding{slack: math.Inf(1)}
+	s.slots = s.scene.Family(s.slots[:0], root)
+	for _, slot := range s.slots {
+		s.subjects.tidy(slot)
+		if s.count(slot, s.owns(slot)) {
+			s.look(slot, root, &all)
+		}
+	}
+	for _, slot := range s.slots {
+		s.scene.Leash(slot, all.slack)
+	}
+	if all.restless {
+		s.restless = append(s.restless, s.slots...)
+	}
+}
+
+// owns reports whether a slot has one of the zone's own entities, which has been captured.
+func (s *survey) owns(slot store.Slot) bool {
+	if s.store.Dead(slot) || s.store.Current(slot, false).Shape == nil {
+		return false
+	}
+	e := s.capture.Entity(slot)
+	m := s.members.of(e)
+	return (m == nil || m.state == owned) && s.world.Alive(e)
+}
+
+func (s *survey) count(slot store.Slot, mine bool) bool {
+	if was := s.mine.Has(slot); mine && !was {
+		s.mine.Set(slot)
+		s.border.Load++
+	} else if was && !mine {
+		s.mine.Clear(slot)
+		s.border.Load--
+	}
+	return mine
+}
+
+// look adds what it finds to what was found of those above the entity in its group.
+func (s *survey) look(slot, root store.Slot, f *finding) {
+	traits, outside, grid := s.scene.Traits(root), 0.0, s.config.Map
+	at, placed := s.scene.Position(slot)
+	x, y := s.plane(at)
 	if s.near = s.near[:0]; placed {
-		s.near, outside = s.config.Map.Around(s.near, x, y)
+		s.near, outside = grid.Around(s.near, x, y)
+		f.slack = min(f.slack, grid.Slack(x, y, s.config.Hysteresis, s.config.Contact))
 	}
 	var owner *traveller
 	if traits.Owner != 0 {
-		owner = s.players.here[traits.Owner]
-	}
-	if owner != nil && root == slot {
-		owner.owned = append(owner.owned, slot)
-	}
-	everywhere := (traits.Always || !placed) && !traits.OwnerOnly
-	if len(s.near) > 0 || everywhere || owner != nil && len(owner.visits) > 0 {
-		s.show(slot, root, everywhere, owner)
+		owner, f.restless = s.players.here[traits.Owner], true
 	}
 	if root != slot {
 		if m := s.members.of(s.capture.Entity(root)); m != nil && m.state == ghost {
-			s.leaving = append(s.leaving, departure{root, m.zone})
+			s.leaving, f.restless = append(s.leaving, departure{root, m.zone}), true
 		}
-		return
+	} else if owner != nil {
+		owner.owned = append(owner.owned, slot)
 	}
-	// What a player owns stays with the player, where the inputs are, for as long as it is within reach.
-	if outside > s.config.Hysteresis && (owner == nil || s.anchors[root] || math.IsInf(outside, 1)) {
-		s.leaving = append(s.leaving, departure{root, s.config.Map.Owner(s.config.Map.Index(x, y))})
+	if root == slot && outside > s.config.Hysteresis {
+		// What a player owns stays with the player, where the inputs are, for as long as it is within reach.
+		if f.restless = true; owner == nil || s.anchors[root] || math.IsInf(outside, 1) {
+			s.leaving = append(s.leaving, departure{root, grid.Owner(grid.Index(x, y))})
+		}
+	}
+	s.address((traits.Always || !placed) && !traits.OwnerOnly, owner, f)
+	s.show(slot, root, f)
+}
+
+// address lists the zones that get an entity.
+func (s *survey) address(everywhere bool, owner *traveller, f *finding) {
+	s.zones, f.urgent = s.zones[:0], f.urgent || everywhere
+	for _, near := range s.near {
+		s.zones, f.urgent = append(s.zones, near.Zone), f.urgent || near.Distance <= s.config.Contact
+	}
+	for zone := 0; everywhere && zone < s.config.Map.Zones; zone++ {
+		if zone != s.config.Number {
+			s.zones = append(s.zones, zone)
+		}
+	}
+	for i := 0; owner != nil && i < len(owner.visits); i++ {
+		s.zones = append(s.zones, owner.visits[i].zone)
 	}
 }
 
-func (s *survey) show(slot, root store.Slot, everywhere bool, owner *traveller) {
-	m, walled := s.members.own(s.capture.Entity(slot), s.store.ID(slot)), false
-	s.bodies.sample(m, s.tick, s.before)
-	for _, near := range s.near {
-		walled = !s.border.Show(near.Zone, m.subject) || walled
+func (s *survey) show(slot, root store.Slot, f *finding) {
+	e := s.capture.Entity(slot)
+	if len(s.zones) == 0 {
+		if m := s.members.of(e); m != nil && m.subject != nil {
+			m.subject.Fate = border.Far
+			s.border.Show(&m.subject.Subject, nil)
+			s.subjects.tidy(slot)
+			m.subject = nil
+		}
+		return
 	}
-	for zone := 0; everywhere && zone < s.config.Map.Zones; zone++ {
-		s.border.Show(zone, m.subject)
-	}
-	for i := 0; owner != nil && i < len(owner.visits); i++ {
-		s.border.Show(owner.visits[i].zone, m.subject)
-	}
-	if walled && root == slot && m.form.located >= 0 {
-		s.walled = append(s.walled, m)
+	sub := s.subjects.of(s.members.own(e, s.store.ID(slot)))
+	fresh, up := s.border.Show(&sub.Subject, s.zones)
+	f.slack, f.restless = min(f.slack, s.subjects.leash()), f.restless || !up
+	f.urgent = f.urgent || f.restless || sub.fast
+	s.subjects.list(sub, fresh, f.urgent)
+	for i := 0; !up && root == slot && i < len(s.near); i++ {
+		if !s.border.Up(s.near[i].Zone) {
+			s.walled = append(s.walled, sub)
+			break
+		}
 	}
 }
 
 // hold puts back what has gone further into a zone that is down.
 func (s *survey) hold() {
 	c := s.world.Types.Located
-	for _, m := range s.walled {
-		value := s.world.Get(m.entity, c.ID)
-		if m.state != owned || value == nil || s.world.Types.Attachment != nil && !s.world.Parent(m.entity).IsZero() {
+	for _, sub := range s.walled {
+		value := s.world.Get(sub.entity, c.ID)
+		if sub.Fate != border.Present || value == nil || sub.form == nil || sub.form.located < 0 || s.world.Types.Attachment != nil && !s.world.Parent(sub.entity).IsZero() {
 			continue
 		}
 		depth := s.depth(s.plane(s.world.Types.Locate(value)))
@@ -119,7 +210,7 @@ func (s *survey) hold() {
 			continue
 		}
 		c.Copy(c.Scratch[0], value)
-		s.bodies.unpack(c.Scratch[0], &m.form.Parts[m.form.located], &m.subject.Body)
+		s.bodies.unpack(c.Scratch[0], &sub.form.Parts[sub.form.located], &sub.Body)
 		if depth > s.depth(s.plane(s.world.Types.Locate(c.Scratch[0]))) {
 			c.Copy(value, c.Scratch[0])
 		}

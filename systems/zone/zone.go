@@ -38,6 +38,7 @@ type Config struct {
 	Map                  *border.Map
 	UseZ                 bool
 	Hysteresis, Approach float64
+	Contact              float64
 	SplitAt, MergeAt     int
 	SaveEvery            time.Duration
 	Checkpoint           []byte
@@ -56,16 +57,17 @@ type Stats struct {
 
 // env is what a zone's parts all work with.
 type env struct {
-	config  *Config
-	world   *world.World
-	server  *server.Server
-	store   *store.Store
-	scene   *interest.Scene
-	capture *capture.Capture
-	border  *border.Zone
-	members *members
-	bodies  *bodies
-	stats   Stats
+	config   *Config
+	world    *world.World
+	server   *server.Server
+	store    *store.Store
+	scene    *interest.Scene
+	capture  *capture.Capture
+	border   *border.Zone
+	members  *members
+	bodies   *bodies
+	subjects *subjects
+	stats    Stats
 }
 
 func (e *env) plane(p interest.Point) (x, y float64) {
@@ -106,7 +108,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e.bodies = newBodies(w, e.members, registered)
 	values := newValues(e.bodies, registered.PerPlayer)
 	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash)
-	z := &Zone{env: e, ghosts: ghosts{env: e}, mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
+	z := &Zone{env: e, ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
 	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
 		sessions: map[netid.ClientID]session{}, searches: map[netid.ClientID]*search{}}
 	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, anchors: map[store.Slot]bool{}, parcels: make([]border.Letter, config.Map.Zones)}
@@ -122,6 +124,8 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	starts, prefixes := e.border.Incarnation(config.Number)-1, uint64((1<<16-1)/config.Map.Zones)
 	prefix := 1 + starts%prefixes*uint64(config.Map.Zones) + uint64(config.Number)
 	e.store, e.scene, e.capture = s.JoinZone(naming{e.members, &z.players}, uint16(prefix), uint32(starts/prefixes%256)<<16)
+	e.subjects = &subjects{env: e, stirred: e.capture.Stirred()}
+	e.scene.UseLeashes()
 	e.capture.OnNews, s.OnPlay = z.noticeDeath, z.effects.note
 	events.Join, events.Leave = slices.Insert(events.Join, 0, z.players.join), append(events.Leave, z.players.leave)
 	w.OnReset(func() { w.App.Stop(errors.New("aether: a zone's world cannot be reset; despawn its entities instead")) })
@@ -143,6 +147,9 @@ func (c *Config) fit(ranges *interest.Ranges) error {
 		c.Hysteresis = ranges.Low / 20
 	}
 	c.Map.Reach = ranges.Low*(1+ranges.Hysteresis) + 2*c.Hysteresis
+	if c.Contact == 0 {
+		c.Contact = c.Hysteresis + ranges.Low/16
+	}
 	if c.Approach == 0 {
 		c.Approach = ranges.Low / 3
 	}
@@ -242,9 +249,8 @@ func (z *Zone) take(packet []byte) {
 	if err != nil {
 		z.world.Log.WarnOnce(err.Error(), "aether: a packet from another zone is ignored", "error", err)
 	}
-	for _, track := range news.Ghosts {
-		z.ghosts.claim(track, news.From)
-	}
+	z.ghosts.hear(&news)
+	z.subjects.want(news.Wanted)
 	z.effects.echo(&news, &z.players)
 	z.players.hear(&news)
 	for i := range news.Letters {
@@ -273,6 +279,7 @@ func (z *Zone) Depart() {
 	z.survey.run(tick, z.sent)
 	z.effects.pass()
 	z.survey.handOver()
+	z.ghosts.watch(tick)
 	z.players.answer()
 	z.balance(tick)
 	z.border.Flush(z.config.Host.Send)
@@ -302,7 +309,7 @@ func (z *Zone) Up(zone int) bool { return zone == z.config.Number && z.Running()
 // Stats returns the current figures.
 func (z *Zone) Stats() Stats {
 	stats := z.stats
-	stats.Entities, stats.Ghosts, stats.Sent = z.border.Load, len(z.ghosts.all), z.border.Sent
+	stats.Entities, stats.Ghosts, stats.Sent = z.border.Load, z.ghosts.count(), z.border.Sent
 	stats.Players, stats.Visitors = len(z.server.Players()), len(z.server.Visitors())
 	return stats
 }

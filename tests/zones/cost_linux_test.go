@@ -18,8 +18,11 @@ import (
 	"github.com/aethernet-go/aether/components"
 )
 
-// A zone of the benchmark is a square kilometre with 10,000 entities that all move, in which players see 100 m.
+// A zone of the benchmarks is a square kilometre with 10,000 entities that all move, in which players see 100 m.
 const side, perZone, sight = 1000.0, 10_000, 100
+
+// A round is the ticks in which all periodic work comes up once. Before the first there are warmRounds, in which histories fill.
+const round, warmRounds = 16, 7
 
 type roamer struct {
 	position *aether.Component[Position]
@@ -32,55 +35,83 @@ func threadTime() time.Duration {
 	return time.Duration(now.Nano())
 }
 
-// cost is an inner zone's frames, and the part of each that its borders took.
+// cost is the frames of one server: an inner zone, or one that is no zone.
 type cost struct {
-	*aethertest.World[roamer]
-	inner            *aethertest.Node[roamer]
+	server *aethertest.Node[roamer]
+	step   func(ticks int)
+	// starts are where the players start, by ID.
+	starts []Position
+	// frames has the mean frame of each round, and borders the part that the zone's own systems took.
 	frames, borders  []time.Duration
 	frame, forBorder time.Duration
+	before           aether.ZoneStats
 }
 
-// newCost makes a square of zones. With one, there are no borders and all else is the same.
+// newCost makes a square of zones. With one it makes a plain server, which has the same entities and players as an inner zone.
 func newCost(t testing.TB, across, players int) *cost {
-	middle, extent := across/2*across+across/2, side*float64(across)
-	options := aethertest.WorldOptions{Map: aether.ZoneMap{Cell: side, Columns: across, Rows: across}, Config: aether.Config{Workers: 1, MaxClients: 2000}, SaveEvery: time.Hour}
-	c := &cost{World: aethertest.NewWorld(t, options, func(app *aether.App, net *aether.Plugin, _ bool) roamer {
+	c, config := &cost{starts: make([]Position, 1)}, aether.Config{Workers: 1, MaxClients: 2000}
+	setup := func(app *aether.App, net *aether.Plugin) roamer {
 		g := roamer{aether.Replicate[Position](net), aether.Replicate[Velocity](net)}
 		g.position.Locate(aether.Interest{Low: sight}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
 		if net.IsServer() {
-			g.populate(app, net, across, extent)
+			g.populate(app, net, across)
+			net.OnJoin(func(player *aether.Client) {
+				e := player.Spawn(g.position.ID(), g.velocity.ID())
+				*g.position.Get(e), *g.velocity.Get(e) = c.starts[player.ID()], heading(rand.New(rand.NewPCG(uint64(player.ID()), 2)))
+			})
 		}
 		return g
-	})}
-	c.inner = c.Zones[middle]
-	c.Step(3)
-	// The neighbours have as many players for their area as far as those are near enough to visit.
-	rim, random := float64(min(across-1, 1))*sight/3, rand.New(rand.NewPCG(2, 3))
-	c.inner.Net.OnJoin(func(player *aether.Client) {
-		g, corner := c.inner.Game, float64(across/2)*side-rim
-		e := player.Spawn(g.position.ID(), g.velocity.ID())
-		*g.position.Get(e), *g.velocity.Get(e) = Position{corner + random.Float64()*(side+2*rim), corner + random.Float64()*(side+2*rim)}, heading(random)
-	})
-	for range int(float64(players) * (1 + 2*rim/side) * (1 + 2*rim/side)) {
-		c.Join(middle)
 	}
+	if across == 1 {
+		m := aethertest.New(t, aethertest.Options{Config: config}, setup)
+		c.server, c.step = m.Server, m.Step
+		c.scatter(0, 0, players, func(Position) { m.Join() })
+	} else {
+		options := aethertest.WorldOptions{Map: aether.ZoneMap{Cell: side, Columns: across, Rows: across}, Config: config, SaveEvery: time.Hour}
+		w := aethertest.NewWorld(t, options, func(app *aether.App, net *aether.Plugin, _ bool) roamer { return setup(app, net) })
+		c.server, c.step = w.Zones[across/2*across+across/2], w.Step
+		w.Step(3)
+		// The neighbours have as many players for their area, as far as those may want the inner zone's entities.
+		c.scatter(float64(across/2)*side, 1.25*sight, players, func(at Position) { w.Join(int(at.Y/side)*across + int(at.X/side)) })
+	}
+	c.step(warmRounds * round)
 	var start time.Duration
-	c.inner.App.AddHook(aether.Hook{Before: func(aether.SystemInfo) { start = threadTime() }, After: func(system aether.SystemInfo) {
+	c.server.App.AddHook(aether.Hook{Before: func(aether.SystemInfo) { start = threadTime() }, After: func(system aether.SystemInfo) {
 		took := threadTime() - start
 		if c.frame += took; slices.Contains([]string{"aether.arrive", "aether.wall", "aether.depart"}, system.Name) {
 			c.forBorder += took
 		}
 	}})
-	c.Step(10 + min(players, 50))
+	if across > 1 {
+		c.before = c.server.Net.Zone().Stats()
+	}
 	return c
 }
 
-func (g roamer) populate(app *aether.App, net *aether.Plugin, across int, extent float64) {
-	number := net.Zone().Number()
-	random := rand.New(rand.NewPCG(uint64(number), 1))
+// scatter starts players in the square of a zone, and at the same density in a rim around it.
+func (c *cost) scatter(corner, rim float64, players int, join func(Position)) {
+	random, width := rand.New(rand.NewPCG(2, 3)), side+2*rim
+	for len(c.starts) <= int(float64(players)*width*width/side/side) {
+		at := Position{random.Float64() * side, random.Float64() * side}
+		for len(c.starts) > players && min(at.X, at.Y) >= 0 && max(at.X, at.Y) < side {
+			at = Position{random.Float64()*width - rim, random.Float64()*width - rim}
+		}
+		at.X, at.Y = at.X+corner, at.Y+corner
+		c.starts = append(c.starts, at)
+		join(at)
+	}
+}
+
+func (g roamer) populate(app *aether.App, net *aether.Plugin, across int) {
+	column, row, extent := 0, 0, side*float64(across)
+	if zone := net.Zone(); zone != nil {
+		column, row = zone.Number()%across, zone.Number()/across
+	}
+	// Each zone starts by where it lies from the inner one, so that all sizes of world are the same around that.
+	random := rand.New(rand.NewPCG(uint64(column-across/2), uint64(row-across/2)))
 	for range perZone {
 		e := net.Spawn(g.position.ID(), g.velocity.ID())
-		*g.position.Get(e) = Position{(float64(number%across) + random.Float64()) * side, (float64(number/across) + random.Float64()) * side}
+		*g.position.Get(e) = Position{(float64(column) + random.Float64()) * side, (float64(row) + random.Float64()) * side}
 		*g.velocity.Get(e) = heading(random)
 	}
 	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
@@ -100,36 +131,63 @@ func heading(random *rand.Rand) Velocity {
 	return Velocity{5 * cos, 5 * sin}
 }
 
-func (c *cost) step() {
-	c.frame, c.forBorder = 0, 0
-	c.Step(1)
-	c.frames, c.borders = append(c.frames, c.frame), append(c.borders, c.forBorder)
+// compare runs two servers tick by tick in turn, on one core, so that both meet the same load and the same cold caches.
+// It returns by how many percent the second's frames are longer, in the median round.
+func compare(b *testing.B, first, second *cost) float64 {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	runtime.GC()
+	var ratios []float64
+	for b.Loop() {
+		for range round {
+			first.step(1)
+			second.step(1)
+		}
+		ratios = append(ratios, float64(second.frame)/float64(first.frame))
+		for _, c := range []*cost{first, second} {
+			c.frames, c.borders, c.frame, c.forBorder = append(c.frames, c.frame/round), append(c.borders, c.forBorder/round), 0, 0
+		}
+	}
+	return 100 * (median(ratios) - 1)
 }
 
-// typical is the median, in microseconds.
-func typical(times []time.Duration) float64 {
-	return float64(slices.Sorted(slices.Values(times))[len(times)/2].Microseconds())
+func median[T float64 | time.Duration](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// BenchmarkAnInnerZone runs a world of zones in turn with a lone one, on one core, and compares the CPU time of their frames. Give it -benchtime 30x.
+func (c *cost) bytesPerTick() float64 {
+	return float64(c.server.Net.Zone().Stats().Sent-c.before.Sent) / float64(len(c.frames)*round)
+}
+
+// BenchmarkAnInnerZone compares the CPU time of the middle one of nine zones with that of a plain server. Give it -benchtime 9x.
 func BenchmarkAnInnerZone(b *testing.B) {
-	for _, size := range [][2]int{{3, 0}, {10, 0}, {3, 100}} {
-		b.Run(fmt.Sprintf("zones=%d/players=%d", size[0]*size[0], size[1]), func(b *testing.B) {
-			runtime.LockOSThread()
-			defer runtime.UnlockOSThread()
-			lone, many := newCost(b, 1, size[1]), newCost(b, size[0], size[1])
-			runtime.GC()
-			before := many.inner.Net.Zone().Stats()
-			for b.Loop() {
-				lone.step()
-				many.step()
-			}
-			after, unzoned := many.inner.Net.Zone().Stats(), typical(lone.frames)-typical(lone.borders)
-			b.ReportMetric(typical(many.frames), "µs/frame")
-			b.ReportMetric(typical(many.borders), "µs/borders")
-			b.ReportMetric(100*(typical(many.frames)/unzoned-1), "%added")
-			b.ReportMetric(float64(after.Sent-before.Sent)/float64(b.N), "B/tick")
-			b.ReportMetric(float64(after.Ghosts), "ghosts")
+	for _, players := range []int{0, 100, 1000} {
+		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
+			plain, inner := newCost(b, 1, players), newCost(b, 3, players)
+			b.ReportMetric(compare(b, plain, inner), "%added")
+			b.ReportMetric(float64(median(plain.frames).Microseconds()), "µs/plain")
+			b.ReportMetric(float64(median(inner.frames).Microseconds()), "µs/frame")
+			b.ReportMetric(float64(median(inner.borders).Microseconds()), "µs/borders")
+			b.ReportMetric(inner.bytesPerTick(), "B/tick")
+			stats := inner.server.Net.Zone().Stats()
+			b.ReportMetric(float64(stats.Ghosts), "ghosts")
+			b.ReportMetric(float64(stats.Players), "players")
+			b.ReportMetric(float64(stats.Visitors), "visitors")
+		})
+	}
+}
+
+// BenchmarkAHundredZones compares an inner zone of 100, which have a million entities, with one of 9. Give it -benchtime 9x.
+func BenchmarkAHundredZones(b *testing.B) {
+	for _, players := range []int{0, 100} {
+		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
+			nine, hundred := newCost(b, 3, players), newCost(b, 10, players)
+			b.ReportMetric(compare(b, nine, hundred), "%longer")
+			b.ReportMetric(100*(hundred.bytesPerTick()/nine.bytesPerTick()-1), "%bytes")
+			b.ReportMetric(float64(median(nine.frames).Microseconds()), "µs/9")
+			b.ReportMetric(float64(median(hundred.frames).Microseconds()), "µs/100")
+			b.ReportMetric(nine.bytesPerTick(), "B/9")
+			b.ReportMetric(hundred.bytesPerTick(), "B/100")
 		})
 	}
 }

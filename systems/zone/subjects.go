@@ -1,0 +1,161 @@
+package zone
+
+import (
+	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/store"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// In ticks: a zone that has a player near a ghost asks for it every askEvery, and then gets it on every send for wantedFor.
+// One that is new to a zone goes on every send for freshFor, so that the zone has time to ask.
+const askEvery, wantedFor, freshFor = 2 * border.CalmFor, 5 * border.CalmFor, 2 * border.CalmFor
+
+// subject is one of the zone's own entities, as other zones are shown it. Its key is its slot.
+type subject struct {
+	entity      world.Entity
+	form        *form
+	wantedUntil netid.Tick
+	// An urgent one goes on every send unasked. A fast one would go too far between calm updates.
+	urgent, fast, jumped bool
+	digests              []uint64
+	border.Subject
+}
+
+// subjects samples the entities that other zones have, when they have changed and their turn has come.
+type subjects struct {
+	*env
+	bySlot []*subject
+	// A keen one has a turn on every send, and a forced one is sampled in the next whatever else.
+	// A moving one needs an update even if the capture has not found it stirred.
+	listed, keen, forced, moving buffer.Bitmap
+	stirred                      *buffer.Bitmap
+	due                          []store.Slot
+	scratch                      border.Body
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched uint64
+}
+
+func (ss *subjects) grow(slots store.Slot) {
+	ss.bySlot = buffer.Grow(ss.bySlot, int(slots))
+	for _, set := range [...]*buffer.Bitmap{&ss.listed, &ss.keen, &ss.forced, &ss.moving, ss.stirred} {
+		*set = buffer.Grow(*set, int(slots>>6)+1)
+	}
+}
+
+// leash returns the furthest that a subject goes with no look. A longer step is a jump.
+func (ss *subjects) leash() float64 { return ss.world.Types.Ranges.Low / 8 }
+
+func (ss *subjects) of(m *member) *subject {
+	if m.subject == nil {
+		m.subject = &subject{entity: m.entity}
+		m.subject.ID, m.subject.Epoch, m.subject.Key = m.id, m.epoch, ss.store.Slot(m.id)
+	}
+	return m.subject
+}
+
+// list takes what the survey has found of a subject.
+func (ss *subjects) list(s *subject, fresh, urgent bool) {
+	ss.bySlot[s.Key], s.urgent = s, urgent
+	ss.listed.Set(s.Key)
+	if fresh || s.Layout == nil {
+		s.wantedUntil = max(s.wantedUntil, ss.store.Tick()+freshFor)
+		ss.forced.Set(s.Key)
+	}
+	if fresh || urgent {
+		ss.wake(s.Key)
+	}
+}
+
+func (ss *subjects) wake(slot store.Slot) {
+	if !ss.keen.Has(slot) {
+		ss.keen.Set(slot)
+		ss.forced.Set(slot)
+	}
+}
+
+// strayed takes a step that a subject has made in some ticks. With none, its rules may have changed.
+func (ss *subjects) strayed(s *subject, step float64, ticks netid.Tick) {
+	if step == 0 {
+		ss.forced.Set(s.Key)
+		return
+	}
+	s.jumped = s.jumped || !(step < ss.leash())
+	s.fast = s.jumped || step*2*border.CalmFor > ss.leash()*float64(ticks)
+}
+
+// want takes the keys that a zone has asked for.
+func (ss *subjects) want(keys []uint32) {
+	for _, slot := range keys {
+		if int(slot) < len(ss.bySlot) && ss.bySlot[slot] != nil {
+			ss.bySlot[slot].wantedUntil = ss.world.App.Tick() + wantedFor
+			ss.wake(slot)
+		}
+	}
+}
+
+// tidy ends a slot's subject if it has met its fate.
+func (ss *subjects) tidy(slot store.Slot) {
+	if s := ss.bySlot[slot]; s != nil && s.Fate != border.Present {
+		ss.border.End(&s.Subject)
+		ss.bySlot[slot] = nil
+		ss.listed.Clear(slot)
+		ss.keen.Clear(slot)
+	}
+}
+
+// send updates the subjects that are due. The calm ones take turns by words of the bitmaps.
+func (ss *subjects) send(tick, before netid.Tick) {
+	period := max(border.CalmFor/max(ss.store.Interval, 1), 1)
+	turn, stirred := int(ss.store.Sends()%uint32(period)), *ss.stirred
+	ss.due = ss.due[:0]
+	for word, listed := range ss.listed {
+		due := stirred[word] | ss.moving[word]
+		if word == turn {
+			turn += period
+		} else {
+			due &= ss.keen[word]
+		}
+		due = (due | ss.forced[word]) & listed
+		ss.due = buffer.AppendBits(ss.due, word, due)
+		stirred[word], ss.moving[word], ss.forced[word] = stirred[word]&^due, ss.moving[word]&^due, 0
+	}
+	for _, slot := range ss.due {
+		s := ss.bySlot[slot]
+		ss.fetched += uint64(s.wantedUntil) + s.Fetch()
+	}
+	for _, slot := range ss.due {
+		s := ss.bySlot[slot]
+		calm := !s.urgent && tick >= s.wantedUntil
+		if calm {
+			ss.keen.Clear(slot)
+		}
+		if s.Fate == border.Present && ss.world.Alive(s.entity) && ss.sample(s, border.Step{Tick: tick, Before: before, Calm: calm}) {
+			ss.moving.Set(slot)
+		}
+	}
+}
+
+// sample reads a subject's entity, and reports whether it has changed.
+func (ss *subjects) sample(s *subject, step border.Step) bool {
+	b, old, now := ss.bodies, s.form, &ss.scratch
+	if mask := ss.world.Mask(s.entity); old == nil || mask.And(&b.shown) != old.mask {
+		s.form = b.formFor(mask, false)
+	}
+	f := s.form
+	now.ID, now.Epoch, now.Layout, now.Lanes, now.Blobs = s.ID, s.Epoch, f.Layout, buffer.Resize(now.Lanes, f.Lanes), buffer.Resize(now.Blobs, f.Blobs)
+	if f == old {
+		copy(now.Lanes, s.Lanes)
+		copy(now.Blobs, s.Blobs)
+	} else {
+		b.rest(now)
+		clear(now.Blobs)
+		s.digests = make([]uint64, f.Blobs)
+	}
+	b.pack(now, s.entity, f, s.digests)
+	step.Jumped = s.jumped || old != nil &&
+		(f.lane(now, f.teleported, 2) != old.lane(&s.Body, old.teleported, 2) || f.lane(now, f.relation, 1) != old.lane(&s.Body, old.relation, 1))
+	s.jumped = false
+	return ss.border.Update(&s.Subject, now, step)
+}
