@@ -141,6 +141,9 @@ func (z *Zone) AllHeard() netid.Tick {
 	return tick
 }
 
+// HeardUntil returns the tick of a zone's newest packet.
+func (z *Zone) HeardUntil(zone int) netid.Tick { return z.peers[zone].tick }
+
 // LoadOf returns the load that a zone last told of.
 func (z *Zone) LoadOf(zone int) int { return z.peers[zone].load }
 

@@ -11,6 +11,9 @@ import (
 func (l *Ledger) base(u *Update, floor netid.Tick) {
 	e := &l.entries[u.Handle]
 	u.Basis = l.baselines(e, floor, u).With(e.paceToTell(), e.strategy)
+	if e.strategy == wire.Predict && e.flags&(private|frozen) == private {
+		u.Basis = u.Basis.Delayed(l.store.Late(l.slots[u.Handle]))
+	}
 	if !l.store.Schema.Coarse || u.Basis.Age() == 0 || u.Variant&(Private|StandAlone) != 0 {
 		return
 	}

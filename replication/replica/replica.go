@@ -14,7 +14,7 @@ type State struct {
 	Tick netid.Tick
 	// RestUntil is the last tick at which the entity still stood as it had before, or zero.
 	RestUntil netid.Tick
-	// Late is by how many ticks the values of a frozen entity are older than the snapshot that brought them.
+	// Late is by how many ticks the values of a frozen entity, or of a predicted ghost, are older than the snapshot that brought them.
 	Late netid.Tick
 	// Next is the state after this one, if that is routine: only floats differ, and nothing came between.
 	Next     *State
@@ -25,6 +25,14 @@ type State struct {
 	// Chained says that it has blobs and came in a frame. Age is then that of its newest baseline, or zero.
 	Chained bool
 	Age     uint32
+}
+
+// Confirms returns the tick of a prediction that the state stands for.
+func (s *State) Confirms() netid.Tick {
+	if s.Pace == wire.FrozenPace {
+		return s.Tick
+	}
+	return s.Tick - s.Late
 }
 
 // Touch reads each of the cache lines of a state with a short row.
@@ -89,6 +97,19 @@ func (r *Replica) At(tick netid.Tick) *State {
 	}
 	if i := r.Before(tick); i >= 0 && r.States[i].Tick == tick {
 		return r.States[i]
+	}
+	return nil
+}
+
+// Confirming returns a state that Confirms a tick, or nil. The replica may be nil.
+func (r *Replica) Confirming(tick netid.Tick) *State {
+	if r == nil {
+		return nil
+	}
+	for i := r.Before(tick - 1); i+1 < len(r.States) && r.States[i+1].Confirms() <= tick; i++ {
+		if r.States[i+1].Confirms() == tick {
+			return r.States[i+1]
+		}
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func (p *parser) update(handle uint32, b wire.Basis, tick netid.Tick) (err error
 			u.State.Chained, u.State.Age = true, uint32(min(b.Age(), math.MaxUint32))
 			u.Keep = min(u.Keep, r.Anchor(newest, p.settled))
 		}
-		if b.Pace() == wire.FrozenPace {
+		if u.State.Late = min(b.Late(), tick-1); b.Pace() == wire.FrozenPace {
 			u.State.Late = min(netid.Tick(p.decoder.in.Sized()), tick-1)
 		}
 		if rested > 0 {

@@ -25,6 +25,7 @@ type entity struct {
 type summary struct {
 	changed       netid.Tick // zero if it never has
 	dead, touched bool
+	late          uint8
 }
 
 // Config sets up a Store.
@@ -107,6 +108,12 @@ func (s *Store) Dirty(slot Slot) bool { return s.dirty.Has(slot) }
 
 // Changed returns the tick at which an entity's public row last changed, or zero.
 func (s *Store) Changed(slot Slot) netid.Tick { return s.summaries[slot].changed }
+
+// Late returns by how many ticks the values of an entity's private row are older than the tick.
+func (s *Store) Late(slot Slot) uint8 { return s.summaries[slot].late }
+
+// SetLate sets what Late returns.
+func (s *Store) SetLate(slot Slot, ticks uint8) { s.summaries[slot].late = ticks }
 
 // Projected reports whether an entity's public row names entities or has conditional components.
 func (s *Store) Projected(slot Slot) bool { return s.projected.Has(slot) }

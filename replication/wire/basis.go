@@ -31,6 +31,8 @@ const (
 	SlowestPace = 6
 	// FrozenPace marks the last update of an entity that went dormant.
 	FrozenPace = 7
+	// MaxLate bounds the ticks by which a basis can say that its values are older than the snapshot.
+	MaxLate = 63
 )
 
 // Basis is all that a run of updates has in common: its baselines, as an age
@@ -42,13 +44,19 @@ const Despawn Basis = 0
 
 // NewBasis returns a basis that holds baselines alone.
 func NewBasis(age netid.Tick, gap1, gap2 int) Basis {
-	return Basis(age)<<24 | Basis(gap1)<<16 | Basis(gap2)<<8
+	return Basis(age)<<24 | Basis(gap1)<<18 | Basis(gap2)<<13
 }
 
 // With returns the same baselines with a pace and a strategy.
 func (b Basis) With(pace uint8, strategy Strategy) Basis {
-	return b.Encoding() | Basis(pace)<<2 | Basis(strategy)
+	return b&^0x1f | Basis(pace)<<2 | Basis(strategy)
 }
+
+// Delayed returns the same basis, for values that are so many ticks older than the snapshot.
+func (b Basis) Delayed(late uint8) Basis { return b | Basis(late)<<7 }
+
+// Late undoes Delayed.
+func (b Basis) Late() netid.Tick { return netid.Tick(b >> 7 & MaxLate) }
 
 // maxCoarseness is that of the slowest bucket.
 const maxCoarseness = 3
@@ -62,20 +70,20 @@ func (b Basis) DroppedBits() uint8 { return b.Coarseness() + min(b.Coarseness(),
 // Coarseness is the pace that the coarse lanes suit.
 func (b Basis) Coarseness() uint8 { return uint8(b >> 5 & 3) }
 
-// Encoding leaves out the pace and the strategy, which do not change an update's bits.
-func (b Basis) Encoding() Basis { return b &^ 0x1f }
+// Encoding leaves out the pace, the strategy and the lateness, which do not change an update's bits.
+func (b Basis) Encoding() Basis { return b &^ (MaxLate<<7 | 0x1f) }
 
 // Baselines leaves out all else.
-func (b Basis) Baselines() Basis { return b &^ 0xff }
+func (b Basis) Baselines() Basis { return b &^ 0x1fff }
 
 // Age is the ticks back to the newest baseline.
 func (b Basis) Age() netid.Tick { return netid.Tick(b >> 24) }
 
 // Gap1 is the ticks from the newest baseline back to the second.
-func (b Basis) Gap1() netid.Tick { return netid.Tick(b >> 16 & 0xff) }
+func (b Basis) Gap1() netid.Tick { return netid.Tick(b >> 18 & 0x3f) }
 
 // Gap2 is the ticks from the second baseline back to the third.
-func (b Basis) Gap2() netid.Tick { return netid.Tick(b >> 8 & 0xff) }
+func (b Basis) Gap2() netid.Tick { return netid.Tick(b >> 13 & 0x1f) }
 
 // Ticks returns those of the three baselines of an update.
 func (b Basis) Ticks(tick netid.Tick) [3]netid.Tick {
@@ -102,7 +110,7 @@ func (b Basis) Write(w *bitio.Writer) {
 	if b == Despawn {
 		return
 	}
-	w.Small(uint64(b.Pace()))
+	w.Small(uint64(b.Late())<<3 | uint64(b.Pace()))
 	w.Sized(uint64(b.Age()))
 	if b.Age() == 0 {
 		return
@@ -114,7 +122,7 @@ func (b Basis) Write(w *bitio.Writer) {
 	}
 }
 
-// MaxBasisBits bounds what Write takes.
+// MaxBasisBits bounds what Write takes. The longest age comes with no gaps, which leaves room for a lateness.
 const MaxBasisBits = 2 + 7 + 51 + 5 + 2*11
 
 // ReadBasis undoes Write.
@@ -131,9 +139,9 @@ func ReadBasis(r *bitio.Reader) Basis {
 			gap2 = r.Small()
 		}
 	}
-	if pace > FrozenPace || coarseness > maxCoarseness || age >= 1<<40 || gap1+gap2 >= BaselineSpan || gap1 != 0 && age > MaxTrendAge {
+	if pace>>3 > MaxLate || pace > FrozenPace && strategy != Predict || coarseness > maxCoarseness || age >= 1<<40 || gap1+gap2 >= BaselineSpan || gap1 != 0 && age > MaxTrendAge {
 		r.Fail()
 		return Despawn
 	}
-	return NewBasis(netid.Tick(age), int(gap1), int(gap2)).Coarsened(uint8(coarseness)).With(uint8(pace), strategy)
+	return NewBasis(netid.Tick(age), int(gap1), int(gap2)).Coarsened(uint8(coarseness)).With(uint8(pace&7), strategy).Delayed(uint8(pace >> 3))
 }

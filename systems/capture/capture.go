@@ -23,6 +23,8 @@ import (
 type Capture struct {
 	// OnNews, if set, is told of each entity that spawns, dies, or changes its components or owner.
 	OnNews func(netid.ID)
+	// Exact is a zone's. It writes a ghost's last true place, if it has one, and returns the tick of that state.
+	Exact func(ghost world.Entity, place unsafe.Pointer) netid.Tick
 
 	world *world.World
 	store *store.Store
@@ -48,7 +50,7 @@ type Capture struct {
 	// doubted may have been despawned. early were read between scans, and may have changed back since.
 	doubted, early []world.Entity
 	// again are to be read at the next capture too.
-	again, removed, forced []netid.ID
+	again, removed, forced, copies []netid.ID
 	// open says that the store is in the middle of a tick, from the capture to its Finish.
 	open bool
 	eyes eyes
@@ -61,6 +63,8 @@ type entity struct {
 	owner  netid.ClientID
 	// forced says that some client was told to predict it.
 	forced, fine, private, early bool
+	// copied says that it is a ghost which clients predict, and listed that it is among the copies.
+	copied, listed bool
 }
 
 type resource struct {
@@ -111,6 +115,7 @@ func (c *Capture) Tick(tick netid.Tick) {
 		}
 	}
 	c.doubted, c.early = c.doubted[:0], c.early[:0]
+	c.captureCopies(tick)
 	c.store.Commit()
 	c.scene.Commit()
 }

@@ -15,10 +15,14 @@ import (
 
 func (c *Capture) captureOne(e world.Entity) {
 	if c.world.Get(e, c.world.Tags.Network) != nil {
-		c.locate(&c.single, c.planFor(c.world.Mask(e)), func(id arche.ID) unsafe.Pointer { return c.world.GetUnchecked(e, id) })
+		c.locateOne(e)
 		c.single.orient(c.world, e)
 		c.captureRow(&c.single, 0, e, everything)
 	}
+}
+
+func (c *Capture) locateOne(e world.Entity) {
+	c.locate(&c.single, c.planFor(c.world.Mask(e)), func(id arche.ID) unsafe.Pointer { return c.world.GetUnchecked(e, id) })
 }
 
 func (c *Capture) captureRow(from *source, row int, e world.Entity, changed changes) {

@@ -179,6 +179,8 @@ func (c *Client) sortVisit(v *visit, payload []byte) {
 		if from, ok := wire.ParseHome(payload); ok && from > c.zones.played {
 			c.turn(v, from)
 		}
+	case kind == wire.KindInputs:
+		c.inputs.Hear(payload, v.reader.Tick)
 	case kind == wire.KindOrdered || kind == wire.KindUnordered || kind == wire.KindReceipt || kind == wire.KindLoose:
 		// There is one numbering, whichever zone a message comes through.
 		c.sortMessage(payload)

@@ -20,7 +20,7 @@ func FuzzHear(f *testing.F) {
 		l.send(tick + 3)
 		l.take(tick)
 		l.set.Preview(&l.remote)
-		packet := l.set.Share(new(Audience), nil, []Driven{{1, 1}, {2, 1}, {3, 2}}, func(netid.ID) bool { return true }, wire.MaxInputsPacket)
+		packet := l.set.Share(new(Audience), nil, []Driven{{ID: 1, Owner: 1}, {ID: 2, Owner: 1}, {ID: 3, Owner: 2}}, func(netid.ID) bool { return true }, wire.MaxInputsPacket)
 		f.Add(bytes.Clone(packet), uint16(tick))
 		require.True(f, newLoop(f).set.Hear(bytes.Clone(packet), tick))
 	}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -89,14 +90,16 @@ func (o *outlook) singles(id netid.ID, from netid.Tick) bool {
 }
 
 // write writes the line of an entity: its inputs from a tick on, as spans of equal ones.
-func (o *outlook) write(w *bitio.Writer, id netid.ID, from netid.Tick, named func(schema.Payload)) {
+// earlier, which may be nil, has those from before the entity came to this zone.
+func (o *outlook) write(w *bitio.Writer, id netid.ID, from netid.Tick, earlier *outlook, named func(schema.Payload)) {
+	at := func(tick netid.Tick) *encoded { return cmp.Or(o.at(tick), earlier.at(tick)).find(id) }
 	through, start := from+hindsight, w.Len()
 	if o != nil {
 		through = max(through, o.through)
 	}
 	for more := true; more; more = w.Bool(from <= through && w.Len()-start < maxLineBits) {
-		value, first := o.at(from).find(id), from
-		for from <= through && same(value, o.at(from).find(id)) {
+		value, first := at(from), from
+		for from <= through && same(value, at(from)) {
 			from++
 		}
 		w.Small(uint64(from - first - 1))

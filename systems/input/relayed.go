@@ -40,6 +40,9 @@ type track[T any] struct {
 	heard, through netid.Tick
 	// revised, if not zero, is the first tick that a packet has spoken of since the last Revise.
 	revised netid.Tick
+	// In a zone, outlook is made of it for clients, and foreign is the last tick in which the entity was another's.
+	outlook *outlook
+	foreign netid.Tick
 }
 
 type stamped[T any] struct {
@@ -132,16 +135,20 @@ func (in *Input[T]) newTrack(id netid.ID) *track[T] {
 	return t
 }
 
-// expect writes the best guess at a tick's input.
-func (in *Input[T]) expect(value *T, t *track[T], tick netid.Tick) {
+// repeat writes a tick's input, or past the newest that one without its presses.
+func (in *Input[T]) repeat(value *T, t *track[T], tick netid.Tick) {
 	known := &t.known[min(tick, t.through)%History]
 	if *value = known.value; known.tick != min(tick, t.through) {
 		*value = *new(T)
 	}
-	if tick <= t.through {
-		return
+	if tick > t.through {
+		in.release(value)
 	}
-	in.release(value)
+}
+
+// expect writes the best guess at a tick's input.
+func (in *Input[T]) expect(value *T, t *track[T], tick netid.Tick) {
+	in.repeat(value, t, tick)
 	// Snapshots that came with no word of it say that it has stayed the same.
 	if sure := t.through + max(in.side.heard, t.heard) - t.heard; in.Guess != nil && tick > sure {
 		in.Guess(value, int(tick-sure))

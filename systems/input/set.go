@@ -64,6 +64,8 @@ type kind interface {
 	Shared() bool
 	preview(client netid.ClientID, in *bitio.Reader, tick netid.Tick)
 	outlookOf(client netid.ClientID) *outlook
+	copyOf(id netid.ID) *outlook
+	forgetGhosts()
 	// A client hears of them through these.
 	readLine(in *bitio.Reader) bool
 	learn(id netid.ID, heard netid.Tick)

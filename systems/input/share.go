@@ -17,6 +17,8 @@ var gaps = [...]netid.Tick{1, 1, 1, 2, 4, 8, 16, 32}
 type Driven struct {
 	ID    netid.ID
 	Owner netid.ClientID
+	// Ghost says that its inputs are another zone's.
+	Ghost bool
 }
 
 // Audience is a server's record of the shared inputs that one client has been sent.
@@ -34,6 +36,7 @@ type line struct {
 
 type told struct {
 	owner       netid.ClientID
+	source      *outlook
 	version     uint32
 	repeats     uint8
 	due, listed netid.Tick
@@ -76,15 +79,20 @@ func (s *Set) Share(to *Audience, their *compat.List, driven []Driven, sees func
 		for i := 0; known && k.Shared() && i < len(driven); i++ {
 			at := (turn + i) % len(driven)
 			d := driven[at]
-			key, o := line{d.ID, index}, k.outlookOf(d.Owner)
+			key, o, copied := line{d.ID, index}, k.outlookOf(d.Owner), k.copyOf(d.ID)
+			if d.Ghost && copied == nil {
+				continue // the client goes on with what it has
+			} else if d.Ghost {
+				o = copied
+			}
 			t := to.lines[key].follow(d.Owner, o, now)
 			if t.due <= now && !full {
-				before, single := *out, o.singles(d.ID, from)
+				before, single := *out, copied != nil || o.singles(d.ID, from)
 				out.Bool(true)
 				out.Small(uint64(clientIndex))
 				wire.WriteID(out, d.ID, server)
 				if !out.Bool(!single && general == d.Owner) {
-					o.write(out, d.ID, from, named)
+					o.write(out, d.ID, from, copied, named)
 				}
 				if general = d.Owner; single {
 					general = 0
@@ -116,8 +124,8 @@ func (t told) follow(owner netid.ClientID, o *outlook, now netid.Tick) told {
 	if o != nil {
 		version = o.version
 	}
-	if t.owner != owner || t.version != version {
-		t = told{owner: owner, version: version}
+	if t.owner != owner || t.source != o || t.version != version {
+		t = told{owner: owner, source: o, version: version}
 	}
 	t.listed = now
 	return t

@@ -33,7 +33,7 @@ const lateReach = 8
 
 // differs compares the history with a confirmed state, and notes the first component that is past its tolerance.
 func (pr *Predictor) differs(p *prediction, state *replica.State) bool {
-	slot := slotOf(state.Tick)
+	slot := slotOf(state.Confirms())
 	for _, t := range p.tracks {
 		if t.present[slot] && (t.ID == pr.world.Tags.Disabled || !t.Local && !state.Shape.Mask.Has(t.Index)) {
 			pr.correct(p, state, Correction{Field: t.Name, Size: 1, Predicted: "present", Confirmed: "absent"})
@@ -82,7 +82,7 @@ func printField(field *schema.Field, value unsafe.Pointer) string {
 }
 
 func (pr *Predictor) correct(p *prediction, state *replica.State, correction Correction) {
-	correction.Tick, correction.Entity = state.Tick, p.Entity
-	correction.LateInput = pr.late != 0 && pr.late+lateReach >= state.Tick
+	correction.Tick, correction.Entity = state.Confirms(), p.Entity
+	correction.LateInput = pr.late != 0 && pr.late+lateReach >= state.Confirms()
 	pr.report.Corrections = append(pr.report.Corrections, correction)
 }

@@ -187,24 +187,24 @@ func (pr *Predictor) Confirm(m *apply.Mirror, state *replica.State) {
 		pr.mirrors.Show(m, state, apply.All|apply.Verify)
 		if pr.mirrors.Present(m) {
 			p = pr.start(m)
-			p.confirmed = state.Tick
+			p.confirmed = state.Confirms()
 			pr.miss(p, true)
 			pr.takeOverWrites(p)
 		}
 		return
 	}
-	if state.Tick <= p.confirmed {
+	if state.Confirms() <= p.confirmed {
 		return
 	}
 	pr.mirrors.Show(m, state, apply.Others)
 	if !pr.live(p) {
 		return
 	}
-	p.confirmed, p.rested, pr.report.Tick = state.Tick, 0, max(pr.report.Tick, state.Tick)
-	if !p.covers(state.Tick) || pr.differs(p, state) {
+	p.confirmed, p.rested, pr.report.Tick = state.Confirms(), 0, max(pr.report.Tick, state.Confirms())
+	if !p.covers(state.Confirms()) || pr.differs(p, state) {
 		pr.miss(p, true)
 	} else if !p.missed {
-		p.agreed = state.Tick
+		p.agreed = state.Confirms()
 	}
 	for _, t := range p.tracks {
 		// A state that matches is not written, so a former owner would keep these.

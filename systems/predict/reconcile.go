@@ -47,7 +47,7 @@ func (pr *Predictor) gather() netid.Tick {
 	from, together := min(max(cmp.Or(pr.redo, now), oldest), now), never
 	clear(pr.groups)
 	for _, p := range pr.missed {
-		p.from = min(max(p.Replica.Newest().Tick, p.rested, oldest), now)
+		p.from = min(max(p.Replica.Newest().Confirms(), p.rested, oldest), now)
 		from, p.adoptAt = min(from, p.from), p.from
 		if group := pr.groupOf(p); group != 0 {
 			together, pr.groups[group] = min(together, p.from), true
@@ -158,7 +158,7 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 			pr.restore(p, slotOf(tick))
 		}
 	}
-	state := p.Replica.At(tick)
+	state := p.Replica.Confirming(tick)
 	if adopt {
 		state = p.Replica.Newest()
 	}

@@ -34,6 +34,9 @@ func (s *Server) share() {
 	}
 }
 
+// Inputs returns the game's types of input.
+func (s *Server) Inputs() *input.Set { return s.inputs }
+
 func (p *Player) shareFrom(inputs *input.Set) {
 	sh, w := &p.sharing, p.env.world
 	credit := float64(min(p.session.Conn.MaxDatagram(), wire.MaxInputsPacket))
@@ -50,7 +53,7 @@ func (p *Player) shareFrom(inputs *input.Set) {
 		}
 		id := p.env.store.ID(p.ledger.Slot(handle))
 		if owner := w.OwnerOf(w.Entity(id)); owner != 0 && owner != p.ID && p.View.Allowed(id) {
-			sh.driven = append(sh.driven, input.Driven{ID: id, Owner: owner})
+			sh.driven = append(sh.driven, input.Driven{ID: id, Owner: owner, Ghost: w.IsGhost(w.Entity(id))})
 		}
 	}
 	if packet := inputs.Share(&sh.audience, p.inputs.Schema, sh.driven, sees, int(sh.credit)); packet != nil {

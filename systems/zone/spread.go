@@ -24,6 +24,7 @@ const (
 // spread passes players' unreliable messages on to other zones. With them goes a card, of which a stand-in for the player is made there.
 type spread struct {
 	*env
+	sharing
 	players *players
 	words   *border.Words
 	zones   []bool
@@ -110,6 +111,10 @@ func (s *spread) say(zone int, from *server.Player, word *border.Word) bool {
 
 // hear drops a word whose card has not come, since that may forbid what the last one allowed.
 func (s *spread) hear(zone int, word *border.Word) {
+	if word.Code == inputsCode {
+		s.server.Inputs().Hear(word.Payload.Data, s.world.App.Tick())
+		return
+	}
 	key := correspondent{zone, word.From}
 	from := s.strangers[key]
 	if from == nil && len(word.Card) == 1 && len(s.strangers) < MaxStrangers {
@@ -132,9 +137,7 @@ func (s *spread) hear(zone int, word *border.Word) {
 
 // flush ends a frame.
 func (s *spread) flush() {
-	if len(s.told)+len(s.strangers) == 0 {
-		return
-	}
+	s.shareInputs()
 	s.words.Flush(s.config.Host.Send)
 	if tick := s.world.App.Tick(); tick > s.swept+strangerFor {
 		maps.DeleteFunc(s.told, func(_ correspondent, t told) bool { return t.at+2*cardEvery < tick })

@@ -127,6 +127,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e.subjects = &subjects{env: e, stirred: e.capture.Stirred()}
 	e.scene.UseLeashes()
 	e.capture.OnNews, s.OnPlay = z.noticeDeath, z.effects.note
+	e.capture.Exact = z.exact
 	events.Join, events.Leave = slices.Insert(events.Join, 0, z.players.join), append(events.Leave, z.players.leave)
 	w.OnReset(func() { w.App.Stop(errors.New("aether: a zone's world cannot be reset; despawn its entities instead")) })
 	return z, nil

@@ -1,0 +1,80 @@
+package zone
+
+import (
+	"github.com/aethernet-go/aether/internal/schema"
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/wire"
+	"github.com/aethernet-go/aether/systems/input"
+	"github.com/aethernet-go/aether/systems/world"
+)
+
+// inputsCode marks a word that is a packet of shared inputs. No message of a game's has it.
+const inputsCode = 0
+
+// maxInputPackets bounds those that a frame sends to one zone.
+const maxInputPackets = 64
+
+// sharing sends the shared inputs of players' entities to the zones that have ghosts of them, each as if it were a client.
+type sharing struct {
+	owned     []world.Entity
+	near      []border.Near
+	audiences []audience
+}
+
+type audience struct {
+	input.Audience
+	driven []input.Driven
+}
+
+func (s *spread) shareInputs() {
+	inputs := s.server.Inputs()
+	if !inputs.Shares() {
+		return
+	}
+	if s.audiences == nil {
+		s.audiences = make([]audience, s.config.Map.Zones)
+	}
+	s.owned = s.world.With(s.owned[:0], s.world.Types.Owner.ID)
+	for _, e := range s.owned {
+		if id, owner := s.world.IDs.ID(e), s.world.OwnerOf(e); s.store.Alive(id) && s.server.Player(owner) != nil && !s.world.IsGhost(e) {
+			s.offer(e, input.Driven{ID: id, Owner: owner})
+		}
+	}
+	for zone := range s.audiences {
+		a := &s.audiences[zone]
+		if len(a.driven) == 0 || zone == s.config.Number || !s.border.Up(zone) {
+			a.Audience, a.driven = input.Audience{}, a.driven[:0]
+			continue
+		}
+		for range maxInputPackets {
+			// The other zone hides from each client what that one may not see.
+			packet := inputs.Share(&a.Audience, nil, a.driven, func(netid.ID) bool { return true }, wire.MaxInputsPacket)
+			if packet == nil || !s.words.Say(zone, &border.Word{Code: inputsCode, Payload: schema.Payload{Data: packet}}) {
+				break
+			}
+		}
+		a.driven = a.driven[:0]
+	}
+	inputs.ForgetGhosts()
+}
+
+func (s *spread) offer(e world.Entity, d input.Driven) {
+	slot := s.store.Slot(d.ID)
+	traits := s.scene.Traits(s.scene.Root(slot))
+	// Projectiles are many and short-lived, and others seldom predict them.
+	if traits.OwnerOnly || s.scene.Traits(slot).ForOthers != wire.Predict && s.world.Get(e, s.world.Types.SpawnKey.ID) != nil {
+		return
+	}
+	at, placed := s.scene.Position(slot)
+	if !placed || traits.Always {
+		for zone := range s.audiences {
+			s.audiences[zone].driven = append(s.audiences[zone].driven, d)
+		}
+	} else if x, y := s.plane(at); !s.config.Map.Inner(x, y) {
+		s.near, _ = s.config.Map.Around(s.near[:0], x, y)
+		for _, near := range s.near {
+			s.audiences[near.Zone].driven = append(s.audiences[near.Zone].driven, d)
+		}
+	}
+}
