@@ -55,7 +55,10 @@ func TestDatagramsBeforeTheReplyAreNeverSeen(t *testing.T) {
 	r := listen(t, transport.ListenConfig{Authenticate: func(context.Context, transport.Credentials) error { <-admit; return nil }})
 	conn, stream := sendRaw(t, r, rawHello)
 	require.NoError(t, conn.SendDatagram([]byte("\x00early")))
-	r.Run(500 * time.Millisecond) // Nothing tells of a datagram's arrival.
+	// Nothing tells of a datagram's arrival. Steps are counted, since one stall of the machine would use up a length of time.
+	for range 300 {
+		r.Step()
+	}
 	close(admit)
 	readReply(t, stream)
 	require.NoError(t, conn.SendDatagram([]byte("\x00late")))
