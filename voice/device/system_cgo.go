@@ -41,6 +41,7 @@ func (s *system) backends() []malgo.Backend {
 
 // open starts a device, which calls exchange with mono samples if it records, and for stereo ones if not.
 func (s *system) open(name string, records bool, exchange func([]float32)) (stop func(), err error) {
+	defer hush()()
 	for _, backend := range s.backends() {
 		only := []malgo.Backend{backend}
 		context, missing := malgo.InitContext(only, malgo.ContextConfig{}, nil)
