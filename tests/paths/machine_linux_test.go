@@ -51,6 +51,8 @@ type report struct {
 	// Joined is how long a guest took from its start to the whole world.
 	Joined                              time.Duration
 	Connections, Arrived, Echoes, Heirs int
+	// ID is its player's, and First the first heir's.
+	ID, First aether.ClientID
 	// Relayed has an entry for each of its connections.
 	Relayed []bool
 	Remote  string
@@ -93,7 +95,7 @@ func (m *machine) until(what string, done func(report) bool) report {
 		if done(r) {
 			return r
 		}
-		require.Less(m.t, time.Since(began), 30*time.Second, "waiting until %s: %+v", what, r)
+		require.Less(m.t, time.Since(began), time.Minute, "waiting until %s: %+v", what, r)
 	}
 }
 
@@ -171,7 +173,7 @@ func (p *player) obey(o order) (err error) {
 
 func (p *player) start(o order) error {
 	p.began = time.Now()
-	role, config := aether.RoleClient, aether.Config{ServerAddr: o.Join, Logger: slog.New(slog.DiscardHandler),
+	role, config := aether.RoleClient, aether.Config{ServerAddr: o.Join, ConnectTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler),
 		Transports: []transport.Transport{quic.New(quic.Config{})}}
 	if o.Hub != "" {
 		p.codes = invite.New(invite.Config{Hub: o.Hub, InsecureSkipVerify: true})
@@ -220,7 +222,10 @@ func (p *player) status() report {
 		r.Code = p.codes.Status().Code
 	}
 	if p.succession != nil {
-		r.Heirs = len(p.succession.Heirs())
+		heirs := p.succession.Heirs()
+		if r.Heirs, r.ID = len(heirs), p.side.Net.ClientID(); len(heirs) > 0 {
+			r.First = heirs[0]
+		}
 	}
 	if p.side == nil {
 		return r

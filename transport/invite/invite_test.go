@@ -188,13 +188,23 @@ func TestMatchAndCodeOutliveARestartOfTheHub(t *testing.T) {
 
 func TestHostGetsANewCodeWhenItsOwnExpires(t *testing.T) {
 	t.Parallel()
-	h := startHub(t, hub.Config{CodeLifetime: 500 * time.Millisecond})
+	h := startHub(t, hub.Config{CodeLifetime: 500 * time.Millisecond, Guesses: 1000})
 	hosting := via(h)
 	r := host(t, hosting)
-	first := hosting.Status().Code
-	client, server := r.Connect(via(h), transport.DialConfig{})
-	r.Until("the code has changed", func() bool { return hosting.Status().Code != first && hosting.Status().Code != "" })
-	r.Connect(via(h), transport.DialConfig{Addr: hosting.Status().Code})
+	// A code may expire during the join itself.
+	join := func(except string) (code string, client *rig.Peer) {
+		r.Until("a guest has joined", func() bool {
+			if now := hosting.Status().Code; now != "" && now != except && (client == nil || client.State == transport.Disconnected) {
+				code, client = now, r.Dial(via(h), transport.DialConfig{Addr: now})
+			}
+			return client != nil && client.State == transport.Connected
+		})
+		return code, client
+	}
+	first, client := join("")
+	r.Until("the host has the guest", func() bool { return len(r.Accepted) > 0 })
+	server := r.Accepted[0]
+	join(first)
 	assert.Equal(t, transport.CauseRejected, r.Ended(r.Dial(via(h), transport.DialConfig{Addr: first})).Cause)
 	r.Deliver(client, server, transport.ReliableOrdered, rig.Payload(1, 100))
 }

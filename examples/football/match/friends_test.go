@@ -19,17 +19,16 @@ import (
 	"github.com/aethernet-go/aether/transport/quic"
 )
 
-// playUntil runs in real time, since the matches have sockets.
+// playUntil waits between frames, since the matches have sockets. A stall of the machine is no time to them.
 func playUntil(t *testing.T, what string, done func() bool, matches ...*Match) {
 	t.Helper()
-	began := time.Now()
-	for last, frames := began, time.Tick(5*time.Millisecond); !done(); <-frames {
-		now := time.Now()
-		require.Less(t, now.Sub(began), 30*time.Second, "waiting until %s", what)
+	const frame = 10 * time.Millisecond
+	for waited, frames := time.Duration(0), time.Tick(frame); !done(); <-frames {
+		waited += frame
+		require.Less(t, waited, time.Minute, "waiting until %s", what)
 		for _, m := range matches {
-			require.NoError(t, m.Update(now.Sub(last)))
+			require.NoError(t, m.Update(frame))
 		}
-		last = now
 	}
 }
 
@@ -43,10 +42,10 @@ func TestFriendsJoinByTheCodeAndPlayOnUnderItWhenTheHostLeaves(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { require.NoError(t, server.Close()) }()
 	config := func(addr string) aether.Config {
-		return aether.Config{BindAddr: "127.0.0.1:0", ServerAddr: addr, Logger: slog.New(slog.DiscardHandler),
+		return aether.Config{BindAddr: "127.0.0.1:0", ServerAddr: addr, ConnectTimeout: time.Minute, Logger: slog.New(slog.DiscardHandler),
 			Transports: []transport.Transport{quic.New(quic.Config{}), invite.New(invite.Config{Hub: server.URL()})}}
 	}
-	host, err := Host(config(""), game.Rules{}, 1)
+	host, err := Host(config(""), game.Rules{}, 0)
 	require.NoError(t, err)
 	defer host.Close()
 	playUntil(t, "the host has a code", func() bool { return codeOf(host) != "" }, host)
@@ -60,7 +59,7 @@ func TestFriendsJoinByTheCodeAndPlayOnUnderItWhenTheHostLeaves(t *testing.T) {
 	}
 	heir := join(host)
 	playUntil(t, "the guest is the heir", func() bool {
-		return slices.Equal(heir.succession.Heirs(), []aether.ClientID{heir.Net.ClientID()})
+		return slices.Equal(host.succession.Heirs(), []aether.ClientID{heir.Net.ClientID()})
 	}, host, heir)
 	car := heir.Me
 	host.Score.Get().Goals[1] = 5

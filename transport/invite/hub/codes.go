@@ -70,21 +70,21 @@ func (c *codes) claim(now time.Time, h *host, claim protocol.Claim, from netip.A
 	case e != nil && (stranger || e.void):
 		v.Outcome = protocol.Void
 	case e != nil && (claim.Epoch < e.epoch || claim.Epoch == e.epoch && e.holder != h.id):
-		v.Outcome, v.Newest = protocol.Superseded, e.epoch
+		v.Outcome = protocol.Superseded
 	default:
 		if e == nil {
 			e = &entry{code: v.Code, secret: secret, made: now}
 			c.entries[v.Code] = e
 		}
 		c.grant(now, e, h, claim.Epoch)
-		v.Outcome, v.Newest = protocol.Granted, e.epoch
+		v.Outcome = protocol.Granted
 	}
 	return v
 }
 
 func (c *codes) grant(now time.Time, e *entry, h *host, epoch uint64) {
 	if e.host != nil && e.holder != h.id {
-		e.host.tell(protocol.Note{Verdict: &protocol.Verdict{Code: e.code, Epoch: e.epoch, Newest: epoch, Outcome: protocol.Superseded}})
+		e.host.tell(protocol.Note{Verdict: &protocol.Verdict{Code: e.code, Epoch: e.epoch, Outcome: protocol.Superseded}})
 	}
 	c.vacate(now, e)
 	if held := c.held[h]; len(held) >= codesPerHost {

@@ -41,7 +41,7 @@ func TestOldHostThatComesBackLearnsOfItsHeir(t *testing.T) {
 	require.Equal(t, protocol.Granted, d.ask(old, "secret", 1))
 	d.leave(d.now, old)
 	require.Equal(t, protocol.Granted, d.ask(heir, "secret", 2))
-	assert.Equal(t, protocol.Verdict{Code: protocol.CodeOf("secret"), Epoch: 1, Newest: 2, Outcome: protocol.Superseded},
+	assert.Equal(t, protocol.Verdict{Code: protocol.CodeOf("secret"), Epoch: 1, Outcome: protocol.Superseded},
 		d.claim(d.now, newHost("old"), protocol.Claim{Secret: "secret", Epoch: 1}, d.from))
 
 	again := newHost("heir")

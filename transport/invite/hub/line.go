@@ -100,13 +100,11 @@ func (h *Hub) answer(call protocol.Call, remote string) (protocol.Pairing, error
 	case found.epoch == 0:
 		return protocol.Pairing{}, transport.Reason{Cause: transport.CauseRejected, Text: "no game has that code; check it, or ask the host for a new one"}
 	case call.Peek:
-		return protocol.Pairing{Epoch: found.epoch}, nil
+		return protocol.Pairing{}, nil
 	case found.host == nil:
 		return protocol.Pairing{}, conduit.Lost("the host of that code has lost touch with the hub; check that it is still running")
 	}
-	pairing, err := h.pair(call, found.host, remote)
-	pairing.Epoch = found.epoch
-	return pairing, err
+	return h.pair(call, found.host, remote)
 }
 
 func (h *Hub) pair(call protocol.Call, host *host, remote string) (protocol.Pairing, error) {

@@ -51,7 +51,7 @@ type Greeting struct {
 	Port    uint16
 }
 
-// Call asks for the host of a code, or with Peek only for its epoch.
+// Call asks for the host of a code, or with Peek only whether the hub knows it.
 type Call struct {
 	Code       string
 	Peek, QUIC bool
@@ -96,16 +96,15 @@ const (
 	Busy       Outcome = "busy"
 )
 
-// Verdict is the outcome for an Epoch of a code, and the Newest epoch that the hub has granted.
+// Verdict is the outcome for an Epoch of a code.
 type Verdict struct {
-	Code          string
-	Epoch, Newest uint64
-	Outcome       Outcome
+	Code    string
+	Epoch   uint64
+	Outcome Outcome
 }
 
 // Pairing brings a guest and a host together: by a Ticket for QUIC, or else by a Login for WebRTC. Ways are the other side's.
 type Pairing struct {
-	Epoch  uint64
 	Ticket *Ticket `json:",omitempty"`
 	Login  Login
 	Ways
