@@ -128,6 +128,7 @@ func (s *Succession) start() error {
 	} else {
 		s.guest = migration.NewGuest(&s.config, p.client, p.player, p.world, s.startServer)
 		update, done = s.guest.Update, s.guest.Close
+		p.world.App.AddFunc(EarlyUpdate, func(*arche.World) { s.guest.Follow() }, Named("aether.follow"), ecs.Rank(first-1))
 	}
 	p.world.App.AddFunc(LateUpdate, func(*arche.World) { update() }, Named("aether.migrate"), ecs.Rank(last+2))
 	p.world.App.OnClose(done)

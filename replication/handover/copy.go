@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/diff"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/wire"
 )
@@ -19,6 +20,7 @@ type Copy struct {
 	Match
 	// Entities has the resources under ID zero.
 	Entities, Sessions Records
+	bytes              int
 }
 
 // Records are encoded things, by their IDs.
@@ -54,28 +56,19 @@ type Seat struct {
 }
 
 // Size returns what the copy counts for against MaxCopy.
-func (c *Copy) Size() (size int) {
-	for _, records := range []Records{c.Entities, c.Sessions} {
-		for _, record := range records {
-			size += len(record) + recordOverhead
-		}
+func (c *Copy) Size() int { return c.bytes + recordOverhead*(len(c.Entities)+len(c.Sessions)) }
+
+// put replaces a record, or with an empty one removes it.
+func (c *Copy) put(in Records, id uint64, old, record []byte) {
+	c.bytes += len(record) - len(old)
+	if len(record) > 0 {
+		in[id] = record
+	} else {
+		delete(in, id)
 	}
-	return size
 }
 
-// Since encodes how the copy differs from an earlier one, or with nil all of it.
-func (c *Copy) Since(old *Copy) []byte {
-	var w bitio.Writer
-	if w.Bool(old == nil) {
-		old = new(Copy)
-	}
-	c.write(&w)
-	c.Entities.write(&w, old.Entities)
-	c.Sessions.write(&w, old.Sessions)
-	return w.Bytes()
-}
-
-// Apply brings the copy up to date with what Since returned. If that is not sound it reports false, and the copy is spoilt.
+// Apply brings the copy up to date with what a Source wrote. If that is not sound it reports false, and the copy is spoilt.
 func (c *Copy) Apply(change []byte) bool {
 	var in bitio.Reader
 	in.Reset(change)
@@ -86,39 +79,23 @@ func (c *Copy) Apply(change []byte) bool {
 		return false
 	}
 	c.read(&in)
-	c.Entities.read(&in)
-	c.Sessions.read(&in)
+	// A patch is far shorter than what it makes, so that is bounded too.
+	room := MaxCopy
+	var patched bitio.Writer
+	for _, records := range []Records{c.Entities, c.Sessions} {
+		for id := uint64(0); in.Bool() && c.Size() <= 2*MaxCopy; {
+			id += uint64(bitio.Unzigzag(in.Sized()))
+			var old, record []byte = records[id], nil
+			if in.Bool() {
+				record = bytes.Clone(diff.ReadData(&in, &patched, old, room, 1))
+			} else {
+				record = in.Block(nil, room)
+			}
+			room -= len(record)
+			c.put(records, id, old, record)
+		}
+	}
 	return in.Done() && c.Size() <= MaxCopy
-}
-
-func (r Records) write(w *bitio.Writer, old Records) {
-	var gone, changed []uint64
-	for id := range old {
-		if r[id] == nil {
-			gone = append(gone, id)
-		}
-	}
-	for id, record := range r {
-		if !bytes.Equal(record, old[id]) {
-			changed = append(changed, id)
-		}
-	}
-	ids := slices.Sorted(slices.Values(append(gone, changed...)))
-	w.Sized(uint64(len(ids)))
-	for _, id := range ids {
-		w.Sized(id)
-		w.Block(r[id])
-	}
-}
-
-func (r Records) read(in *bitio.Reader) {
-	for range in.Count(2*MaxCopy/recordOverhead, 2) {
-		if id, record := in.Sized(), in.Block(nil, MaxCopy); len(record) > 0 {
-			r[id] = record
-		} else {
-			delete(r, id)
-		}
-	}
 }
 
 // IDs lists the records' IDs in order.

@@ -24,6 +24,11 @@ func (t Term) Epoch() uint64 { return uint64(t / MaxHeirs) }
 // Next returns the term of the heir who has a rank.
 func (t Term) Next(rank int) Term { return (t/MaxHeirs+1)*MaxHeirs + Term(min(rank, MaxHeirs-1)) }
 
+// Succeeds reports whether a guest should leave the host of another term for this one's: for a later epoch, or for a rival if it has lost its own.
+func (t Term) Succeeds(other Term, lost bool) bool {
+	return t.Epoch() > other.Epoch() || lost && t != other && t.Epoch() == other.Epoch()
+}
+
 // Kind says what a note is, and so which of its fields count.
 type Kind uint8
 
@@ -35,8 +40,8 @@ const (
 	Piece                // host to heir: Data is part of the copy Serial, and Last says whether it ends that
 	Receipt              // heir to host: it has the copy Serial
 	Farewell             // host to guest: it has quit, and its heirs have been sent all
-	Vote                 // guest to heir: its Secret, and whether it has Lost the host
-	Answer               // heir to guest: who it is From, its Term if it hosts, and whether that is Titled by a hub
+	Vote                 // guest to heir: its Secret, its host's Term, whether it has Lost that host, and as Serial the level that it is ready in
+	Answer               // heir to guest: who it is From, its Term if it hosts, and whether that is Titled by a hub. A summons has a welcome as Data, for the level Serial if that is not zero.
 )
 
 // Heir is a guest who listens, and has a copy of the match.

@@ -10,7 +10,8 @@ import (
 func (c *Connection) Welcomed() bool { return c.welcomed }
 
 // Follow carries the session over to a connection that is already made, and from then on dials addr unless that is empty.
-func (c *Connection) Follow(conn transport.Conn, addr string) {
+// A host who has summoned the client needs no hello.
+func (c *Connection) Follow(conn transport.Conn, addr string, summoned bool) {
 	reason := transport.Reason{Cause: transport.CauseLost, Text: "the match has a new host"}
 	c.hangUp(reason)
 	if addr != "" {
@@ -18,6 +19,8 @@ func (c *Connection) Follow(conn transport.Conn, addr string) {
 	}
 	c.lostAt, c.backoff = c.world.App.Now(), firstBackoff
 	c.adopt(conn)
+	// Such a welcome does not time a round trip, so the old one stands.
+	c.greeted, c.greetedAt = summoned, c.lostAt-c.config.Dial.ConnectTimeout/2
 	c.player.SetState(transport.Reconnecting, reason)
 }
 

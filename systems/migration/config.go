@@ -10,6 +10,10 @@ import (
 const (
 	// beat is how often an heir is sent a copy, and each guest's vote.
 	beat = 200 * time.Millisecond
+	// hurried is the same for the votes of one who has lost the host, and for their answers.
+	hurried = beat / 4
+	// urgent is how often a summons is repeated.
+	urgent = beat / 8
 	// lately is how long ago a peer may have been heard, and still count as being there.
 	lately = 1500 * time.Millisecond
 )

@@ -95,10 +95,14 @@ func (g *Guest) send(n handover.Note) {
 	}
 }
 
+func (g *Guest) playing() bool {
+	state := g.player.State()
+	return (state == transport.Connected || state == transport.Reconnecting) && g.session == g.player.Ended()
+}
+
 // Update ends a frame, and then runs one of the server if this player hosts.
 func (g *Guest) Update() {
-	state := g.player.State()
-	if playing := state == transport.Connected || state == transport.Reconnecting; !playing || g.session != g.player.Ended() {
+	if !g.playing() {
 		g.Close()
 		return
 	}
@@ -108,7 +112,6 @@ func (g *Guest) Update() {
 		g.porch.poll(now)
 	}
 	if g.server == nil {
-		g.follow(now)
 		g.consider(now)
 	}
 	g.serve()
@@ -136,27 +139,38 @@ func (g *Guest) listen() {
 
 func (g *Guest) lost() bool { return g.farewell || g.silence >= g.config.Timeout/2 }
 
-// follow moves the session to an heir who hosts, or who is about to.
-func (g *Guest) follow(now time.Duration) {
-	for _, w := range g.watches {
-		w.poll(now, g.config, handover.Note{Kind: handover.Vote, Secret: g.client.Welcome.Secret, Lost: g.lost()})
-		// After a farewell, the hello need not wait for the first heir's word.
-		next := g.farewell && g.following == 0 && w.ID == g.will.Heirs[0].ID && w.conn != nil && w.alive(now)
-		if w.ID == g.following || !next && (!w.hosts(g.term) || !w.answer.Titled && !g.lost()) {
-			continue
-		}
-		g.move(w.Heir, w.take(now))
+// Follow begins a frame. It votes, and moves the session to an heir who has summoned it.
+func (g *Guest) Follow() {
+	if !g.playing() || g.server != nil {
 		return
+	}
+	now, vote := g.world.App.Now(), handover.Note{Kind: handover.Vote, Secret: g.client.Welcome.Secret, Term: g.term, Lost: g.lost()}
+	if !g.player.Loading() {
+		vote.Serial = g.player.Level()
+	}
+	for _, w := range g.watches {
+		w.poll(now, g.config, vote)
+		switch {
+		case w.refusal.Cause != transport.CauseNone:
+			g.client.End(w.refusal)
+			return
+		case !w.summoned():
+		case w.hosts(vote) && (w.answer.Serial == 0 || w.answer.Serial == vote.Serial):
+			g.move(w.Heir, w.take(now), true)
+			return
+		default:
+			w.take(now).Close(transport.Reason{Cause: transport.CauseLost, Text: "the player has moved on since its vote"})
+		}
 	}
 }
 
 // move keeps an invite code as the address to dial, since that leads to the newest host.
-func (g *Guest) move(to handover.Heir, conn transport.Conn) {
+func (g *Guest) move(to handover.Heir, conn transport.Conn, summoned bool) {
 	if g.will.Titled && strings.HasPrefix(g.config.Dial.Addr, title.Scheme+"://") {
 		to.Addr = ""
 	}
 	g.following, g.silence = to.ID, 0
-	g.client.Follow(conn, to.Addr)
+	g.client.Follow(conn, to.Addr, summoned)
 }
 
 // Close lets go of the match. If this player hosts, that hands it over.

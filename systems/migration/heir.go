@@ -10,6 +10,7 @@ import (
 	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/state"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -32,8 +33,10 @@ type heir struct {
 	copy     *handover.Copy
 	incoming []byte
 	claim    *claim
-	// server is nil unless this player hosts.
+	// server is nil unless this player hosts. final says that the host before it had quit.
 	server *ecs.App
+	host   *Host
+	final  bool
 }
 
 // Hosts reports whether this player has taken over.
@@ -151,7 +154,7 @@ func (g *Guest) takeOver(term handover.Term) error {
 	if err != nil {
 		return err
 	}
-	g.server, host.term, host.claim = host.world.App, term, g.claim
+	g.server, g.host, g.final, host.term, host.claim = host.world.App, host, g.farewell, term, g.claim
 	// This client's clock has run on, ahead of the old host's, so no guest has heard of a later tick.
 	if err := state.Inherit(host.server, host.world, host.match, from, max(from.Tick, g.world.App.Tick())); err != nil {
 		return err
@@ -169,10 +172,10 @@ func (g *Guest) takeOver(term handover.Term) error {
 	if rebuild != nil {
 		rebuild()
 	}
-	g.porch.announce(term, g.claim != nil)
+	g.porch.answer.Term, g.porch.answer.Titled = term, g.claim != nil
 	g.copy, g.claim, g.will.Heirs = nil, nil, nil
 	g.watch()
-	g.move(handover.Heir{ID: g.player.ID, Addr: g.porch.addrs()}, conn)
+	g.move(handover.Heir{ID: g.player.ID, Addr: g.porch.addrs()}, conn, false)
 	return nil
 }
 
@@ -183,13 +186,32 @@ func (g *Guest) dismiss(host *Host, id netid.ClientID) {
 	}
 }
 
+// hello speaks for a guest who is due to come, which saves a round trip. Without a hub's word, one who still hears its host is not.
+func (g *Guest) hello(id netid.ClientID, vote *handover.Note) ([]byte, uint64) {
+	due := vote.Lost || g.final || g.porch.answer.Titled
+	if !due || vote.Secret == (wire.Secret{}) || !g.host.term.Succeeds(vote.Term, vote.Lost) {
+		return nil, 0
+	}
+	// An earlier summons may have gone to a connection that was dead.
+	if p := g.host.server.Player(id); p != nil && p.Conn() != nil {
+		if earlier, ok := p.Conn().(*caller); !ok || earlier.summons == nil {
+			return nil, 0
+		}
+	}
+	return g.host.server.Summon(id, vote.Secret, vote.Serial)
+}
+
 // serve runs a frame of the server.
 func (g *Guest) serve() {
 	if g.server == nil {
 		return
 	}
-	server := g.server
-	if err := server.Update(g.world.App.Delta()); err != nil {
+	g.porch.summon(g.hello)
+	server, delta := g.server, g.world.App.Delta()
+	if server.Now() == 0 {
+		delta = max(delta, server.Step()+time.Microsecond) // the first snapshot follows a tick, as all others do
+	}
+	if err := server.Update(delta); err != nil {
 		g.world.App.Stop(err)
 	} else if server.Stopped() {
 		g.client.Disconnect()

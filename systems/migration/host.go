@@ -15,12 +15,8 @@ import (
 	"github.com/aethernet-go/aether/transport"
 )
 
-const (
-	// maxUnreceipted bounds the copies that are on their way to one heir.
-	maxUnreceipted = 4
-	// maxStall is how long an appointed guest may go without listening, taking a piece or giving a receipt.
-	maxStall = 10 * time.Second
-)
+// maxStall is how long an appointed guest may go without listening, taking a piece or giving a receipt.
+const maxStall = 10 * time.Second
 
 // Host is a server's part in a migration.
 type Host struct {
@@ -41,7 +37,12 @@ type Host struct {
 	heirs []*guest
 	will  []handover.Heir
 	// watches are on all who have lately been heirs, since one may have taken over while this host was cut off.
-	watches  watches
+	watches watches
+
+	// estate is nil until there is an heir. serial counts the copies.
+	estate   *state.Estate
+	source   handover.Source
+	serial   uint64
 	copiedAt time.Duration
 }
 
@@ -53,10 +54,7 @@ type guest struct {
 	told, appointed, declined bool
 	movedAt                   time.Duration
 	addr                      string
-	// sent is the last copy that it was sent. serial counts them, from first on for this appointment.
-	sent                     *handover.Copy
-	serial, first, receipted uint64
-	pieces                   [][]byte
+	supply
 }
 
 // NewHost starts to look for heirs among a server's players.
@@ -79,10 +77,8 @@ func (h *Host) hear(p *server.Player, payload []byte) bool {
 	case n.Kind == handover.Offer && g.addr == "":
 		g.addr = relocate(string(n.Data), p.Info.RemoteAddr)
 		g.declined = g.addr == "" || len(g.addr) > handover.MaxAddr
-	case n.Kind == handover.Receipt && n.Serial <= g.serial:
-		if n.Serial > g.receipted {
-			g.receipted, g.movedAt = n.Serial, h.world.App.Now()
-		}
+	case n.Kind == handover.Receipt && g.receipt(n.Serial):
+		g.movedAt = h.world.App.Now()
 	}
 	return ok
 }
@@ -103,7 +99,7 @@ func (h *Host) Update() {
 	h.publish()
 	if now-h.copiedAt >= beat {
 		h.copiedAt = now
-		h.supply(maxUnreceipted)
+		h.supply(false)
 	}
 	for _, g := range h.heirs {
 		g.flush()
@@ -117,9 +113,10 @@ func (h *Host) superseded(now time.Duration) bool {
 	if h.claim != nil && h.claim.refused || h.hub != nil && h.hub.Superseded() {
 		return true
 	}
+	vote := handover.Note{Kind: handover.Vote, Term: h.term}
 	for _, w := range h.watches {
 		// Without a hub's word, an heir who went off alone must not unseat a host who still has guests.
-		if w.poll(now, h.config, handover.Note{Kind: handover.Vote}); w.hosts(h.term) && (w.answer.Titled || !h.hasCompany()) {
+		if w.poll(now, h.config, vote); w.hosts(vote) && (w.answer.Titled || !h.hasCompany()) {
 			return true
 		}
 	}
@@ -151,11 +148,11 @@ func (h *Host) appoint(now time.Duration) {
 		return g.conn == g.Conn() && g.Stays() && !g.declined && !h.own(g.Player) && g.Silence() < lately && (h.Eligible == nil || h.Eligible(g.Player))
 	}
 	h.heirs = slices.DeleteFunc(h.heirs, func(g *guest) bool {
-		g.declined = g.declined || now-g.movedAt > maxStall && (g.addr == "" || g.receipted < g.serial)
+		g.declined = g.declined || now-g.movedAt > maxStall && (g.addr == "" || len(g.unreceipted) > 0)
 		if fit(g) {
 			return false
 		}
-		g.appointed, g.told, g.addr, g.sent, g.pieces = false, false, "", nil, nil
+		g.appointed, g.told, g.addr, g.supply = false, false, "", supply{}
 		return true
 	})
 	for p, g := range h.guests {
@@ -166,7 +163,7 @@ func (h *Host) appoint(now time.Duration) {
 	for _, p := range h.server.Players() {
 		// One who was just dismissed is told so first.
 		if g := h.guests[p]; len(h.heirs) < h.config.Heirs && g != nil && !g.appointed && g.told && fit(g) {
-			g.appointed, g.told, g.movedAt, g.first, g.receipted = true, false, now, g.serial+1, g.serial
+			g.appointed, g.told, g.movedAt = true, false, now
 			h.heirs = append(h.heirs, g)
 		}
 	}
@@ -176,7 +173,7 @@ func (h *Host) appoint(now time.Duration) {
 func (h *Host) publish() {
 	var will []handover.Heir
 	for _, g := range h.heirs {
-		if g.receipted >= g.first {
+		if g.hasCopy {
 			will = append(will, handover.Heir{ID: g.ID, Addr: g.addr})
 		}
 	}
@@ -212,46 +209,52 @@ func (h *Host) title() title.Title {
 	return title.Title{}
 }
 
-// supply queues the match as it stands, for each heir who has fewer than some copies on their way.
-func (h *Host) supply(most uint64) {
-	var now *handover.Copy
-	for _, g := range h.heirs {
-		if g.addr == "" || g.serial-g.receipted >= most || len(g.pieces) > 0 && most == maxUnreceipted {
-			continue
-		}
-		if now == nil {
-			now = h.copy()
-		}
-		if size := now.Size(); size > handover.MaxCopy {
-			h.world.Log.ReportOnce("heir", fmt.Errorf("aether: the match takes %d MiB, and an heir can be sent %d; make it smaller, or do without migration", size>>20, handover.MaxCopy>>20))
+// supply brings the copy up to date, and queues it for each heir who can take it.
+func (h *Host) supply(final bool) {
+	if !slices.ContainsFunc(h.heirs, func(g *guest) bool { return g.addr != "" }) {
+		return
+	}
+	pieces := h.update()
+	if size := h.source.Size(); size > handover.MaxCopy {
+		h.world.Log.ReportOnce("heir", fmt.Errorf("aether: the match takes %d MiB, and an heir can be sent %d; make it smaller, or do without migration", size>>20, handover.MaxCopy>>20))
+		for _, g := range h.heirs {
 			g.declined = true
-			continue
 		}
-		g.queue(now)
+		return
+	}
+	var whole [][]byte
+	for _, g := range h.heirs {
+		switch {
+		case g.addr == "":
+		case !final && g.swamped(h.source.Bytes()):
+			g.inStep = false
+		case g.inStep:
+			g.queue(h.serial, pieces)
+		default:
+			if whole == nil {
+				whole = cut(h.serial, h.source.Whole())
+			}
+			g.queue(h.serial, whole)
+		}
 	}
 }
 
-func (h *Host) copy() *handover.Copy {
-	c, right, leaver := &handover.Copy{Entities: state.Bequeath(h.server, h.world, h.match)}, h.title(), netid.ClientID(0)
+// update returns the pieces of what has changed.
+func (h *Host) update() [][]byte {
+	if h.estate == nil {
+		h.estate = state.NewEstate(h.server, h.world)
+	}
+	right, leaver := h.title(), netid.ClientID(0)
 	if h.term != 0 {
 		leaver = h.config.Dial.Client
 	}
-	h.server.Bequeath(c, leaver)
+	match, sessions := h.server.Bequeath(leaver)
 	for i, p := range h.server.Players() {
-		c.Seats[i].Votes = h.guests[p] != nil
+		match.Seats[i].Votes = h.guests[p] != nil
 	}
-	c.Title, c.TitleEpoch = right.Secret, right.Epoch
-	return c
-}
-
-func (g *guest) queue(c *handover.Copy) {
-	change := c.Since(g.sent)
-	g.sent, g.serial = c, g.serial+1
-	for len(change) > 0 {
-		size := min(len(change), handover.MaxPiece)
-		g.pieces = append(g.pieces, (&handover.Note{Kind: handover.Piece, Serial: g.serial, Data: change[:size], Last: size == len(change)}).Bytes())
-		change = change[size:]
-	}
+	match.Title, match.TitleEpoch = right.Secret, right.Epoch
+	h.serial++
+	return cut(h.serial, h.source.Update(match, sessions, h.estate.Changes))
 }
 
 func (g *guest) flush() {
@@ -272,12 +275,13 @@ func (h *Host) Close() {
 		return
 	}
 	h.watches.set(nil)
-	h.supply(maxUnreceipted + 1)
+	h.supply(true)
 	for _, g := range h.heirs {
 		g.flush()
 	}
 	for _, p := range h.server.Players() {
-		if h.guests[p] != nil && !h.own(p) {
+		// An heir whose connection has not taken the last copy must not think that it has it.
+		if g := h.guests[p]; g != nil && !h.own(p) && len(g.pieces) == 0 {
 			p.Note((&handover.Note{Kind: handover.Farewell}).Bytes())
 		}
 	}

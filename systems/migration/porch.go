@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 )
@@ -32,6 +34,10 @@ type caller struct {
 	heardAt, answeredAt time.Duration
 	// first is the payload that is the server's to read.
 	first []byte
+	// summons is the answer that welcomes a guest who has said no hello, and news the last datagram since.
+	// Both are repeated until the guest speaks, since a resend would take a round trip.
+	summons *handover.Note
+	news    []byte
 }
 
 // openPorch listens on those of the transports that can.
@@ -104,7 +110,7 @@ func (c *caller) listen() bool {
 		return true
 	}
 	// Whether or not its votes get through, and more often once an heir's silence could be taken for its death.
-	if c.vote != nil && c.first == nil && (p.now-c.answeredAt >= beat || c.vote.Lost && p.now-c.answeredAt >= beat/4) {
+	if c.vote != nil && c.first == nil && (p.now-c.answeredAt >= beat || c.vote.Lost && p.now-c.answeredAt >= hurried) {
 		c.reply(transport.Unreliable)
 	}
 	return false
@@ -116,12 +122,16 @@ func (c *caller) reply(mode transport.Mode) {
 	c.Flush()
 }
 
-// announce tells the guests that the heir hosts.
-func (p *porch) announce(term handover.Term, titled bool) {
-	p.answer.Term, p.answer.Titled = term, titled
+// summon passes on to the server the voters for whom hello returns one, with the level that they are taken to be ready in.
+func (p *porch) summon(hello func(netid.ClientID, *handover.Note) ([]byte, uint64)) {
 	for _, c := range p.callers {
-		if c.vote != nil && c.first == nil {
-			c.reply(transport.ReliableOrdered)
+		if c.vote == nil || c.first != nil || p.now-c.heardAt >= lately {
+			continue
+		}
+		summons := p.answer
+		if c.first, summons.Serial = hello(c.Info().Client, c.vote); c.first != nil {
+			c.summons, c.heardAt = new(summons), p.now
+			c.reply(transport.ReliableOrdered) // so that the guest knows whose refusal it is, if one follows
 		}
 	}
 }
@@ -153,10 +163,31 @@ func (p *porch) close() (err error) {
 
 // Poll keeps to the clock that the connection has had from the start, which is not the server's.
 func (c *caller) Poll(time.Duration) transport.State {
-	if state := c.Conn.Poll(c.porch.now); c.first == nil {
-		return state
+	state := c.Conn.Poll(c.porch.now)
+	if c.first != nil {
+		return transport.Connected
 	}
-	return transport.Connected
+	if c.summons != nil && c.summons.Data != nil && c.porch.now-c.heardAt < lately && c.porch.now-c.answeredAt >= urgent {
+		c.answeredAt = c.porch.now
+		_ = c.Conn.Send(transport.Unreliable, c.summons.Bytes()) // both are sent again in the usual way too
+		if len(c.news) > 0 {
+			_ = c.Conn.Send(transport.Unreliable, c.news)
+		}
+		c.Flush()
+	}
+	return state
+}
+
+func (c *caller) Send(mode transport.Mode, payload []byte) error {
+	switch kind := wire.Kind(payload[0]); {
+	case c.summons == nil:
+	case kind == wire.KindWelcome:
+		c.summons.Data = bytes.Clone(payload)
+		payload = c.summons.Bytes()
+	case kind == wire.KindState:
+		c.news = append(c.news[:0], payload...)
+	}
+	return c.Conn.Send(mode, payload)
 }
 
 func (c *caller) Receive() ([]byte, transport.Mode, bool) {
@@ -164,7 +195,11 @@ func (c *caller) Receive() ([]byte, transport.Mode, bool) {
 		c.first = nil
 		return first, transport.ReliableOrdered, true
 	}
-	return c.Conn.Receive()
+	payload, mode, ok := c.Conn.Receive()
+	if len(payload) > 0 && wire.Kind(payload[0]) != wire.KindHandover {
+		c.summons, c.news = nil, nil
+	}
+	return payload, mode, ok
 }
 
 // transports stand for the listeners, to a server.

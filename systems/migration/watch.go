@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -21,6 +22,11 @@ type watch struct {
 	// answer is the heir's last, which came at heardAt.
 	answer                            *handover.Note
 	heardAt, votedAt, redialAt, pause time.Duration
+	// level is that of the last vote.
+	level uint64
+	// early is the state that has overtaken a summons, and refusal why an heir who hosts will not have this player.
+	early   [][]byte
+	refusal transport.Reason
 }
 
 // watches are in the order of the heirs.
@@ -46,16 +52,21 @@ func (ws *watches) set(heirs []handover.Heir) {
 
 func (w *watch) alive(now time.Duration) bool { return w.answer != nil && now-w.heardAt < lately }
 
-// hosts reports whether the heir has taken over from the host of a term.
-func (w *watch) hosts(after handover.Term) bool {
-	return w.conn != nil && w.answer != nil && w.answer.Term.Epoch() > after.Epoch()
+// hosts reports whether the heir has taken over from the host that a vote is about.
+func (w *watch) hosts(vote handover.Note) bool {
+	return w.conn != nil && w.answer != nil && w.answer.Term != 0 && w.answer.Term.Succeeds(vote.Term, vote.Lost)
 }
+
+func (w *watch) summoned() bool { return w.answer != nil && len(w.answer.Data) > 0 }
 
 // take gives up the connection. The watch goes on with another.
 func (w *watch) take(now time.Duration) transport.Conn {
 	conn := w.conn
-	w.conn, w.pause = nil, min(max(2*w.pause, firstRedial), lastRedial)
-	w.redialAt = now + w.pause
+	if w.summoned() {
+		conn = &primed{conn, append([][]byte{w.answer.Data}, w.early...)}
+	}
+	w.conn, w.answer, w.early, w.redialAt = nil, nil, nil, now+w.pause
+	w.pause = min(max(2*w.pause, firstRedial), lastRedial)
 	return conn
 }
 
@@ -67,7 +78,7 @@ func (w *watch) poll(now time.Duration, config *Config, vote handover.Note) {
 		return
 	}
 	state := w.conn.Poll(now)
-	for range maxAnswers {
+	for i := 0; i < maxAnswers && !w.summoned(); i++ {
 		payload, _, ok := w.conn.Receive()
 		if !ok {
 			break
@@ -77,14 +88,19 @@ func (w *watch) poll(now time.Duration, config *Config, vote handover.Note) {
 			if w.heardAt, w.pause = now, 0; w.answer == nil || n.Term >= w.answer.Term {
 				w.answer = &n
 			}
+		} else if !ok && len(w.early) < maxAnswers && len(payload) <= transport.MaxDatagram {
+			w.early = append(w.early, bytes.Clone(payload))
 		}
 	}
 	switch {
+	case w.summoned():
 	case state == transport.Disconnected:
+		if reason := w.conn.Reason(); reason.Cause == transport.CauseRejected && w.hosts(vote) {
+			w.refusal = reason
+		}
 		w.take(now)
-		w.answer = nil
-	case state == transport.Connected && now-w.votedAt >= beat:
-		w.votedAt = now
+	case state == transport.Connected && (now-w.votedAt >= beat || vote.Lost && now-w.votedAt >= hurried || vote.Serial != w.level):
+		w.votedAt, w.level = now, vote.Serial
 		_ = w.conn.Send(transport.Unreliable, vote.Bytes()) // the next is not far off
 		w.conn.Flush()
 	}
@@ -97,4 +113,19 @@ func (w *watch) dial(now time.Duration, config *Config) {
 	if w.conn, w.votedAt = conn, now-beat; err != nil {
 		w.conn, w.redialAt = nil, now+lastRedial
 	}
+}
+
+// primed is a connection, and the payloads that were taken from it too soon.
+type primed struct {
+	transport.Conn
+	first [][]byte
+}
+
+func (p *primed) Receive() ([]byte, transport.Mode, bool) {
+	if len(p.first) == 0 {
+		return p.Conn.Receive()
+	}
+	payload := p.first[0]
+	p.first = p.first[1:]
+	return payload, transport.ReliableOrdered, true
 }

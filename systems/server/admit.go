@@ -160,6 +160,9 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 		}
 		p.adopt(b)
 	}
+	if p.inherited {
+		p.displace(transport.CauseLost) // the client may have taken a summons while this hello was on its way
+	}
 	p.displace(transport.CauseReplaced)
 	p.ledger.Settle()
 	p.ledger.Interrupt()
@@ -171,7 +174,7 @@ func (s *Server) resume(p *Player, conn transport.Conn, hello *wire.Hello) (refu
 		s.inputs.Forget(p.ID)
 		s.brief(p)
 	} else {
-		p.ready = p.ready || p.wasReady && p.sameLevel
+		p.ready = p.ready || p.presumed
 		p.session.Channel.Resume()
 	}
 	p.emit("a resume", s.events.Resume)

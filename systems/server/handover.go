@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/subtle"
 	"fmt"
 	"math"
 	"time"
@@ -21,8 +22,9 @@ type heritage struct {
 	past session.Past
 	// inherited lasts until the client has this server's state. wasReady says that the game has heard OnReady for this level.
 	inherited, wasReady bool
-	// sameLevel says that the client cannot have heard of a later level.
-	sameLevel bool
+	// presumed says that it is taken to be ready, though the client has yet to say so on its connection.
+	// If that connection ends, the client may have turned it down, so state is withheld until it does.
+	presumed, withheld bool
 }
 
 // Conn returns the player's connection, or nil.
@@ -59,12 +61,12 @@ func (s *Server) Desert(text string) {
 	}
 }
 
-// Bequeath writes all but the entities into a copy, between frames. The player with the ID leaver does not stay.
-func (s *Server) Bequeath(to *handover.Copy, leaver netid.ClientID) {
+// Bequeath returns all of a copy but the entities, between frames. The player with the ID leaver does not stay.
+func (s *Server) Bequeath(leaver netid.ClientID) (match handover.Match, sessions handover.Records) {
 	app := s.world.App
-	to.Match = handover.Match{Term: s.config.Term, Tick: app.Tick(), TickRate: app.TickRate(), Server: s.config.ID,
+	match = handover.Match{Term: s.config.Term, Tick: app.Tick(), TickRate: app.TickRate(), Server: s.config.ID,
 		Level: s.match.Level, Levels: s.levels, Paused: s.match.Paused, Instances: s.scene.Instances()}
-	to.Sessions = handover.Records{}
+	sessions = handover.Records{}
 	for _, p := range s.roster.all {
 		var w bitio.Writer
 		seat := handover.Seat{ID: p.ID, Secret: p.secret, Stays: p.Stays() && p.ID != leaver}
@@ -73,8 +75,9 @@ func (s *Server) Bequeath(to *handover.Copy, leaver netid.ClientID) {
 		if seat.Stays {
 			p.writeTraffic(&w)
 		}
-		to.Seats, to.Sessions[uint64(p.ID)] = append(to.Seats, seat), w.Bytes()
+		match.Seats, sessions[uint64(p.ID)] = append(match.Seats, seat), w.Bytes()
 	}
+	return match, sessions
 }
 
 // Inherit takes on a copy's players, once its entities are in the world. They are all away. The game hears of no join, but of each leave.
@@ -105,8 +108,6 @@ func (s *Server) Inherit(from *handover.Copy, final bool) error {
 		p.readView(&in)
 		if seat.Stays {
 			p.readTraffic(&in, from)
-			// After a crash the client may be in a later level, and must say that it is ready.
-			p.sameLevel = final
 			p.outbox.sift(func(m held) bool { return !final && p.unpin(m.payload.Refs) })
 		} else {
 			p.End(transport.Reason{Cause: transport.CauseLeft, Text: "the player went with the old host"})
@@ -117,6 +118,20 @@ func (s *Server) Inherit(from *handover.Copy, final bool) error {
 		s.roster.add(p)
 	}
 	return nil
+}
+
+// Summon returns the hello that a guest would say to this heir. The guest has said
+// which level it is ready in. If that is the match's it is returned, and state follows the welcome at once.
+func (s *Server) Summon(id netid.ClientID, secret wire.Secret, level uint64) (hello []byte, presumed uint64) {
+	h := wire.Hello{Hash: s.world.Types.Manifest.Hash, Secret: secret, Intent: wire.Resume, Version: s.config.Version}
+	if p := s.roster.byID[id]; p != nil && subtle.ConstantTimeCompare(p.secret[:], secret[:]) == 1 {
+		p.displace(transport.CauseLost)
+		h.Version, p.presumed = p.version, p.wasReady && (!p.ready || p.withheld) && level == p.level
+		if p.presumed {
+			presumed, p.withheld = level, false
+		}
+	}
+	return h.Write(new(bitio.Writer)), presumed
 }
 
 func (p *Player) writeIdentity(w *bitio.Writer) {

@@ -120,6 +120,7 @@ func (p *Player) hangUp() {
 // lose holds the player's place if a new connection can carry on, and otherwise ends the session.
 func (p *Player) lose(reason transport.Reason) {
 	p.session.Conn, p.lost, p.lostAt = nil, reason, p.env.world.App.Now()
+	p.presumed, p.withheld = false, p.withheld || p.presumed
 	if p.visiting {
 		return
 	}
@@ -169,6 +170,7 @@ func (p *Player) tell(code uint64, text string, numbers ...uint64) {
 // load sends no more state until the client is ready for a level.
 func (p *Player) load(name string, level uint64) {
 	p.level, p.ready, p.wasReady, p.synced = level, false, false, false
+	p.presumed, p.withheld = false, false
 	p.ledger.Reset()
 	p.View.Reset()
 	p.writer.Reset()
@@ -194,7 +196,7 @@ func (p *Player) flush() {
 	if p.session.Conn == nil {
 		return
 	}
-	if now := p.env.world.App.Now(); !p.ready && now-p.beatAt >= heartbeat {
+	if now := p.env.world.App.Now(); !p.streaming() && now-p.beatAt >= heartbeat {
 		p.beatAt = now
 		p.session.Write(transport.Unreliable, []byte{byte(wire.KindHeartbeat)})
 	}

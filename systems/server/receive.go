@@ -144,6 +144,9 @@ func (p *Player) handle(code uint64, rest []byte) bool {
 	switch code {
 	case wire.CodeReady:
 		_, numbers, ok := wire.ParseControl(rest, 1)
+		if ok && numbers[0] == p.level {
+			p.presumed, p.withheld = false, false
+		}
 		if ok && numbers[0] == p.level && !p.ready {
 			if p.ready = true; !p.wasReady {
 				p.emit("a ready client", p.env.events.Ready)

@@ -126,7 +126,7 @@ func (p *Player) look(s *scratch) {
 }
 
 // streaming reports whether the client is sent snapshots.
-func (p *Player) streaming() bool { return p.ready && p.session.Conn != nil }
+func (p *Player) streaming() bool { return p.ready && !p.withheld && p.session.Conn != nil }
 
 func (p *Player) rank(s *scratch) {
 	if p.streaming() {

@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/internal/schema"
@@ -18,23 +17,6 @@ import (
 const maxNesting = 64
 
 var errRecord = errors.New("aether: the old host's record of an entity is malformed")
-
-// Bequeath returns what Export does, encoded for an heir who has the same schema.
-func Bequeath(s *server.Server, w *world.World, match *player.Match) handover.Records {
-	frame, records := Export(s, w, match, 0), handover.Records{}
-	var out bitio.Writer
-	for i := range frame.Entities {
-		entity := &frame.Entities[i]
-		out.Reset()
-		out.Sized(uint64(len(entity.Layout.Types)))
-		for _, t := range entity.Layout.Types {
-			out.Sized(uint64(slices.Index(frame.Types, t)))
-		}
-		writeValues(&out, entity.StateValues)
-		records[uint64(entity.ID)] = slices.Clone(out.Bytes())
-	}
-	return records
-}
 
 // Inherit puts a copy's entities and resources, with their IDs, in place of those that a new server has. The server goes on from a tick.
 func Inherit(s *server.Server, w *world.World, match *player.Match, from *handover.Copy, tick netid.Tick) error {

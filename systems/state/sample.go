@@ -105,6 +105,13 @@ func countBlobs(t *replication.StateType) (blobs int) {
 
 // read brings a sample up to date, and lists it in the frame if it has changed.
 func (s *sampler) read(frame *replication.StateFrame, held *sample, id netid.ID, e world.Entity) {
+	if s.update(held, e) {
+		frame.Add(id, &held.layout.StateLayout, replication.StateValues{Lanes: held.Lanes, Blobs: slices.Clone(held.Blobs)})
+	}
+}
+
+// update brings a sample up to date, and reports whether it has changed.
+func (s *sampler) update(held *sample, e world.Entity) bool {
 	l := s.layoutOf(e)
 	changed := held.layout != l
 	if changed {
@@ -130,7 +137,5 @@ func (s *sampler) read(frame *replication.StateFrame, held *sample, id netid.ID,
 		rest, blobChanged = s.exporter.Update(rest, held.digests[max(0, len(held.digests)-len(rest.Blobs)):], component.Type, s.world.Value(e, component), s.shift)
 		changed = changed || blobChanged
 	}
-	if changed || !slices.Equal(s.before, held.Lanes) {
-		frame.Add(id, &l.StateLayout, replication.StateValues{Lanes: held.Lanes, Blobs: slices.Clone(held.Blobs)})
-	}
+	return changed || !slices.Equal(s.before, held.Lanes)
 }

@@ -3,6 +3,7 @@
 package migration
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -23,9 +24,21 @@ func realTable(t *testing.T) *table {
 	return tb
 }
 
-func (tb *table) prepare(host *side, heirs int) {
-	tb.until("there are heirs", func() bool { return len(host.heirs.Heirs()) == heirs })
-	tb.run(time.Second)
+// prepare returns the first heir, who is whichever was quicker. It waits until the guests have long known of it, and so have had time to connect.
+func (tb *table) prepare(host *side, guests ...*side) (heir *side) {
+	known := time.Duration(0)
+	tb.until("there are heirs", func() bool {
+		heirs := host.heirs.Heirs()
+		if known += frame; len(heirs) < 2 || slices.ContainsFunc(guests, func(s *side) bool { return !slices.Equal(s.heirs.Heirs(), heirs) }) {
+			known = 0
+		}
+		return known > time.Second
+	})
+	return tb.sides[host.heirs.Heirs()[0]-1]
+}
+
+func (tb *table) living() []*side {
+	return slices.DeleteFunc(slices.Clone(tb.sides), func(s *side) bool { return s.dead })
 }
 
 // quitAside keeps the others running while a host's listeners linger, as other machines would.
@@ -45,11 +58,12 @@ func TestAMatchOverQUICOutlivesItsHostWithNoHub(t *testing.T) {
 	for range 2 {
 		tb.until("it has joined", tb.add(aether.RoleClient, aether.Config{BindAddr: "127.0.0.1:0", ServerAddr: host.net.Addr()}).net.Synced)
 	}
-	tb.prepare(host, 2)
+	heir := tb.prepare(host, tb.sides[1:]...)
 	tb.quitAside(host)
-	t.Log("play went on after", tb.goesOn(tb.sides[1], tb.sides[1:]...))
-	require.NoError(t, tb.sides[2].net.Reconnect(""))
-	tb.until("it is back at the new address", func() bool { return tb.sides[2].net.State() == aether.Connected })
+	t.Log("play went on after", tb.goesOn(heir, tb.living()...))
+	guest := tb.sides[4-heir.net.ClientID()]
+	require.NoError(t, guest.net.Reconnect(""))
+	tb.until("it is back at the new address", func() bool { return guest.net.State() == aether.Connected })
 }
 
 func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
@@ -71,21 +85,24 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 		join()
 	}
 
-	tb.prepare(host, 2)
+	hasCode := func(s *side) {
+		tb.until("the hub has granted the code", func() bool { return codes[s.net.ClientID()-1].Status() == invite.Status{Code: code} })
+		assert.Equal(t, invite.Address(code), s.heirs.Server().Addr())
+		join()
+	}
+	second := tb.prepare(host, tb.sides[1:]...)
 	tb.quitAside(host)
-	t.Log("after a quit, play went on after", tb.goesOn(tb.sides[1], tb.sides[1:]...))
-	tb.until("the hub has granted the code", func() bool { return codes[1].Status() == invite.Status{Code: code} })
-	assert.Equal(t, invite.Address(code), tb.sides[1].heirs.Server().Addr())
-	join()
+	t.Log("after a quit, play went on after", tb.goesOn(second, tb.living()...))
+	hasCode(second)
 
-	second := tb.sides[1]
-	tb.prepare(second.inherits, 2)
+	third := tb.prepare(second.inherits, tb.living()...)
 	second.dead = true
-	t.Log("after a freeze, play went on after", tb.goesOn(tb.sides[2], tb.sides[2:]...))
-	assert.Equal(t, invite.Status{Code: code}, codes[2].Status())
-	join()
+	t.Log("after a freeze, play went on after", tb.goesOn(third, tb.living()...))
+	hasCode(third)
 	second.dead = false
 	tb.until("the old host has stopped", func() bool { return second.heirs.Server() == nil })
 	assert.Equal(t, aether.CauseReplaced, second.net.Reason().Cause)
-	assert.Nil(t, tb.sides[3].heirs.Server())
+	for _, s := range tb.living() {
+		assert.Equal(t, s == third, s.heirs.Server() != nil)
+	}
 }

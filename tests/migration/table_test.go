@@ -51,11 +51,13 @@ type side struct {
 
 // table runs the players of one match, on the virtual clock unless it has a ticker.
 type table struct {
-	t        *testing.T
+	t        testing.TB
 	network  *local.Transport
 	settings aether.Migration
 	sides    []*side
 	ticker   *time.Ticker
+	// extend registers more on each side. Either may be nil.
+	extend, onInherit func(*side)
 }
 
 func (tb *table) setup(app *aether.App, net *aether.Plugin) *side {
@@ -63,7 +65,11 @@ func (tb *table) setup(app *aether.App, net *aether.Plugin) *side {
 		names: aether.Join[Name](net), sticks: aether.Input[Stick](net), points: aether.Message[Point](net, aether.ReliableOrdered)}
 	settings := tb.settings
 	settings.Setup = func(app *aether.App, net *aether.Plugin) { s.inherits = tb.setup(app, net) }
-	settings.OnInherit = func() { s.events = append(s.events, "inherit") }
+	settings.OnInherit = func() {
+		if s.events = append(s.events, "inherit"); tb.onInherit != nil {
+			tb.onInherit(s)
+		}
+	}
 	s.heirs = aether.Migrate(net, settings)
 	s.names.Set(Name{"player " + string(rune('0'+net.ClientID()))})
 	s.points.OnServer(func(_ *aether.Client, p Point) { s.pointed = append(s.pointed, p.At) })
@@ -80,7 +86,9 @@ func (tb *table) setup(app *aether.App, net *aether.Plugin) *side {
 		s.counter.Set(Counter{})
 		aether.Set(net, net.Spawn(), Card{"from setup"})
 		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
-			s.counter.Get().Ticks++
+			if counter := s.counter.Get(); counter != nil { // a forged copy may lack it
+				counter.Ticks++
+			}
 			s.pawns.Each(func(e ecs.Entity, p *Pawn) {
 				if s.sticks.For(e).Step {
 					p.Steps++
@@ -88,11 +96,17 @@ func (tb *table) setup(app *aether.App, net *aether.Plugin) *side {
 			})
 		})
 	}
+	if tb.extend != nil {
+		tb.extend(s)
+	}
 	return s
 }
 
 func (tb *table) add(role aether.Role, config aether.Config) *side {
 	config.ClientID, config.Logger = aether.ClientID(len(tb.sides)+1), slog.New(slog.DiscardHandler)
+	if tb.ticker != nil {
+		config.ConnectTimeout = time.Minute
+	}
 	world := ecs.NewWorld()
 	app, net := aether.NewApp(&world), aether.New(role, config)
 	app.AddPlugin(net)
@@ -112,7 +126,7 @@ func (tb *table) addLocal(role aether.Role, addr string) *side {
 }
 
 // newTable starts a host, whose ID is 1, and plays until its guests are ready for its end.
-func newTable(t *testing.T, guests int, settings aether.Migration) (tb *table, host *side) {
+func newTable(t testing.TB, guests int, settings aether.Migration) (tb *table, host *side) {
 	tb = &table{t: t, network: local.New(), settings: settings}
 	host = tb.addLocal(aether.RoleHost, "")
 	for range guests {

@@ -105,7 +105,7 @@ func playMigration(sc scenario, endings []ending, rules ruleSet) (s *succession)
 	actions := sc.actions
 	for tick := 0; tick <= lastAction; tick++ {
 		for ; len(actions) > 0 && actions[0].At == tick; actions = actions[1:] {
-			m.perform(actions[0])
+			s.perform(actions[0])
 		}
 		if m.advance(); tick%60 == 10 && tick > 60 && len(endings) > 0 {
 			if !s.change(endings[0]) {
@@ -126,6 +126,20 @@ func playMigration(sc scenario, endings []ending, rules ruleSet) (s *succession)
 		n.close()
 	}
 	return s
+}
+
+// perform leaves out the drops that would rightly end a session or a host: a first connection is not tried again,
+// and a host whose connections all die without a word is cut off.
+func (s *succession) perform(a action) {
+	if a.Kind.name == "drop" {
+		if slices.ContainsFunc(s.guests(), func(n *node) bool { return n.net.State() != aether.Connected && n.net.State() != aether.Reconnecting }) {
+			return
+		}
+		if s.owner != nil {
+			a.How |= 1
+		}
+	}
+	s.match.perform(a)
 }
 
 func (s *succession) fail(text, format string, args ...any) {
@@ -295,6 +309,11 @@ func (s *succession) change(how ending) bool {
 	}
 	s.handings, s.crashed = append(s.handings, h), s.crashed || how != quits
 	faults, start := len(s.faults), s.now
+	// One who is still loading a level was not playing, and need only find the new host.
+	unready := map[aether.ClientID]bool{}
+	for client := range s.server.net.Clients() {
+		unready[client.ID()] = !client.Ready()
+	}
 	s.end(how == quits)
 	if how == killedWithHeir {
 		s.nodes[slices.IndexFunc(s.nodes, func(n *node) bool { return n.id == heirs[0] })].closed = true
@@ -308,7 +327,9 @@ func (s *succession) change(how ending) bool {
 		start = s.now
 		s.end(false)
 	}
-	playing := func(n *node) bool { return n.loading || n.net.State() == aether.Connected && s.hasNews(n) }
+	playing := func(n *node) bool {
+		return n.net.State() == aether.Connected && (s.hasNews(n) || unready[n.id] && s.server.net.Client(n.id).State() == aether.Connected)
+	}
 	ok := s.until("play goes on", func() bool {
 		return taken() && !slices.ContainsFunc(s.guests(), func(n *node) bool { return !playing(n) })
 	})
@@ -377,7 +398,7 @@ func (s *succession) unheard() *fault {
 	return nil
 }
 
-// The times hold where no two guests are over 200 ms apart, and no link loses over 5%.
+// ordinary says that no two guests are over 200 ms apart, and no link loses over 5%.
 func (h handing) ordinary() bool { return h.rtt <= 200*time.Millisecond && h.loss <= 0.05 }
 
 func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
@@ -402,8 +423,8 @@ func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
 			if h.ending == quits {
 				gap, lost = time.Second, 0
 			}
-			assert.True(t, !h.ordinary() || h.gap <= gap, "seed %d takes too long: %+v", seed, h)
-			assert.True(t, !h.ordinary() && h.ending != quits || h.lost <= lost, "seed %d loses too much: %+v", seed, h)
+			assert.LessOrEqual(t, h.gap, gap, "seed %d takes too long: %+v", seed, h)
+			assert.LessOrEqual(t, h.lost, lost, "seed %d loses too much: %+v", seed, h)
 			kind := fmt.Sprintf("the host %s, on %s links", h.ending, map[bool]string{true: "ordinary", false: "bad"}[h.ordinary()])
 			worst[kind] = handing{gap: max(worst[kind].gap, h.gap), lost: max(worst[kind].lost, h.lost)}
 			counts[kind]++
