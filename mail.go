@@ -3,35 +3,14 @@ package aether
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/mlange-42/arche/ecs"
 
-	"github.com/aethernet-go/aether/internal/schema"
-	"github.com/aethernet-go/aether/systems/registry"
-	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/systems/zone"
 )
-
-// Carry registers a component that is not replicated, so that it moves with its entity to another zone, and is in
-// a zone's checkpoints. Clients and ghosts never have it. Outside a zone it changes nothing.
-func Carry[T any](p *Plugin, given ...Option) {
-	t, _ := compile[T](p, given, false)
-	if slices.ContainsFunc(p.zoned.Carried, func(other *schema.Type) bool { return other.GoType == t.GoType }) {
-		p.types.Refuse(fmt.Errorf("aether: %s is carried twice; call Carry once", t.Name))
-	} else if p.types.Open(t.Name) {
-		p.zoned.Carried = append(p.zoned.Carried, t)
-	}
-	p.early = append(p.early, func(*server.Server) error {
-		if slices.ContainsFunc(p.types.Replicated, func(c *registry.Component) bool { return c.GoType == reflect.TypeFor[T]() && !c.Resource }) {
-			return fmt.Errorf("aether: %s is replicated, and so moves between zones already; remove its Carry", t.Name)
-		}
-		return nil
-	})
-}
 
 // Mailbox sends one type of message from a server to an entity, in whichever zone owns it.
 type Mailbox[T any] struct {

@@ -74,14 +74,19 @@ func compile[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, 
 	return t, o
 }
 
-// compileAny builds a type's table. The options for components are refused for anything else.
-func compileAny[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, options) {
+func applied(given []Option) options {
 	o := options{Options: schema.Options{Tags: map[string]string{}, Codecs: map[reflect.Type]*schema.Codec{}}}
 	for _, option := range given {
 		if option.apply != nil {
 			option.apply(&o)
 		}
 	}
+	return o
+}
+
+// compileAny builds a type's table. The options for components are refused for anything else.
+func compileAny[T any](p *Plugin, given []Option, isComponent bool) (*schema.Type, options) {
+	o := applied(given)
 	t := p.types.Compile(reflect.TypeFor[T](), o.Options)
 	switch {
 	case !isComponent && (o.noPredict || o.noInterpolate || o.curved || o.coarse || o.ownerOnly || o.independent || t.HasOwnerFields || t.Relation):

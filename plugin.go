@@ -53,9 +53,9 @@ type Plugin struct {
 	// forgotten warns of a plugin that has no app.
 	forgotten *time.Timer
 
-	// pending waits for the plugin to be given its app, and early for the server to start.
-	pending []func()
-	early   []func(*server.Server) error
+	// pending waits for the plugin to be given its app, sealing for the end of registration, and early for the server to start.
+	pending, sealing []func()
+	early            []func(*server.Server) error
 }
 
 // step is one of the plugin's systems, with what it does on a server and on a client.
@@ -162,6 +162,9 @@ func (p *Plugin) Build(app *App) error {
 
 // start closes registration, adds the role's systems, and listens or connects.
 func (p *Plugin) start() error {
+	for _, step := range p.sealing {
+		step()
+	}
 	if err := p.types.Seal(p.world.App.Stop); err != nil {
 		return err
 	}

@@ -44,6 +44,8 @@ type compiler struct {
 	out       *Type
 	unused    map[string]string
 	lastGroup string
+	// whole takes in the fields that their own tags skip.
+	whole bool
 }
 
 // place is where the walk stands.
@@ -63,9 +65,8 @@ func Compile(goType reflect.Type, options Options) (*Type, error) {
 	if err != nil {
 		return nil, fmt.Errorf("aether: %w", err)
 	}
-	if len(c.unused) > 0 {
-		path := slices.Min(slices.Collect(maps.Keys(c.unused)))
-		return nil, fmt.Errorf("aether: %s: no such field; check the path given to Tag", join(options.Name, path))
+	if err := c.checkUsed(); err != nil {
+		return nil, err
 	}
 	if isRelation(goType) {
 		t.Relation, t.HasRefs = true, true
@@ -78,6 +79,13 @@ func Compile(goType reflect.Type, options Options) (*Type, error) {
 		return nil, fmt.Errorf("aether: %s: its generated code is stale; run go generate, or aether gen, in %s", t.Name, goType.PkgPath())
 	}
 	return t, nil
+}
+
+func (c *compiler) checkUsed() error {
+	if len(c.unused) > 0 {
+		return fmt.Errorf("aether: %s: no such field; check the path given to Tag", join(c.Name, slices.Min(slices.Collect(maps.Keys(c.unused)))))
+	}
+	return nil
 }
 
 // NameOf returns a type's name without its package, so that two programs can declare it apart.
@@ -108,6 +116,9 @@ func (c *compiler) enter(goType reflect.Type) (leave func()) {
 
 // tagged adds a field under its own tag, each option of which must apply to something inside.
 func (c *compiler) tagged(goType reflect.Type, at place, text string, outer Tag) error {
+	if c.whole && text == "-" {
+		text = ""
+	}
 	if override, ok := c.Tags[at.key]; ok && !strings.HasSuffix(at.name, "]") {
 		text = override
 		delete(c.unused, at.key)

@@ -19,7 +19,9 @@ import (
 type Registered struct {
 	// Carried are the components that are not replicated, and move with their entities.
 	Carried []*schema.Type
-	Mail    []*Mail
+	// Unsent are the fields that are not replicated, and move, of components that are.
+	Unsent []*schema.Type
+	Mail   []*Mail
 	// PerPlayer are the values that move with players.
 	PerPlayer []*schema.Type
 }

@@ -100,7 +100,7 @@ func (s *survey) handSlots(zone int) {
 		}
 		parcel, track := s.parcel(zone), m.subject.Clone()
 		track.Epoch, track.Fate = nextEpoch(m.epoch, s.tick), border.Moved
-		parcel.Bodies = append(parcel.Bodies, s.bodies.whole(e, m.id, track.Epoch))
+		parcel.Bodies = append(parcel.Bodies, s.unsent.whole(e, m.id, track.Epoch))
 		s.players.noteOwners(parcel, e)
 		m.subject.Fate, m.subject = border.Moved, nil
 		s.ghosts.follow(m, track, zone)
@@ -172,5 +172,6 @@ func (z *Zone) own(body *border.Body) *member {
 	z.survey.notice(m)
 	m.state, m.epoch = owned, body.Epoch
 	z.bodies.write(m.entity, f, body, border.Everything)
+	z.unsent.write(m.entity, body)
 	return m
 }

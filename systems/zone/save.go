@@ -38,9 +38,9 @@ func (z *Zone) gather() *border.Letter {
 	for _, e := range z.world.With(nil, z.world.Tags.Network) {
 		switch m := z.members.of(e); {
 		case m == nil:
-			l.Bodies = append(l.Bodies, z.bodies.whole(e, z.server.ID(e), 0))
+			l.Bodies = append(l.Bodies, z.unsent.whole(e, z.server.ID(e), 0))
 		case m.state == owned:
-			l.Bodies = append(l.Bodies, z.bodies.whole(e, m.id, m.epoch))
+			l.Bodies = append(l.Bodies, z.unsent.whole(e, m.id, m.epoch))
 		default:
 			z.bodies.whole(e, 0, 0) // for the stubs that it names
 			continue

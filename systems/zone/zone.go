@@ -66,6 +66,7 @@ type env struct {
 	border   *border.Zone
 	members  *members
 	bodies   *bodies
+	unsent   *unsent
 	subjects *subjects
 	stats    Stats
 }
@@ -107,6 +108,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e := &env{config: config, world: w, server: s, members: newMembers(w, s, tag)}
 	e.bodies = newBodies(w, e.members, registered)
 	values := newValues(e.bodies, registered.PerPlayer)
+	e.unsent = newUnsent(e.bodies, registered.Unsent)
 	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash)
 	z := &Zone{env: e, ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
 	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
