@@ -94,22 +94,33 @@ func (m *match) perform(a action) {
 }
 
 func (m *match) resolve(a action, do func(*move) string) {
+	if mv := m.choose(a); mv != nil {
+		mv.do(do)
+	}
+}
+
+// choose returns nil if there is no player or no entity.
+func (m *match) choose(a action) *move {
 	players := slices.DeleteFunc(slices.Clone(m.nodes), func(n *node) bool { return n.id == 0 || n.closed })
-	living := slices.DeleteFunc(slices.Clone(m.truth.living), func(r *record) bool { return !m.server.alive(r.entity) })
+	living := slices.DeleteFunc(slices.Clone(m.truth.living), func(r *record) bool { return !r.away && !m.keeperOf(r).alive(r.entity) })
 	if len(players) == 0 || len(living) == 0 {
-		return
+		return nil
 	}
 	mv := &move{match: m, action: a, who: players[a.Who%len(players)], what: living[a.What%len(living)]}
 	// A third of all bursts are about the player's own pilot.
 	if pilot := m.pilotOf(mv.who.id); pilot != nil && a.What >= 40 {
 		mv.what = pilot
 	}
-	mv.client, mv.e = m.truth.players[mv.who.id].client, mv.what.entity
-	if slices.Contains([]string{"owner", "parent", "room", "enter", "hide", "travel", "instance"}, a.Kind.name) {
-		m.ruledAt = m.server.app.Tick()
+	mv.client, mv.e = m.truth.players[mv.who.id].client, m.server.find(mv.what)
+	return mv
+}
+
+func (m *move) do(do func(*move) string) {
+	if slices.Contains([]string{"owner", "parent", "room", "enter", "hide", "travel", "instance"}, m.Kind.name) {
+		m.ruledAt = m.tick()
 	}
-	if did := do(mv); did != "" {
-		m.story = append(m.story, fmt.Sprintf("tick %d, %v: %s", m.server.app.Tick(), a, did))
+	if did := do(m); did != "" {
+		m.story = append(m.story, fmt.Sprintf("tick %d, %v: %s", m.tick(), m.action, did))
 	}
 }
 
@@ -234,7 +245,7 @@ func dress(m *move) string {
 // other returns a living entity that is older than the move's, or nil.
 func (m *move) other() *record {
 	older := slices.Index(m.truth.living, m.what)
-	if older == 0 || !m.server.alive(m.truth.living[m.How%older].entity) {
+	if older == 0 || !m.server.alive(m.server.find(m.truth.living[m.How%older])) {
 		return nil
 	}
 	return m.truth.living[m.How%older]
@@ -245,7 +256,7 @@ func refer(m *move) string {
 	if other == nil {
 		return ""
 	}
-	aether.Set(m.server.net, m.e, Target{other.entity})
+	aether.Set(m.server.net, m.e, Target{m.server.find(other)})
 	return fmt.Sprintf("%v names entity %d", m, other.key)
 }
 
@@ -308,9 +319,9 @@ func setParent(m *move) string {
 	switch {
 	case leader == nil || m.How >= 50:
 	case m.How >= 35:
-		rules.With, did = leader.entity, fmt.Sprintf("%v goes with entity %d", m, leader.key)
+		rules.With, did = s.find(leader), fmt.Sprintf("%v goes with entity %d", m, leader.key)
 	default:
-		s.adopt(m.e, leader.entity)
+		s.adopt(m.e, s.find(leader))
 		did = fmt.Sprintf("%v is a child of entity %d", m, leader.key)
 	}
 	if rules != s.relevanceOf(m.e) {
@@ -413,7 +424,7 @@ func changeLink(m *move) string {
 func hitch(m *move) string {
 	n, length := m.who, time.Duration(1+m.How%10)*30*time.Millisecond
 	if m.How >= 45 {
-		n = m.server
+		n = m.homeOf(m.who.id)
 	}
 	n.nextFrame = max(n.nextFrame, m.now+length)
 	n.upsetAt = m.now
@@ -439,14 +450,22 @@ func leave(m *move) string {
 		return ""
 	}
 	m.who.breaks++
+	m.who.parted = true
 	return m.who.String()
 }
 
 func join(m *move) string {
-	switch id := aether.ClientID(hostID + len(m.nodes)); {
+	id, addr := aether.ClientID(hostID+1), ""
+	for _, n := range m.nodes {
+		id = max(id, n.id+1)
+	}
+	if m.realm != nil {
+		addr = m.realm.address(aether.RoleClient)
+	}
+	switch {
 	case m.stopped:
 	case m.who.link != nil && m.who.net.State() == aether.Disconnected:
-		if err := m.who.net.Connect(""); err != nil {
+		if err := m.who.net.Connect(addr); err != nil {
 			panic(err)
 		}
 		return fmt.Sprint(m.who, " joins again")

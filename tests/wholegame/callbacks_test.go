@@ -165,6 +165,16 @@ func watchPlayerCallbacks(w watcher) {
 		}
 		away[c] = false
 	})
+	if zone := w.net.Zone(); zone != nil {
+		zone.OnArrive(func(c *aether.Client) {
+			expect(!joined(c), "OnArrive of a player who is there", c)
+			away[c] = c.State() == aether.Reconnecting && w.m.realm.adrift(c)
+		})
+		zone.OnDepart(func(c *aether.Client) {
+			expect(joined(c) && !away[c], "OnDepart of a player who is not there", c)
+			delete(away, c)
+		})
+	}
 	w.onInherit.add(func(struct{}) {
 		for c := range w.net.Clients() {
 			away[c] = true

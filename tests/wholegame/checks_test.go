@@ -23,6 +23,7 @@ var checks = []struct {
 	{2, watchPlayerCallbacks},
 	{2, watchChanges},
 	{2, watchTracking},
+	{2, watchRespawns},
 	{3, watchReplayStart},
 	{3, watchDeeds},
 	{3, formIslands},
@@ -66,7 +67,7 @@ func (w watcher) isGuest() bool { return !w.net.IsServer() }
 func (w watcher) count() { w.m.checked[w.rule]++ }
 
 func (w watcher) fault(text, format string, args ...any) *fault {
-	where := fmt.Sprintf("%v, at the server's tick %d: ", w.node, w.m.server.app.Tick())
+	where := fmt.Sprintf("%v, at the server's tick %d: ", w.node, w.m.tick())
 	return &fault{cause{w.rule, text}, where + fmt.Sprintf(format, args...)}
 }
 

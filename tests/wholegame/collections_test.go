@@ -80,7 +80,7 @@ func hoard(m *move) string {
 	}
 	loot := Loot{Worth: m.next()}
 	if other := m.other(); other != nil {
-		loot.Key, loot.From = other.key, other.entity
+		loot.Key, loot.From = other.key, s.find(other)
 	}
 	next := *h
 	next.Restless, next.Trail = uint8(m.How%3*m.How/2), slices.Insert(slices.Clone(h.Trail), m.How%len(h.Trail), loot)

@@ -40,9 +40,11 @@ func watchEffects(w watcher) {
 		s.first, s.last = min(s.first, tick), max(s.last, tick)
 		return s
 	}
-	w.m.server.onPlay.add(func(p played) {
-		s := note(p.flash, w.m.server.app.Tick())
-		s.due = s.due || w.mustShow(p)
+	w.m.eachServer(func(server *node) {
+		server.onPlay.add(func(p played) {
+			s := note(p.flash, w.m.server.app.Tick())
+			s.due = s.due || w.mustShow(p)
+		})
 	})
 	if w.isGuest() {
 		w.onPlay.add(func(p played) { note(p.flash, w.app.Tick()) })
@@ -78,5 +80,10 @@ func (w watcher) mustShow(p played) bool {
 	if client == nil || client.State() != aether.Connected || !client.Ready() || w.net.State() != aether.Connected || !w.net.Synced() {
 		return false
 	}
-	return p.by.IsZero() || w.m.ruledAt != w.m.server.app.Tick() && w.screen.withKey(p.flash.Source) != nil && (client.IsHost() || client.Sees(p.by))
+	home := w.m.homeOf(w.id)
+	if p.by.IsZero() {
+		return home == w.m.server && !w.m.between(w.id)
+	}
+	source := w.screen.withKey(p.flash.Source)
+	return w.m.ruledAt != w.m.tick() && source != nil && (client.IsHost() || client.Sees(home.find(source.record)))
 }

@@ -135,6 +135,7 @@ type game struct {
 	ringer
 	attachments
 	patch
+	postman
 	// replicated lists the components, for checks that treat them alike.
 	replicated []listed
 
@@ -211,6 +212,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.notes = aether.Message[Note](net, aether.ReliableOrdered)
 	g.errands = aether.Request[Errand, Receipt](net, g.before(newest, "Wait", "bits=4"))
 	g.registerInputs(s)
+	g.registerMail(s)
 
 	g.networked, g.owner = ecs.ComponentID[components.NetworkEntity](w), ecs.ComponentID[components.NetworkOwner](w)
 	g.authority, g.relevance = ecs.ComponentID[components.Authority](w), ecs.ComponentID[components.Relevance](w)
@@ -223,7 +225,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 		return cloak != nil && cloak.For.has(c.ID())
 	})
 	if s.Interest {
-		interest := aether.Interest{Low: sightline, KeepDormant: s.KeepDormant, KeepViewpoint: s.KeepViewpoint}
+		interest := aether.Interest{Low: s.sight(), KeepDormant: s.KeepDormant, KeepViewpoint: s.KeepViewpoint}
 		g.body.Locate(interest, func(b *Body) components.Vec3 { return components.Vec3{X: b.X, Y: b.Y} })
 	}
 	g.pads.Sample(func(pad *Pad) {
@@ -329,13 +331,13 @@ func (g *game) obey(e ecs.Entity, at Body, pad Pad) {
 	case grab:
 		if coin := g.within(at, pad.Target); !coin.IsZero() && g.pilot.Get(coin) == nil {
 			g.pilot.Get(e).Coins++
-			g.net.Despawn(coin)
+			g.grab(coin)
 			g.onDeed.call(deed{grab, e, coin})
 		}
 	case poke:
 		other := g.within(at, pad.Target)
-		if w := g.wear.Get(other); w != nil {
-			*w = Wear{w.Hits + 1, uint32(g.app.Tick())}
+		if g.wear.Get(other) != nil {
+			g.poke(other)
 			g.onDeed.call(deed{poke, e, other})
 		}
 	case score:

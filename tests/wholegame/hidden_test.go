@@ -69,12 +69,12 @@ func watchHiddenEffects(w watcher) {
 		return
 	}
 	playedAt, own := map[Flash]aether.Tick{}, map[Flash]bool{}
-	w.m.server.onPlay.add(func(p played) { playedAt[p.flash] = w.m.server.app.Tick() })
+	w.m.eachServer(func(s *node) { s.onPlay.add(func(p played) { playedAt[p.flash] = w.m.server.app.Tick() }) })
 	w.onPlay.add(func(p played) { own[p.flash] = true })
 	w.flashes.OnPlay(func(f Flash) {
 		// Views are chosen at the snapshots before and after.
 		source, tick, gap := w.m.truth.of(f.Source), playedAt[f], w.m.interval()
-		if source != nil && !own[f] && hiddenThroughout(w.id, source.during(before(tick, gap+1), w.m.server.app.Tick())) {
+		if source != nil && !own[f] && hiddenThroughout(w.id, source.during(before(tick, gap+1), w.m.tick())) {
 			w.fail("a hidden entity's effect is sent", "%+v, played at tick %d", f, tick)
 		}
 	})

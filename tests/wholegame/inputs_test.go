@@ -70,14 +70,16 @@ func watchPresses(w watcher) {
 	if w.id == 0 {
 		return
 	}
-	server, breaks, excused := w.m.server, 0, false
-	server.beforeTick.add(func(struct{}) {
-		if server.bells.Of(w.m.truth.players[w.id].client).Ring {
-			w.heard++
-		}
-		if w.heard > w.rung {
-			w.fail("a press is doubled", "%d were given, and %d fired", w.rung, w.heard)
-		}
+	breaks, excused := 0, false
+	w.m.eachServer(func(server *node) {
+		server.beforeTick.add(func(struct{}) {
+			if server.bells.Of(server.net.Client(w.id)).Ring {
+				w.heard++
+			}
+			if w.heard > w.rung {
+				w.fail("a press is doubled", "%d were given, and %d fired", w.rung, w.heard)
+			}
+		})
 	})
 	w.afterFrame.add(func(struct{}) {
 		if w.rung == 0 {
@@ -103,13 +105,13 @@ func watchSharedInputs(w watcher) {
 	}
 	w.m.unrest = append(w.m.unrest, func() *fault {
 		for _, s := range w.screen.sprites {
-			if s.record == nil || s.owned || !w.alive(s.entity) || !w.m.server.alive(s.record.entity) || w.m.stopped {
+			if s.record == nil || s.owned || !w.alive(s.entity) || !w.m.keeperOf(s.record).alive(s.record.entity) || w.m.stopped {
 				continue
 			}
 			var want Pad
 			client := w.m.truth.players[w.id].client
-			if w.m.Shared && s.style == predicted && client != nil && client.Explain(s.record.entity).Strategy == components.Predict {
-				want = w.m.server.pads.For(s.record.entity)
+			if w.m.Shared && s.style == predicted && client != nil && client.Explain(w.m.homeOf(w.id).find(s.record)).Strategy == components.Predict {
+				want = w.m.keeperOf(s.record).pads.For(s.record.entity)
 			}
 			if got := w.pads.For(s.entity); got != want {
 				return w.fault("another player's input differs", "%v has %+v, want %+v", s, got, want)

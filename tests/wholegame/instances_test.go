@@ -21,7 +21,10 @@ func (t *truth) instanceOf(p *player) uint32 {
 }
 
 func (t *truth) placeOf(e ecs.Entity) uint32 {
-	for g := t.game; g.alive(e); e = g.leaderOf(e) {
+	for g, depth := t.game, 0; g.alive(e); e, depth = g.leaderOf(e), depth+1 {
+		if depth > len(t.records)+maxProps {
+			panic(fmt.Sprintf("entity %d leads itself", g.keyOf(e)))
+		}
 		if room := g.relevanceOf(e).Room; t.apart[room] {
 			return room
 		}
@@ -61,7 +64,7 @@ func toggleInstance(m *move) string {
 // travel moves a player and the player's pilot together.
 func travel(m *move) string {
 	pilot := m.pilotOf(m.who.id)
-	if m.client == nil || pilot == nil {
+	if m.client == nil || pilot == nil || !m.server.keeps(pilot) {
 		return ""
 	}
 	p, room := &m.truth.players[m.who.id], uint32(m.How%rooms)
@@ -93,12 +96,12 @@ func watchInstances(w watcher) {
 	})
 	w.afterTick.add(func(struct{}) {
 		for i := range t.players {
-			if p := &t.players[i]; p.client != nil && p.client.Instance() != t.instanceOf(p) {
+			if p := &t.players[i]; p.client != nil && w.m.homeOf(p.client.ID()) == w.node && p.client.Instance() != t.instanceOf(p) {
 				w.fail("a player is in the wrong instance", "player %d is in %d", i, p.client.Instance())
 			}
 		}
 		for _, r := range t.living {
-			if want := r.last().instance; want != unknownPlace && w.net.InstanceOf(r.entity) != want {
+			if want := r.last().instance; want != unknownPlace && w.keeps(r) && w.net.InstanceOf(r.entity) != want {
 				w.fail("an entity is in the wrong instance", "entity %d should be in %d", r.key, want)
 			}
 		}

@@ -1,6 +1,7 @@
 package wholegame
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -33,6 +34,8 @@ type node struct {
 	path   sim.Link
 	screen screen
 	closed bool
+	// update, if set, runs a frame in place of the app's own.
+	update func() error
 
 	period, lastFrame, nextFrame time.Duration
 	// loading says that the player has a level and is not ready, until the time loadedAt.
@@ -46,6 +49,8 @@ type node struct {
 	severed bool
 	// kicked says that a session of its was ended, which sends the replies that were waiting for state.
 	kicked bool
+	// parted says that it has ended one itself.
+	parted bool
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.
 	beforeTick, afterTick, afterFrame, atEnd, onInherit hook[struct{}]
@@ -53,6 +58,9 @@ type node struct {
 }
 
 func (n *node) String() string {
+	if zone := n.net.Zone(); zone != nil {
+		return fmt.Sprint("zone ", zone.Number())
+	}
 	if n.net.IsServer() {
 		return n.net.Role().String()
 	}
@@ -64,10 +72,12 @@ type match struct {
 	scenario
 	rules   ruleSet
 	network *local.Transport
-	server  *node
-	nodes   []*node
-	truth   truth
-	texts   texts
+	// server is, in a realm of zones, the one whose frame runs or last did.
+	server *node
+	realm  *realm
+	nodes  []*node
+	truth  truth
+	texts  texts
 
 	now time.Duration
 	// queued are actions that wait for the server's next tick.
@@ -146,6 +156,32 @@ func (m *match) start() {
 	}
 }
 
+// tick returns the newest that a server has run.
+func (m *match) tick() aether.Tick {
+	if m.realm != nil {
+		return m.realm.newest
+	}
+	return m.server.app.Tick()
+}
+
+// homeOf returns the server that plays a player's session, or last did.
+func (m *match) homeOf(id aether.ClientID) *node { return cmp.Or(m.truth.players[id].home, m.server) }
+
+// keeperOf returns the server that owns an entity, or last did.
+func (m *match) keeperOf(r *record) *node { return cmp.Or(r.home, m.server) }
+
+// eachServer calls f with the server, or with each zone that runs now or starts later.
+func (m *match) eachServer(f func(*node)) {
+	if m.realm == nil {
+		f(m.server)
+		return
+	}
+	m.realm.onStart.add(f)
+	for _, z := range m.realm.running() {
+		f(z.node)
+	}
+}
+
 func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 	n := &node{period: time.Second / time.Duration(m.FrameRates[id]), lastFrame: m.now}
 	n.nextFrame = m.now + n.period
@@ -161,9 +197,13 @@ func (m *match) newNode(role aether.Role, id aether.ClientID) *node {
 		network = n.link
 	}
 	world := ecs.NewWorld(8)
+	addr := "match"
+	if m.realm != nil {
+		addr = m.realm.address(role)
+	}
 	app, net := aether.NewApp(&world), aether.New(role, aether.Config{
 		TickRate: m.TickRate, SendRate: m.SendRate, Budget: m.Budget, AdaptiveDelay: m.AdaptiveDelay, ManualReady: m.ManualReady,
-		Transports: []transport.Transport{network}, BindAddr: "match", ServerAddr: "match", ClientID: id,
+		Transports: []transport.Transport{network}, BindAddr: addr, ServerAddr: addr, ClientID: id,
 		Version: m.version(id), OlderSchemas: m.Patched, Workers: 1, Logger: slog.New(slog.DiscardHandler),
 	})
 	app.AddPlugin(net)
@@ -184,7 +224,7 @@ func (m *match) equip(n *node, app *aether.App, net *aether.Plugin) {
 		app.AddFunc(aether.FixedUpdate, m.runQueued)
 	}
 	n.addSystems()
-	app.AddFunc(aether.Update, func(*ecs.World) { n.screen.draw(n.game, &m.truth) })
+	app.AddFunc(aether.Update, func(*ecs.World) { n.screen.draw(n.game, &m.truth, m.tick()) })
 	net.OnError(func(err error) { m.add(fault{cause{0, "OnError"}, err.Error()}) })
 	net.OnState(func(aether.State, aether.Reason) { n.breaks++ })
 	net.OnLevel(func(string) {
@@ -227,34 +267,44 @@ func (m *match) launch(n *node) {
 // serve adds the server's own rules.
 func (m *match) serve() {
 	s := m.server
-	s.score.Set(Score{Motto: m.texts.make(m.next())})
-	m.populate()
-	for room := uint32(1); m.Instances && room < rooms; room++ {
-		m.setInstance(room, true)
-	}
-	if m.Ballast {
-		s.net.Spawn(s.ballast.ID())
-		noise := rand.New(rand.NewPCG(m.seed, 1))
-		s.beforeTick.add(func(struct{}) {
-			s.ballast.Each(func(_ ecs.Entity, b *Ballast) {
-				for i := range b.Waves {
-					b.Waves[i] = 1000 * noise.Float64()
-				}
-			})
-		})
-	}
-	s.app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
-		m.truth.record(m.interval())
-		for client := range s.net.Clients() {
-			m.short = m.short || client.Stats().Deferred > 0
-		}
-		s.afterTick.call(struct{}{})
-	})
+	m.build()
+	m.govern(func() { m.truth.record(m.interval()) })
 	s.net.OnJoin(func(c *aether.Client) {
 		m.truth.players[c.ID()] = player{client: c, shown: map[key]bool{}, changedAt: s.app.Tick() + 1}
 	})
 	s.net.OnLeave(func(c *aether.Client, _ aether.Reason) {
 		m.truth.players[c.ID()] = player{changedAt: s.app.Tick() + 1}
+	})
+}
+
+// build makes the world as it is at the start.
+func (m *match) build() {
+	m.server.score.Set(Score{Motto: m.texts.make(m.next())})
+	m.populate()
+	for room := uint32(1); m.Instances && room < rooms; room++ {
+		m.setInstance(room, true)
+	}
+	if m.Ballast {
+		m.server.net.Spawn(m.server.ballast.ID())
+	}
+}
+
+// govern adds what any server does. record ends each of its ticks.
+func (m *match) govern(record func()) {
+	s, noise := m.server, rand.New(rand.NewPCG(m.seed, 1))
+	s.beforeTick.add(func(struct{}) {
+		s.ballast.Each(func(_ ecs.Entity, b *Ballast) {
+			for i := range b.Waves {
+				b.Waves[i] = 1000 * noise.Float64()
+			}
+		})
+	})
+	s.app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		record()
+		for client := range s.net.Clients() {
+			m.short = m.short || client.Stats().Deferred > 0
+		}
+		s.afterTick.call(struct{}{})
 	})
 	s.net.OnReady(func(c *aether.Client) {
 		if m.pilotOf(c.ID()) == nil {
@@ -292,7 +342,7 @@ func (m *match) furnish(e ecs.Entity, how int) ecs.Entity {
 // pilotOf returns a living pilot that a player owns, or nil.
 func (m *match) pilotOf(id aether.ClientID) *record {
 	for _, r := range m.truth.living {
-		if m.server.pilot.Get(r.entity) != nil && m.server.ownerOf(r.entity) == id {
+		if s := m.keeperOf(r); r.away && r.last().Pilot.Has && r.last().Owner == id || !r.away && s.pilot.Get(r.entity) != nil && s.ownerOf(r.entity) == id {
 			return r
 		}
 	}
@@ -344,7 +394,13 @@ func (m *match) frame(n *node) {
 		n.loading = false
 		n.net.MarkReady()
 	}
-	if err := n.app.Update(dt); err != nil {
+	var err error
+	if n.update != nil {
+		err = n.update()
+	} else {
+		err = n.app.Update(dt)
+	}
+	if err != nil {
 		m.add(fault{cause{0, "Update failed"}, err.Error()})
 		n.closed = true
 		return
@@ -365,8 +421,8 @@ func (m *match) rest() {
 			m.setLink(n, links[1])
 		}
 	}
-	m.server.beforeTick.add(func(struct{}) {
-		m.server.drift.Each(func(_ ecs.Entity, d *Drift) { d.Direction = 0 })
+	m.eachServer(func(s *node) {
+		s.beforeTick.add(func(struct{}) { s.drift.Each(func(_ ecs.Entity, d *Drift) { d.Direction = 0 }) })
 	})
 	var amiss []fault
 	for tick, calm := 0, 0; calm < restTicks; tick++ {

@@ -41,7 +41,7 @@ func watchPaths(w watcher) {
 
 // reach returns where on its lane an entity may be drawn: anywhere that it has been since the state that is shown.
 func (w watcher) reach(s *sprite) (low, high float64) {
-	from, to, slack := s.stamp, w.m.server.app.Tick(), 2*w.m.grain()+s.easing
+	from, to, slack := s.stamp, w.m.tick(), 2*w.m.grain()+s.easing
 	low, high = math.Inf(1), math.Inf(-1)
 	switch {
 	case s.style == served:
@@ -64,6 +64,7 @@ func (w watcher) reach(s *sprite) (low, high float64) {
 		// A curve swings out after a turn.
 		slack += s.record.fastest * float64(slowestPace*w.m.interval()) / 4
 	}
+	slack += w.m.ahead(s.record)
 	rows := s.record.during(from, to)
 	for i := range rows {
 		if at := rows[i].Body; math.Abs(at.Y-s.visual.Y) < 1 {
@@ -86,11 +87,19 @@ func watchServerTeleports(w watcher) {
 		})
 		return
 	}
-	put := map[ecs.Entity]float64{}
-	w.onTeleport.add(func(e ecs.Entity) { put[e] = w.body.Get(e).Y })
+	w.onTeleport.add(func(e ecs.Entity) {
+		if r := w.m.truth.of(w.keyOf(e)); r != nil {
+			r.put = maybe[float64]{true, w.body.Get(e).Y}
+		}
+	})
+	w.onInherit.add(func(struct{}) {
+		for _, r := range w.m.truth.records {
+			r.put.Has = false
+		}
+	})
 	w.afterTick.add(func(struct{}) {
 		for _, r := range w.m.truth.living {
-			if y, ok := put[r.entity]; ok && !r.jumpedByGuest && laneOf(r.last().Body.Y) != laneOf(y) {
+			if y := r.put.Value; r.put.Has && w.keeps(r) && !r.jumpedByGuest && laneOf(r.last().Body.Y) != laneOf(y) {
 				w.fail("a client's write undoes the server's teleport", "entity %d was put at Y %v, and is at %+v", r.key, y, r.last().Body)
 			}
 		}

@@ -66,7 +66,7 @@ func watchReplayStart(w watcher) {
 				// What a client predicts by its own choice comes as coarse as its distance makes it.
 				got.Body = row.Body
 			}
-			if row == nil || got.differs(ownState(row.state)) != "" {
+			if (row == nil || got.differs(ownState(row.state)) != "") && !r.wasGhost(tick-1, got, 2*w.m.grain()) {
 				w.fail("a replay starts from a state that nobody had", "%v at tick %d\n\thas %+v\n\twas %+v\n\tserver %+v", s, tick, got, own, row)
 			}
 		}
@@ -128,7 +128,7 @@ func watchDeeds(w watcher) {
 
 // stands reports whether a deed shows in the world, and cannot have come from the server.
 func (w watcher) stands(d done) bool {
-	ahead := d.tick > w.m.server.app.Tick()
+	ahead := d.tick > w.m.tick()
 	switch d.verb {
 	case fire:
 		return w.alive(d.target) && w.net.ID(d.target) == 0 && !w.has(d.target, w.disabled)

@@ -37,6 +37,8 @@ type errand struct {
 	// asOf is the last whole tick before the reply, and motto the score's by then.
 	asOf  aether.Tick
 	motto uint16
+	// from is the server that replied.
+	from *node
 }
 
 func ask(m *move) string {
@@ -66,7 +68,7 @@ func serveErrands(w watcher) {
 			w.fail("a request is handled twice, or as another's", "%+v", asked)
 		}
 		answer := func() {
-			e.asOf, e.motto = w.app.Tick(), w.score.Get().Motto.Number
+			e.asOf, e.motto, e.from = w.app.Tick(), w.score.Get().Motto.Number, w.node
 			reply(Receipt{asked.Number}, map[bool]error{true: errRefused}[asked.Refuse])
 		}
 		switch due := w.app.Tick() + aether.Tick(asked.Wait); {
@@ -111,7 +113,7 @@ func (w watcher) judgeEnd(e *errand, r Receipt, err error) {
 
 // judgeState checks that the world shows all that the server had done when it replied.
 func (w watcher) judgeState(e *errand) {
-	if got := valueOf(w.score.Get()).Motto.Number; got < e.motto {
+	if got := valueOf(w.score.Get()).Motto.Number; got < e.motto && w.m.stayed(w.id, e.from, e.asOf) {
 		w.fail("a reply comes before a resource's change", "%+v finds motto %d, not %d", e.Errand, got, e.motto)
 	}
 	// A message keeps the dead entity that it names.
@@ -120,7 +122,7 @@ func (w watcher) judgeState(e *errand) {
 	for query := w.world.Query(&filter); query.Next(); {
 		stamp := w.stamp.Get(query.Entity())
 		switch r := w.m.truth.of(stamp.Key); {
-		case r == nil || r.died != 0 && named:
+		case r == nil || r.died != 0 && named || !r.wasIn(e.from, e.asOf):
 		case r.died != 0 && r.died <= e.asOf:
 			w.fail("a reply comes before a despawn", "%+v of tick %d finds entity %d", e.Errand, e.asOf, r.key)
 		case r.at(e.asOf) != nil && aether.Tick(stamp.Tick) < r.at(e.asOf).stamp:

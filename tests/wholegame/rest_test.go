@@ -22,7 +22,7 @@ func awaitRest(w watcher) {
 }
 
 func (w watcher) disagreement() *fault {
-	client := w.m.truth.players[w.id].client
+	client, home := w.m.truth.players[w.id].client, w.m.homeOf(w.id)
 	switch state := w.net.State(); {
 	case state == aether.Disconnected && len(w.screen.sprites) > 0:
 		return w.fault("entities outlast the session", "%v", w.screen.sprites[0])
@@ -52,8 +52,8 @@ func (w watcher) disagreement() *fault {
 	for _, r := range w.m.truth.living {
 		s := w.screen.withKey(r.key)
 		switch {
-		case (s == nil || s.dormant) && (w.mustSee(r) || client.Sees(r.entity)):
-			return w.fault("an entity in view is missing", "entity %d: %+v", r.key, client.Explain(r.entity))
+		case (s == nil || s.dormant) && (w.mustSee(r) || client.Sees(home.find(r))):
+			return w.fault("an entity in view is missing", "entity %d: %+v", r.key, client.Explain(home.find(r)))
 		case s == nil || s.dormant:
 			continue
 		}
@@ -63,11 +63,11 @@ func (w watcher) disagreement() *fault {
 			return w.fault(fmt.Sprintf("%s differs (%s)", field, s.style), "%v\n\thas  %+v\n\twant %+v", s, s.state, want)
 		}
 	}
-	want, got := w.m.server.score.Get(), valueOf(w.score.Get())
+	want, got := home.score.Get(), valueOf(w.score.Get())
 	if got.Goals != want.Goals || got.At != want.At || got.Motto.Number != want.Motto.Number {
 		return w.fault("a resource differs", "has %+v, want %+v", got, *want)
 	}
-	if leader := w.follow(got.Leader); leader != w.held(w.m.server.follow(want.Leader), leader) {
+	if leader := w.follow(got.Leader); leader != w.held(home.follow(want.Leader), leader) {
 		return w.fault("a resource's reference differs", "it names %d", leader)
 	}
 	return nil
@@ -96,7 +96,7 @@ func (w watcher) mustSee(r *record) bool {
 		return false
 	}
 	from := pilot.last().Body
-	return math.Hypot(now.Body.X-from.X, now.Body.Y-from.Y) < sightline-1
+	return math.Hypot(now.Body.X-from.X, now.Body.Y-from.Y) < w.m.sight()-1
 }
 
 // watchResources checks that a resource which the server never removes stays for the whole session.

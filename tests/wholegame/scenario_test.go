@@ -32,6 +32,7 @@ type settings struct {
 	// FrameRates and Links are by client ID. The server's frame rate is that of hostID.
 	FrameRates [maxPlayers + 1]int
 	Links      [maxPlayers + 1]int
+	zoning
 }
 
 var links = []sim.Link{

@@ -103,7 +103,7 @@ func (g *game) styleOf(e ecs.Entity) style {
 	return direct
 }
 
-func (sc *screen) draw(g *game, t *truth) {
+func (sc *screen) draw(g *game, t *truth, now aether.Tick) {
 	if !g.net.HasPlayer() {
 		return
 	}
@@ -127,7 +127,7 @@ func (sc *screen) draw(g *game, t *truth) {
 		s.newest = aether.Tick(stamp.Tick)
 		s.easing *= decay
 		if style != s.style || owned != s.owned || dormant != s.dormant {
-			s.since, s.easing = t.game.app.Tick(), math.Abs(s.visual.X-s.Body.X)
+			s.since, s.easing = now, math.Abs(s.visual.X-s.Body.X)
 		}
 		s.style, s.owned, s.dormant, s.disabled, s.frame = style, owned, dormant, query.Has(g.disabled), sc.frame
 	}

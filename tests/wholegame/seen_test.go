@@ -32,7 +32,7 @@ func watchSeenBy(w watcher) {
 	var sampled, stamped aether.Tick
 	// Only on an even link is it sure that each state came before it was needed.
 	even := func() bool {
-		return !w.isGuest() || w.m.Budget <= 0 && w.m.now-max(w.upsetAt, w.m.server.upsetAt) > maxRewind
+		return !w.isGuest() || w.m.Budget <= 0 && w.m.now-max(w.upsetAt, w.m.homeOf(w.id).upsetAt) > maxRewind
 	}
 	w.beforeTick.add(func(struct{}) {
 		// While a delay shrinks, the tick has its input already.
@@ -60,18 +60,21 @@ func watchSeenBy(w watcher) {
 		}
 		glimpses[w.inputTick()] = seen
 	})
-	server, unseenAt := w.m.server, map[*record]aether.Tick{}
-	server.beforeTick.add(func(struct{}) {
+	unseenAt := map[*record]aether.Tick{}
+	judge := func(server *node) {
 		tick, client := server.app.Tick(), w.m.truth.players[w.id].client
+		if server != w.m.homeOf(w.id) || w.m.between(w.id) {
+			return
+		}
 		for _, r := range w.m.truth.living {
-			if w.isGuest() && client != nil && !client.Sees(r.entity) {
+			if w.isGuest() && client != nil && !client.Sees(server.find(r)) {
 				unseenAt[r] = tick
 			}
 		}
 		if client == nil || len(glimpses[tick]) == 0 || server.pads.Of(client).Aim != uint16(tick) || !client.Ready() {
 			return
 		}
-		if pilot := w.m.pilotOf(w.id); pilot != nil {
+		if pilot := w.m.pilotOf(w.id); pilot != nil && server.keeps(pilot) {
 			for _, g := range glimpses[tick] {
 				// One that has left the view and come back is sent afresh.
 				if unseenAt[g.record] < g.stamp {
@@ -79,7 +82,8 @@ func watchSeenBy(w watcher) {
 				}
 			}
 		}
-	})
+	}
+	w.m.eachServer(func(server *node) { server.beforeTick.add(func(struct{}) { judge(server) }) })
 }
 
 func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
@@ -88,7 +92,8 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	if w.m.Interest {
 		gap *= slowestPace
 	}
-	if !server.alive(r.entity) {
+	target := server.find(r)
+	if !server.alive(target) {
 		return
 	}
 	// What a host has come to own since its delayed input is given as it is now.
@@ -97,10 +102,10 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	}
 	if w.isGuest() {
 		drawn := before(g.render, gap)
-		if int(now-drawn) >= w.m.ticks(maxRewind) || !client.Sees(r.entity) || r.restyledAt > g.since || r.everHidden.has(w.id) {
+		if int(now-drawn) >= w.m.ticks(maxRewind) || !client.Sees(target) || r.restyledAt > g.since || r.everHidden.has(w.id) {
 			return
 		}
-		if _, ok := server.cloak.SeenBy(pilot.entity, r.entity); ok && !g.Cloak.Has && !cloakedFor(w.id, r.during(0, now)) {
+		if _, ok := server.cloak.SeenBy(pilot.entity, target); ok && !g.Cloak.Has && !cloakedFor(w.id, r.during(0, now)) {
 			w.fail("SeenBy gives a component that was hidden", "%v", &g.sprite)
 		}
 		// A claimed time is rounded, and may fall on the other side of a jump.
@@ -116,10 +121,10 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	if g.style == interpolated {
 		slack, g.current = r.fastest/4+2*w.m.grain(), g.Body
 	}
-	if at, ok := server.spot.SeenBy(pilot.entity, r.entity); ok && w.m.Attached && !at.atHome() {
+	if at, ok := server.spot.SeenBy(pilot.entity, target); ok && w.m.Attached && !at.atHome() {
 		w.fail("SeenBy is not the place in the world", "%v gives %+v", &g.sprite, at)
 	}
-	got, ok := server.body.SeenBy(pilot.entity, r.entity)
+	got, ok := server.body.SeenBy(pilot.entity, target)
 	near := func(b Body) bool { return math.Abs(got.X-b.X) <= slack && math.Abs(got.Y-b.Y) <= w.m.grain() }
 	switch {
 	case !ok:

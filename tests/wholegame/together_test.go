@@ -71,7 +71,7 @@ func watchGroups(w watcher) {
 		if s.record.at(first) == nil || s.record.at(last) == nil {
 			return
 		}
-		for _, r := range s.record.during(from, w.m.server.app.Tick()) {
+		for _, r := range s.record.during(from, w.m.tick()) {
 			if r.leader != row.leader {
 				return
 			}

@@ -21,6 +21,8 @@ type truth struct {
 	readers map[uint16]seats
 	// apart says which rooms are instances.
 	apart [rooms]bool
+	// zoned says that game is one zone of several, whose tick is being recorded.
+	zoned bool
 }
 
 // player is what the server's game has told the library about one player.
@@ -31,6 +33,8 @@ type player struct {
 	shown map[key]bool
 	// changedAt is the last tick at which any of that changed.
 	changedAt aether.Tick
+	// home is the zone that has client.
+	home *node
 }
 
 // record is one entity's life.
@@ -51,6 +55,9 @@ type record struct {
 	// orphanedAt is when its leader died, and inherited the players from whom that leader had hidden it.
 	orphanedAt aether.Tick
 	inherited  seats
+	// put is the Y to which a server last teleported it.
+	put maybe[float64]
+	journey
 }
 
 type row struct {
@@ -101,14 +108,7 @@ func before(tick aether.Tick, ticks int) aether.Tick { return tick - min(tick, a
 // record ends a tick of the server, whose snapshots are an interval of ticks apart.
 func (t *truth) record(interval int) {
 	g, now := t.game, t.game.app.Tick()
-	filter := ecs.All(g.stamp.ID())
-	for query := g.world.Query(&filter); query.Next(); {
-		if stamp := g.stamp.Get(query.Entity()); stamp.Key == 0 {
-			stamp.Key = key(len(t.records) + 1)
-			r := &record{key: stamp.Key, entity: query.Entity(), born: now, restyledAt: now}
-			t.records, t.living = append(t.records, r), append(t.living, r)
-		}
-	}
+	t.enrol()
 	t.living = slices.DeleteFunc(t.living, func(r *record) bool {
 		if !g.alive(r.entity) {
 			r.died = now
@@ -122,17 +122,40 @@ func (t *truth) record(interval int) {
 			r.follow(&next, now)
 		}
 		t.judge(r, &next, interval)
-		r.rows, r.everHidden = append(r.rows, next), r.everHidden|next.hidden|next.unsure
-		g.stamp.Get(r.entity).Tick = uint32(next.stamp)
-		if r.id == 0 {
-			r.id = g.net.ID(r.entity)
+		t.append(r, next)
+	}
+}
+
+// enrol gives each new entity a record.
+func (t *truth) enrol() {
+	g, now := t.game, t.game.app.Tick()
+	filter := ecs.All(g.stamp.ID())
+	for query := g.world.Query(&filter); query.Next(); {
+		if stamp := g.stamp.Get(query.Entity()); stamp.Key == 0 {
+			stamp.Key = key(len(t.records) + 1)
+			r := &record{key: stamp.Key, entity: query.Entity(), born: now, restyledAt: now}
+			t.records, t.living = append(t.records, r), append(t.living, r)
 		}
-		if next.Label != 0 {
-			t.readers[next.Label] |= ^next.hidden
-		}
-		if next.Secret != 0 {
-			t.readers[next.Secret] |= seatOf(next.Owner) &^ next.hidden
-		}
+	}
+}
+
+func (t *truth) append(r *record, next row) {
+	r.rows = append(r.rows, next)
+	t.game.stamp.Get(r.entity).Tick = uint32(next.stamp)
+	if r.id == 0 {
+		r.id = t.game.net.ID(r.entity)
+	}
+	t.publish(r, &next)
+}
+
+// publish notes who might be sent a row.
+func (t *truth) publish(r *record, row *row) {
+	r.everHidden |= row.hidden | row.unsure
+	if row.Label != 0 {
+		t.readers[row.Label] |= ^row.hidden
+	}
+	if row.Secret != 0 {
+		t.readers[row.Secret] |= seatOf(row.Owner) &^ row.hidden
 	}
 }
 
@@ -165,7 +188,7 @@ func (t *truth) judge(r *record, next *row, interval int) {
 	case next.leader != 0:
 		led, r.orphanedAt = *t.of(next.leader).last(), 0
 		led.unsure |= led.excused
-	case leader.IsZero():
+	case leader.IsZero() && (!t.zoned || r.orphanedAt == 0 || r.inherited == 0):
 		// The library may remember a dead leader until the game gives the entity another.
 		if r.orphanedAt != 0 {
 			led.unsure, r.inherited = ^seats(0), 0
@@ -206,7 +229,7 @@ func (t *truth) bequest(r *record, interval int) seats {
 		if own == nil || own.leader == 0 || t.of(own.leader).died != now {
 			return 0
 		}
-		hidden &= own.hidden & t.of(own.leader).at(tick).hidden
+		hidden &= own.hidden & valueOf(t.of(own.leader).at(tick)).hidden
 	}
 	return hidden
 }

@@ -28,6 +28,7 @@ var (
 	withoutList = flag.String("without", "", "kinds of action to leave out")
 	keepList    = flag.String("keep", "", "with -seed, the numbers of the only actions to play, or none")
 	shrinking   = flag.Bool("shrink", true, "find the shortest list of actions for the first seed of each kind of failure")
+	onlyCause   = flag.String("cause", "", "shrink only the failures whose names hold this text")
 )
 
 func items(list string) []string {
@@ -44,7 +45,7 @@ func chosenRules(t *testing.T, list string) ruleSet {
 	return rules
 }
 
-func chosenKinds(t *testing.T) []*kind {
+func chosenKinds(t *testing.T, kinds []*kind) []*kind {
 	var names []string
 	for _, k := range kinds {
 		names = append(names, k.name)
@@ -59,13 +60,24 @@ func chosenKinds(t *testing.T) []*kind {
 }
 
 func TestRandomWholeGamesKeepTheNineRules(t *testing.T) {
-	rules, allowed := chosenRules(t, *ruleList), chosenKinds(t)
-	first, count := *firstSeed, *seedCount
+	allowed := chosenKinds(t, kinds)
+	campaign{"NineRules", func(seed uint64) scenario { return newScenario(seed, allowed) }, play}.run(t, *seedCount)
+}
+
+// campaign is one way to draw scenarios and to play them. name picks its test.
+type campaign struct {
+	name string
+	draw func(seed uint64) scenario
+	play func(scenario, ruleSet) result
+}
+
+func (c campaign) run(t *testing.T, count int) {
+	rules, first := chosenRules(t, *ruleList), *firstSeed
 	if *oneSeed >= 0 {
 		first, count = uint64(*oneSeed), 1
 	}
 	draw := func(seed uint64) scenario {
-		s := newScenario(seed, allowed)
+		s := c.draw(seed)
 		if keep := items(*keepList); len(keep) > 0 {
 			s.actions = slices.DeleteFunc(s.actions, func(a action) bool { return !slices.Contains(keep, strconv.Itoa(a.Index)) })
 		}
@@ -82,7 +94,7 @@ func TestRandomWholeGamesKeepTheNineRules(t *testing.T) {
 		workers.Go(func() {
 			for n := next.Add(1); n <= int64(count); n = next.Add(1) {
 				seed := first + uint64(n) - 1
-				r := play(draw(seed), rules)
+				r := c.play(draw(seed), rules)
 				mu.Lock()
 				for _, f := range r.faults {
 					if len(failed[f.cause]) == 0 || seed < slices.Min(failed[f.cause]) {
@@ -101,22 +113,22 @@ func TestRandomWholeGamesKeepTheNineRules(t *testing.T) {
 
 	summary := fmt.Sprintf("%d seeds; comparisons for each rule: %v", count, checked[1:])
 	byRule := func(a, b cause) int { return cmp.Or(a.rule-b.rule, cmp.Compare(a.text, b.text)) }
-	for _, c := range slices.SortedFunc(maps.Keys(failed), byRule) {
-		seeds := slices.Sorted(slices.Values(failed[c]))
-		summary += fmt.Sprintf("\n%6d  %v %v", len(seeds), c, seeds[:min(len(seeds), 4)])
+	for _, why := range slices.SortedFunc(maps.Keys(failed), byRule) {
+		seeds := slices.Sorted(slices.Values(failed[why]))
+		summary += fmt.Sprintf("\n%6d  %v %v", len(seeds), why, seeds[:min(len(seeds), 4)])
 		t.Fail()
-		if *shrinking {
-			t.Log(explain(draw(seeds[0]), rules, fault{c, details[c]}))
+		if *shrinking && strings.Contains(why.text, *onlyCause) {
+			t.Log(c.explain(draw(seeds[0]), rules, fault{why, details[why]}))
 		}
 	}
 	t.Log(summary)
 }
 
 // explain shrinks a scenario that fails, and says how to play what is left.
-func explain(s scenario, rules ruleSet, f fault) string {
+func (c campaign) explain(s scenario, rules ruleSet, f fault) string {
 	var story []string
 	fails := func(s scenario) bool {
-		r := play(s, rules)
+		r := c.play(s, rules)
 		again := r.find(f.cause)
 		if again != nil {
 			f, story = *again, r.story
@@ -131,7 +143,7 @@ func explain(s scenario, rules ruleSet, f fault) string {
 	for _, a := range s.actions {
 		keep = append(keep, strconv.Itoa(a.Index))
 	}
-	command := fmt.Sprintf("go test ./tests/wholegame -run NineRules -seed %d -keep %s", s.seed, cmp.Or(strings.Join(keep, ","), "none"))
+	command := fmt.Sprintf("go test ./tests/wholegame -run %s -seed %d -keep %s", c.name, s.seed, cmp.Or(strings.Join(keep, ","), "none"))
 	for _, name := range []string{"rules", "actions", "without"} {
 		if value := flag.Lookup(name).Value.String(); value != "" {
 			command += fmt.Sprintf(" -%s %s", name, value)
