@@ -168,7 +168,7 @@ func watchPlayerCallbacks(w watcher) {
 	if zone := w.net.Zone(); zone != nil {
 		zone.OnArrive(func(c *aether.Client) {
 			expect(!joined(c), "OnArrive of a player who is there", c)
-			away[c] = c.State() == aether.Reconnecting && w.m.realm.adrift(c)
+			away[c] = !c.Ready()
 		})
 		zone.OnDepart(func(c *aether.Client) {
 			expect(joined(c) && !away[c], "OnDepart of a player who is not there", c)

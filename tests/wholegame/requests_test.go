@@ -37,8 +37,8 @@ type errand struct {
 	// asOf is the last whole tick before the reply, and motto the score's by then.
 	asOf  aether.Tick
 	motto uint16
-	// from is the server that replied.
-	from *node
+	// servedBy is the server that took it, and from that one once it has replied.
+	servedBy, from *node
 }
 
 func ask(m *move) string {
@@ -63,7 +63,7 @@ func serveErrands(w watcher) {
 	w.rule = 2
 	w.errands.OnServer(func(from *aether.Client, asked Errand, reply func(Receipt, error)) {
 		e := w.m.asked[slices.IndexFunc(w.m.asked, func(e *errand) bool { return e.Errand == asked })]
-		e.served++
+		e.served, e.servedBy = e.served+1, w.node
 		if e.served > 1 && !e.excused || from.ID() != e.by.id {
 			w.fail("a request is handled twice, or as another's", "%+v", asked)
 		}

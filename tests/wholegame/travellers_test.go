@@ -71,8 +71,6 @@ func (z *realm) editionOf(c *aether.Client) int {
 
 func (z *realm) sessionOf(c *aether.Client) *session { return z.editions[z.editionOf(c)].session }
 
-func (z *realm) adrift(c *aether.Client) bool { return z.sessionOf(c).adrift }
-
 func (z *realm) hasLeft(id aether.ClientID) bool {
 	return slices.ContainsFunc(z.editions, func(e edition) bool { return e.id == id && (e.left > 0 || e.crashed) })
 }
@@ -282,4 +280,23 @@ func watchRespawns(w watcher) {
 			w.fail("an entity in view is despawned", "entity %d, of %v, with the player in %v", r.key, r.home, w.m.homeOf(w.id))
 		}
 	})
+}
+
+// park follows a zone's stop. Its entities and players wait in its checkpoint.
+func (run *zone) park() {
+	z := run.realm
+	for _, r := range z.truth.living {
+		r.away = r.away || r.home == run.node
+	}
+	for _, e := range z.editions {
+		if s := e.session; s.home == run || s.moving {
+			// One who is loading a level comes back as after a crash.
+			s.crashed = s.crashed || s.readies == 0 || s.adrift
+			z.guest(s.id).breaks++
+		}
+	}
+	// The game would have to store those that it has yet to answer.
+	for _, e := range z.asked {
+		e.excused = e.excused || e.servedBy == run.node && e.from == nil
+	}
 }

@@ -47,6 +47,8 @@ type zoning struct {
 	// Whatever moves turns round at the X of Turn, on either side of an edge.
 	Turn, Hysteresis            float64
 	Route, SaveEvery, StoreTime time.Duration
+	// Calm lets the ghosts that no player is near be updated seldom.
+	Calm bool
 	// Lull is the ticks before the scenario's first.
 	Lull int
 }
@@ -65,6 +67,7 @@ var zoneKinds = slices.Concat(
 		{name: "mail", weight: 5, inTick: mail},
 		{name: "give", weight: 1, inTick: give},
 		{name: "crash", weight: 4, outside: crash},
+		{name: "move", weight: 2, outside: moveZone},
 		{name: "partition", weight: 3, outside: partition},
 		{name: "route", weight: 3, outside: spoilRoutes},
 	})
@@ -72,10 +75,10 @@ var zoneKinds = slices.Concat(
 func newZoned(seed uint64, allowed []*kind) scenario {
 	const ms = time.Millisecond
 	s, random := newScenario(seed, allowed), rand.New(rand.NewPCG(seed, 20))
-	s.Host, s.Interest, s.Shared = false, true, false
+	s.Host, s.Interest = false, true
 	s.zoning = zoning{Layout: random.IntN(len(layouts)), Short: random.IntN(3) == 0, Turn: pick(random, 1.5, 2.5, 4), Hysteresis: pick(random, 0.2, 0.5, 1),
 		Route: pick(random, 0, ms, ms, 25*ms), SaveEvery: pick(random, 400*ms, time.Second, 10*time.Second), StoreTime: pick(random, 0, 20*ms, 150*ms),
-		Lull: pick(random, 0, 40, 40)}
+		Lull: pick(random, 0, 40, 40), Calm: random.IntN(2) == 0}
 	s.Zones = slices.Max(layouts[s.Layout][:]) + 1
 	return s
 }
@@ -122,6 +125,8 @@ type zone struct {
 	savedAt    aether.Tick
 	// ranAt is its last tick.
 	ranAt aether.Tick
+	// saved says that it has stopped with a checkpoint.
+	saved bool
 }
 
 func playZones(s scenario, rules ruleSet) result { return playRealm(s, rules).result }
@@ -199,8 +204,14 @@ func (z *realm) register(n *node) {
 			n.pad.Run = -n.pad.Run
 		}
 	})
+	// This is what a lobby does.
+	lost := false
 	n.afterFrame.add(func(struct{}) {
-		if home, ok := n.net.HomeZone(); ok && !z.zones[home].closed && n.net.State() == aether.Reconnecting {
+		home, zoned := n.net.HomeZone()
+		if lost && n.net.State() == aether.Disconnected && n.net.Reason().Cause == aether.CauseRejected && z.sessions[n.id].crashed {
+			_ = n.net.Connect(z.zones[home].net.Addr()) // the address is sound
+		}
+		if lost = zoned && !z.zones[home].closed && n.net.State() == aether.Reconnecting; lost {
 			_ = n.net.FollowZone(z.zones[home].net.Addr(), nil) // it fails unless the zone has moved
 		}
 	})
@@ -215,7 +226,8 @@ func (z *realm) start(number int) {
 	layout := layouts[z.Layout]
 	handle, err := aether.NewZone(run.net, aether.ZoneConfig{Number: number, Host: run, Checkpoint: run.checkpoint, SaveEvery: z.SaveEvery, Map: aether.ZoneMap{
 		Origin: components.Vec3{X: -laneWidth, Y: -laneWidth / 2}, Cell: laneWidth, Columns: 2, Rows: lanes, Zones: z.Zones, Hysteresis: z.Hysteresis,
-		Owner: func(column, row int) int { return layout[2*row+column] },
+		Contact: map[bool]float64{false: 2 * sightline}[z.Calm],
+		Owner:   func(column, row int) int { return layout[2*row+column] },
 	}})
 	if err = cmp.Or(err, run.net.ChangeLevel("realm")); err != nil {
 		panic(err)
@@ -282,6 +294,9 @@ func (run *zone) Send(to int, packet []byte) {
 
 func (run *zone) Store(checkpoint []byte, stored func()) {
 	tick := run.ranAt
+	if run.closed {
+		run.checkpoint, run.savedAt = checkpoint, tick // it is its last
+	}
 	run.realm.after(run.realm.StoreTime, func() {
 		if !run.closed {
 			run.checkpoint, run.savedAt = checkpoint, tick
@@ -388,11 +403,31 @@ func crash(m *move) string {
 		if silent {
 			end()
 		}
-		z.tell("%v starts again", run.node)
-		z.nodes = slices.DeleteFunc(z.nodes, func(n *node) bool { return n == run.node })
-		z.start(run.number)
+		run.restart()
 	})
 	return fmt.Sprintf("%v, for %v, with a checkpoint of tick %d; silent: %v", run.node, down, run.savedAt, silent)
+}
+
+// moveZone stops a zone as a node does that lets it go, which loses nothing.
+func moveZone(m *move) string {
+	z, run, down := m.realm, m.zone(), time.Duration(m.How/4)*40*time.Millisecond
+	if run.closed || !run.net.Zone().Up(run.number) || run.ranAt == 0 || len(z.running()) == 1 {
+		return ""
+	}
+	z.trouble(down)
+	run.closed, run.saved = true, true
+	run.net.Zone().Close(true)
+	run.app.Close()
+	run.park()
+	z.after(down, run.restart)
+	return fmt.Sprintf("%v, for %v", run.node, down)
+}
+
+func (run *zone) restart() {
+	z := run.realm
+	z.tell("%v starts again", run.node)
+	z.nodes = slices.DeleteFunc(z.nodes, func(n *node) bool { return n == run.node })
+	z.start(run.number)
 }
 
 // partition cuts a zone off from one other or from all, one way or both.
