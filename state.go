@@ -64,11 +64,12 @@ func (p *Plugin) WatchState(take func(*StateFrame) (spare *StateFrame)) (stop fu
 
 // ExportState returns a server's whole state as it is now, 1,024 times finer than it is sent, and
 // with the components that only a server has: Relevance, Strategies and NetworkOwner.Persistent.
+// A string or collection that is over its limit is an error, which comes with a frame where it is empty.
 func (p *Plugin) ExportState() (*StateFrame, error) {
 	if p.server == nil {
 		return nil, errNoServer
 	}
-	return state.Export(p.server, p.world, &p.match, p.player.ID), nil
+	return state.Export(p.server, p.world, &p.match, p.player.ID)
 }
 
 // ImportState adds a whole frame to the world of a server that has no clients yet, and takes on its

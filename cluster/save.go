@@ -23,7 +23,11 @@ func (r *runner) checkpoint(characters map[aether.NetworkID]bool) {
 		return
 	}
 	net, world := r.room.Net, r.room.App.World()
-	frame, _ := net.ExportState() // the server has started
+	frame, err := net.ExportState()
+	if err != nil {
+		// One field must not keep the rest of the world from being saved.
+		r.log.Error("aether: a checkpoint lacks a field", "error", err)
+	}
 	owners := ecs.ComponentID[components.NetworkOwner](world)
 	frame.Entities = slices.DeleteFunc(frame.Entities, func(state aether.EntityState) bool {
 		e := net.Entity(state.ID)

@@ -144,6 +144,9 @@ func TestSavingACharacterSaysWhatIsWrong(t *testing.T) {
 	aether.Set(g.net, hero, Cargo{Items: []Item{{Marks: make([]uint16, 1<<16+1)}}})
 	_, err = record.SaveEntity(g.net, hero)
 	assert.ErrorContains(t, err, "Cargo.Items is over its limit")
+	var file bytes.Buffer
+	assert.ErrorContains(t, record.Save(g.net, &file), "Cargo.Items is over its limit")
+	assert.Zero(t, file.Len())
 	g.world.RemoveEntity(hero)
 	_, err = record.SaveEntity(g.net, hero)
 	assert.ErrorContains(t, err, "dead")

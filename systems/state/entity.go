@@ -2,13 +2,11 @@ package state
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	arche "github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether/components"
-	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication"
 	"github.com/aethernet-go/aether/systems/registry"
@@ -27,30 +25,18 @@ func ExportEntity(s *server.Server, w *world.World, root world.Entity) (*replica
 		return c.Resource || c == w.Types.SpawnKey || c == w.Types.Teleported ||
 			!slices.ContainsFunc(members, func(e world.Entity) bool { return w.Has(e, c.ID) })
 	})
-	var tooLong *schema.Field
-	reader := newSampler(w, held, schema.FineBits, &schema.Env{
-		ID: func(e world.Entity) netid.ID {
-			if inside[e] {
-				return s.ID(e)
-			}
-			return 0
-		},
-		Fault: func(f *schema.Field) {
-			if f.Kind == schema.Blob {
-				tooLong = f
-			}
-		},
+	reader, lost := newSaver(w, held, func(e world.Entity) netid.ID {
+		if inside[e] {
+			return s.ID(e)
+		}
+		return 0
 	})
 	frame := &replication.StateFrame{Whole: true, Tick: 1, TickRate: w.App.TickRate(), Types: reader.types}
 	for _, e := range members {
 		reader.read(frame, new(sample), s.ID(e), e)
 	}
-	for _, c := range held {
-		for i := range c.Fields {
-			if &c.Fields[i] == tooLong {
-				return nil, fmt.Errorf("aether: %s is over its limit, and would be lost; shorten it, or raise its maxlen", c.Path(tooLong))
-			}
-		}
+	if err := lost(); err != nil {
+		return nil, err
 	}
 	return frame, nil
 }

@@ -34,16 +34,17 @@ func Saved(w *world.World) []*registry.Component {
 		own(reflect.TypeFor[components.Strategies](), w.Tags.Strategies, nil))
 }
 
-// Export returns the world's state as it is now, at the fine step.
-func Export(s *server.Server, w *world.World, match *player.Match, viewer netid.ClientID) *replication.StateFrame {
+// Export returns the world's state as it is now, at the fine step. With an error the frame lacks only what was over its limit.
+func Export(s *server.Server, w *world.World, match *player.Match, viewer netid.ClientID) (*replication.StateFrame, error) {
 	w.NoticeReset()
-	reader, frame := newSampler(w, Saved(w), schema.FineBits, naming(s.ID)), &replication.StateFrame{Whole: true}
+	reader, lost := newSaver(w, Saved(w), s.ID)
+	frame := &replication.StateFrame{Whole: true}
 	reader.stamp(frame, match, viewer)
 	reader.read(frame, new(sample), 0, world.Entity{})
 	for _, e := range w.With(nil, w.Tags.Network) {
 		reader.read(frame, new(sample), s.ID(e), e)
 	}
-	return frame
+	return frame, lost()
 }
 
 // restoredPart is a component that is ready to be written.

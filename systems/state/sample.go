@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"slices"
 
 	arche "github.com/mlange-42/arche/ecs"
@@ -61,6 +62,26 @@ func newSampler(w *world.World, components []*registry.Component, shift uint, en
 		s.types = append(s.types, replication.Describe(component.Type, component.Resource, shift))
 	}
 	return s
+}
+
+// newSaver returns a sampler at the fine step, and a function that names a field which it could not hold.
+func newSaver(w *world.World, components []*registry.Component, id func(world.Entity) netid.ID) (_ *sampler, lost func() error) {
+	var tooLong *schema.Field
+	env := &schema.Env{ID: id, Fault: func(f *schema.Field) {
+		if f.Kind == schema.Blob {
+			tooLong = f
+		}
+	}}
+	return newSampler(w, components, schema.FineBits, env), func() error {
+		for _, c := range components {
+			for i := range c.Fields {
+				if &c.Fields[i] == tooLong {
+					return fmt.Errorf("aether: %s is over its limit, and would be lost; shorten it, or raise its maxlen", c.Path(tooLong))
+				}
+			}
+		}
+		return nil
+	}
 }
 
 func (s *sampler) stamp(frame *replication.StateFrame, match *player.Match, viewer netid.ClientID) {
