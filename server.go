@@ -11,6 +11,8 @@ import (
 
 var errNoServer = errors.New("aether: only a server that has started can do that; check IsServer, and call app.Start first")
 
+var errZonePause = errors.New("aether: a zone cannot pause, since its neighbours go on; have the game's own systems wait")
+
 // Addr returns an address that clients can dial, once the app has started. With
 // a self-signed certificate it carries the fingerprint, and so is an invitation.
 func (p *Plugin) Addr() string {
@@ -79,9 +81,12 @@ func (p *Plugin) ChangeLevel(name string) error {
 // every client. Ticks still count, and messages and changes still flow. A match may start paused.
 func (p *Plugin) SetPaused(paused bool) error {
 	if p.zone != nil {
-		return errors.New("aether: a zone cannot pause, since its neighbours go on; have the game's own systems wait")
+		return errZonePause
 	}
 	return p.serving(func(s *server.Server) error {
+		if p.zone != nil {
+			return errZonePause // it has become one since
+		}
 		s.Pause(paused)
 		return nil
 	})

@@ -7,8 +7,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/mlange-42/arche/ecs"
-
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/systems/server"
@@ -138,7 +136,7 @@ func NewZone(p *Plugin, config ZoneConfig) (*Zone, error) {
 	return p.zone, nil
 }
 
-// Zone returns the zone that a server is, or nil.
+// Zone returns the zone that a server is. On any other side it is nil, and its methods panic.
 func (p *Plugin) Zone() *Zone { return p.zone }
 
 // HomeZone returns, on a client, the zone that plays its session or last did. It is false in a world that has none.
@@ -160,35 +158,27 @@ func (p *Plugin) FollowZone(addr string, token []byte) error {
 }
 
 // Number returns the zone's number, from zero.
-func (z *Zone) Number() int { return z.config.Number }
+func (z *Zone) Number() int { return z.must("Number").config.Number }
 
 // Holds reports whether a point is in one of the zone's cells.
 func (z *Zone) Holds(at components.Vec3) bool {
-	return z.config.Map.Owner(z.config.Map.Index(z.layout.plane(at))) == z.config.Number
-}
-
-// Owner returns the zone that owns an entity, as far as this one knows, or false.
-func (z *Zone) Owner(e ecs.Entity) (int, bool) {
-	if z.running == nil {
-		return z.Number(), z.plugin.world.Alive(e)
-	}
-	return z.running.Owner(e)
+	return z.must("Holds").config.Map.Owner(z.config.Map.Index(z.layout.plane(at))) == z.config.Number
 }
 
 // Up reports whether a zone is running, as far as this one knows. One that is not is a wall.
 func (z *Zone) Up(number int) bool {
-	return z.running != nil && number >= 0 && number < z.config.Map.Zones && z.running.Up(number)
+	return z.must("Up").running != nil && number >= 0 && number < z.config.Map.Zones && z.running.Up(number)
 }
 
 // OnArrive calls f when a player has come from another zone, with the entities. One from a checkpoint is Reconnecting.
-func (z *Zone) OnArrive(f func(*Client)) { z.plugin.onClient(&z.config.OnArrive, f) }
+func (z *Zone) OnArrive(f func(*Client)) { z.must("OnArrive").plugin.onClient(&z.config.OnArrive, f) }
 
 // OnDepart calls f just before a player moves to another zone. It must leave the player's entities alive.
-func (z *Zone) OnDepart(f func(*Client)) { z.plugin.onClient(&z.config.OnDepart, f) }
+func (z *Zone) OnDepart(f func(*Client)) { z.must("OnDepart").plugin.onClient(&z.config.OnDepart, f) }
 
 // GiveCells passes all of the zone's cells to another that is up. Entities and players follow as over any border.
 func (z *Zone) GiveCells(to int) error {
-	if to == z.Number() || !z.Up(to) {
+	if to == z.must("GiveCells").Number() || !z.Up(to) {
 		return fmt.Errorf("aether: zone %d cannot take cells; name another zone that is up", to)
 	}
 	z.running.GiveAll(to)
@@ -197,7 +187,7 @@ func (z *Zone) GiveCells(to int) error {
 
 // Stats returns the current figures.
 func (z *Zone) Stats() ZoneStats {
-	if z.running == nil {
+	if z.must("Stats").running == nil {
 		return ZoneStats{}
 	}
 	return ZoneStats(z.running.Stats())
@@ -205,14 +195,14 @@ func (z *Zone) Stats() ZoneStats {
 
 // Receive is for a host. It takes a packet from another zone, and keeps the bytes.
 func (z *Zone) Receive(packet []byte) {
-	if z.running != nil {
+	if z.must("Receive").running != nil {
 		z.running.Receive(packet)
 	}
 }
 
 // Update is for a host. It starts the app, and runs it up to a time on a clock that all zones share.
 func (z *Zone) Update(now time.Duration) error {
-	if err := z.plugin.attached("Zone.Update").App.Start(); err != nil {
+	if err := z.must("Update").plugin.attached("Zone.Update").App.Start(); err != nil {
 		return err
 	}
 	return z.running.Update(now)
@@ -220,9 +210,16 @@ func (z *Zone) Update(now time.Duration) error {
 
 // Close is for a host. It hangs up on the players with no OnLeave, since they will be back. With save, it first stores a checkpoint.
 func (z *Zone) Close(save bool) {
-	if z.running != nil {
+	if z.must("Close").running != nil {
 		z.running.Close(save)
 	}
+}
+
+func (z *Zone) must(method string) *Zone {
+	if z == nil {
+		panic("aether: Zone." + method + " was called on a client, or on a server that is no zone; first check that Plugin.Zone is not nil")
+	}
+	return z
 }
 
 func (z *Zone) start(s *server.Server) (err error) {

@@ -17,7 +17,7 @@ func (m *Match[G]) Converge() {
 	// Views follow the world only at a snapshot.
 	rate := m.Server.App.TickRate()
 	m.Step(rate/cmp.Or(m.options.Config.SendRate, rate) + 1)
-	if _, ok := m.until(func() bool { return m.Diff() == nil }); !ok {
+	if _, ok := m.until(func() bool { return m.Diff() == nil }, m.Step); !ok {
 		m.t.Fatal(m.Diff())
 	}
 }

@@ -169,20 +169,25 @@ const patience = 60 * time.Second
 // Until steps until done returns true, and returns how many steps that took. It fails the test after a virtual minute.
 func (m *Match[G]) Until(done func() bool) int {
 	m.t.Helper()
-	steps, ok := m.until(done)
+	return m.await(done, m.Step)
+}
+
+func (m *Match[G]) await(done func() bool, step func(int)) int {
+	m.t.Helper()
+	steps, ok := m.until(done, step)
 	if !ok {
 		m.t.Fatalf("aethertest: the condition did not hold within %v of virtual time", patience)
 	}
 	return steps
 }
 
-func (m *Match[G]) until(done func() bool) (steps int, ok bool) {
+func (m *Match[G]) until(done func() bool, step func(int)) (steps int, ok bool) {
 	m.t.Helper()
 	for ; !done(); steps++ {
 		if time.Duration(steps)*m.Server.App.Step() > patience {
 			return steps, false
 		}
-		m.Step(1)
+		step(1)
 	}
 	return steps, true
 }

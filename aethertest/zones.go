@@ -11,6 +11,7 @@ import (
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/transport/local"
 	"github.com/aethernet-go/aether/transport/sim"
 )
@@ -194,14 +195,20 @@ func (w *World[G]) Run(d time.Duration) {
 	w.Step(int(d / w.match.Server.App.Step()))
 }
 
+// Until steps until done returns true, and returns how many steps that took. It fails the test after a virtual minute.
+func (w *World[G]) Until(done func() bool) int {
+	w.match.t.Helper()
+	return w.match.await(done, w.Step)
+}
+
 // Find returns the zone that owns an entity, and the entity there. It is nil while none does, as during a hand-over.
 func (w *World[G]) Find(id aether.NetworkID) (*Node[G], ecs.Entity) {
-	for number, n := range w.Zones {
+	for _, n := range w.Zones {
 		if n == nil {
 			continue
 		}
-		if owner, ok := n.Net.Zone().Owner(n.Net.Entity(id)); ok && owner == number {
-			return n, n.Net.Entity(id)
+		if e := n.Net.Entity(id); !e.IsZero() && !n.World.Has(e, ecs.ComponentID[components.Ghost](n.World)) {
+			return n, e
 		}
 	}
 	return nil, ecs.Entity{}

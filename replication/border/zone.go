@@ -20,7 +20,7 @@ const (
 )
 
 // ErrForeign is a packet from a zone whose build or map is another.
-var ErrForeign = errors.New("it has other types or another map; run one build in every zone")
+var ErrForeign = errors.New("it has other types, another tick rate or another map; run one build, with one ZoneMap, in every zone")
 
 type phase uint8
 

@@ -89,9 +89,14 @@ func (c *Client) takePass(rest []byte) bool {
 	case z.home == nil && pass.Home || z.home != nil && z.home.Zone == pass.Zone:
 		z.home = &pass
 		c.Connection.setPass(&pass)
-	case at < 0 && len(z.visits) < maxVisits:
+	case at < 0:
+		if len(z.visits) == maxVisits {
+			// The oldest is likely behind. If it is not, its pass comes again.
+			z.visits[0].hangUp(transport.CauseLeft)
+			z.visits = slices.Delete(z.visits, 0, 1)
+		}
 		z.visits = append(z.visits, &visit{pass: pass})
-	case at >= 0 && (z.visits[at].pass.Addr != pass.Addr || !bytes.Equal(z.visits[at].pass.Token, pass.Token)):
+	case z.visits[at].pass.Addr != pass.Addr || !bytes.Equal(z.visits[at].pass.Token, pass.Token):
 		z.visits[at].hangUp(transport.CauseLeft)
 		*z.visits[at] = visit{pass: pass}
 	}

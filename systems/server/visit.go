@@ -57,6 +57,14 @@ func (s *Server) Viewer(id netid.ClientID) *Player {
 // Visitors lists the visitors. A later change makes a new list.
 func (s *Server) Visitors() []*Player { return s.roster.visitors }
 
+// visitorsPerSeat bounds the visitors, by MaxClients. A zone usually has as many neighbours.
+const visitorsPerSeat = 8
+
+// MayExpect reports whether there is room for another visitor.
+func (s *Server) MayExpect() bool {
+	return len(s.roster.visitors)/visitorsPerSeat < s.config.MaxClients
+}
+
 // Expect returns the visitor for a session, which it makes if it must, and gives it the rules that the session has.
 func (s *Server) Expect(from *border.Player) *Player {
 	p := s.roster.visitor(from.ID)

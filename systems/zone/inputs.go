@@ -12,9 +12,6 @@ import (
 // inputsCode marks a word that is a packet of shared inputs. No message of a game's has it.
 const inputsCode = 0
 
-// maxInputPackets bounds those that a frame sends to one zone.
-const maxInputPackets = 64
-
 // sharing sends the shared inputs of players' entities to the zones that have ghosts of them, each as if it were a client.
 type sharing struct {
 	owned     []world.Entity
@@ -47,9 +44,9 @@ func (s *spread) shareInputs() {
 			a.Audience, a.driven = input.Audience{}, a.driven[:0]
 			continue
 		}
-		for range maxInputPackets {
+		for driven := a.driven[:min(len(a.driven), input.MaxRelayed)]; ; {
 			// The other zone hides from each client what that one may not see.
-			packet := inputs.Share(&a.Audience, nil, a.driven, func(netid.ID) bool { return true }, wire.MaxInputsPacket)
+			packet := inputs.Share(&a.Audience, nil, driven, func(netid.ID) bool { return true }, wire.MaxInputsPacket)
 			if packet == nil || !s.words.Say(zone, &border.Word{Code: inputsCode, Payload: schema.Payload{Data: packet}}) {
 				break
 			}

@@ -29,6 +29,9 @@ func (m *Mail) Deliver(w *world.World, to world.Entity, value unsafe.Pointer) {
 
 func (m *Mail) call(w *world.World, to world.Entity, value unsafe.Pointer) {
 	defer w.Contain(m.Type.Name, 0)
+	if len(m.Handlers) == 0 {
+		w.Log.WarnOnce("mail "+m.Type.Name, "aether: mail has no handler, and is dropped; call its OnReceive", "mail", m.Type.Name)
+	}
 	for _, handler := range m.Handlers {
 		if to.IsZero() || w.Alive(to) {
 			handler(to, value)

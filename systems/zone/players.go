@@ -1,6 +1,8 @@
 package zone
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/aethernet-go/aether/netid"
@@ -15,6 +17,9 @@ import (
 // In ticks: an invitation is repeated every inviteEvery until the player has been away from that zone for visitFor. The zone waits
 // twice that long for the next. Its answer is good for answerFor, and no visit outlasts its invitation by more than doubtFor.
 const inviteEvery, visitFor, answerFor, doubtFor = 15, 60, 45, 3600
+
+// A client follows up to 8 zones. The nearest maxInviting are asked to expect it, which leaves room for the visits that are ending.
+const maxInviting = 4
 
 // maxHops bounds how often a letter is passed on after what it is for.
 const maxHops = 32
@@ -64,6 +69,10 @@ type guest struct {
 
 func (ps *players) pass(id netid.ClientID) wire.Pass {
 	addr, token := ps.config.Host.Pass(id)
+	if max(len(addr), len(token)) > wire.MaxPassBytes {
+		ps.world.App.Stop(fmt.Errorf("aether: ZoneHost.Pass gave an address or a token of over %d bytes; shorten it", wire.MaxPassBytes))
+		addr, token = "", nil
+	}
 	return wire.Pass{Zone: ps.config.Number, Addr: addr, Token: token}
 }
 
@@ -90,10 +99,12 @@ func (ps *players) plan() {
 			p.TellPass(pass)
 		}
 		ps.locate(t)
-		for _, near := range ps.near {
-			if p.Ready() && near.Distance <= ps.config.Approach && !near.Past && ps.border.Up(near.Zone) {
-				t.visit(near.Zone, true).nearAt = tick
-			}
+		ps.near = slices.DeleteFunc(ps.near, func(near border.Near) bool {
+			return !p.Ready() || near.Distance > ps.config.Approach || near.Past || !ps.border.Up(near.Zone)
+		})
+		slices.SortStableFunc(ps.near, func(a, b border.Near) int { return cmp.Compare(a.Distance, b.Distance) })
+		for _, near := range ps.near[:min(len(ps.near), maxInviting)] {
+			t.visit(near.Zone, true).nearAt = tick
 		}
 		t.visits = slices.DeleteFunc(t.visits, func(v visit) bool { return tick > v.nearAt+visitFor })
 		for i := range t.visits {
@@ -174,7 +185,7 @@ func (ps *players) hear(news *border.News) {
 	for i := range news.Invitations {
 		invited := &news.Invitations[i]
 		g := ps.guests[invited.ID]
-		if ps.server.Player(invited.ID) != nil || g != nil && invited.Epoch < g.epoch {
+		if ps.server.Player(invited.ID) != nil || g != nil && invited.Epoch < g.epoch || g == nil && !ps.server.MayExpect() {
 			continue
 		}
 		if ps.expect(invited); g == nil {
@@ -190,7 +201,7 @@ func (ps *players) hear(news *border.News) {
 		}
 		v := t.visit(news.From, false)
 		v.answer, v.answeredAt = answer, tick
-		if heard, _ := t.Follows(); heard && !answer.Connected && tick >= v.toldAt+visitFor {
+		if heard, _ := t.Follows(); heard && !answer.Connected && tick >= v.toldAt+visitFor && tick <= v.nearAt+inviteEvery {
 			v.toldAt = tick
 			t.TellPass(answer.Pass)
 		}

@@ -1,8 +1,10 @@
 package zone
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"reflect"
 	"slices"
 	"time"
@@ -96,6 +98,9 @@ type Zone struct {
 	saving             int
 	// sent is the tick of the last send, and startedAt that of the first Update.
 	sent, startedAt netid.Tick
+	// rate is the ticks a second that the zones agree on, and updating says that Update is running the app.
+	rate     int
+	updating bool
 }
 
 // New makes a server that has just been created a zone.
@@ -109,8 +114,8 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e.bodies = newBodies(w, e.members, registered)
 	values := newValues(e.bodies, registered.PerPlayer)
 	e.unsent = newUnsent(e.bodies, registered.Unsent)
-	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash)
-	z := &Zone{env: e, ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
+	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash, config.layout())
+	z := &Zone{env: e, rate: w.App.TickRate(), ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
 	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
 		sessions: map[netid.ClientID]session{}, searches: map[netid.ClientID]*search{}}
 	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, anchors: map[store.Slot]bool{}, parcels: make([]border.Letter, config.Map.Zones)}
@@ -162,6 +167,17 @@ func (c *Config) fit(ranges *interest.Ranges) error {
 	return nil
 }
 
+// layout sums up where the zones lie at the start.
+func (c *Config) layout() uint64 {
+	h := fnv.New64a()
+	fmt.Fprint(h, c.UseZ)
+	var number [2]byte
+	for cell := range c.Map.Columns * c.Map.Rows {
+		h.Write(binary.LittleEndian.AppendUint16(number[:0], uint16(c.Map.Owner(cell))))
+	}
+	return h.Sum64()
+}
+
 // Receive queues a packet from another zone, and keeps it.
 func (z *Zone) Receive(packet []byte) {
 	if z.inboxBytes+len(packet) <= MaxInbox {
@@ -179,6 +195,11 @@ func (z *Zone) Update(now time.Duration) error {
 	if tick >= wire.MaxTick/2 {
 		return fmt.Errorf("aether: the world's time is %v, which is past its last tick; count from a later start", now)
 	}
+	if app.TickRate() != z.rate {
+		return errors.New("aether: a zone's tick rate has changed, and all zones count the same ticks; set it before the app starts")
+	}
+	z.updating = true
+	defer func() { z.updating = false }()
 	if z.startedAt == 0 {
 		z.startedAt = tick
 		z.border.Advance(tick)
@@ -221,6 +242,10 @@ func (z *Zone) wait(tick netid.Tick) {
 
 // Arrive takes what the other zones have sent, before a tick.
 func (z *Zone) Arrive() {
+	if !z.updating {
+		z.world.App.Stop(errors.New("aether: a zone runs on the clock that all zones share; call Zone.Update in place of App.Update or Run"))
+		return
+	}
 	tick := z.world.App.Tick()
 	z.border.Advance(tick)
 	z.read(tick)
@@ -249,7 +274,9 @@ func (z *Zone) take(packet []byte) {
 		return
 	}
 	news, err := z.border.Receive(packet)
-	if err != nil {
+	if errors.Is(err, border.ErrForeign) {
+		z.world.Log.ReportOnce("foreign", fmt.Errorf("aether: an edge is a wall: %w", err))
+	} else if err != nil {
 		z.world.Log.WarnOnce(err.Error(), "aether: a packet from another zone is ignored", "error", err)
 	}
 	z.ghosts.hear(&news)
@@ -296,14 +323,6 @@ func (z *Zone) noticeDeath(id netid.ID) {
 			z.members.drop(m)
 		}
 	}
-}
-
-// Owner returns the zone that owns an entity, as far as this one knows, or false.
-func (z *Zone) Owner(e world.Entity) (int, bool) {
-	if m := z.members.of(e); m != nil && m.state != owned {
-		return m.zone, m.zone != unknown
-	}
-	return z.config.Number, z.world.Get(e, z.world.Tags.Network) != nil
 }
 
 // Up reports whether a zone runs, as far as this one knows.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/mlange-42/arche/ecs"
-	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
@@ -197,10 +196,7 @@ func (w *world) player(zone int, at Position) (*node, aether.NetworkID) {
 
 func (w *world) until(done func() bool) {
 	w.t.Helper()
-	for steps := 0; !done(); steps++ {
-		require.Less(w.t, steps, 3600, "it did not happen within a minute")
-		w.Step(1)
-	}
+	w.Until(done)
 }
 
 // zoneOf returns the number of the zone that owns an entity, or -1.
