@@ -30,6 +30,9 @@ type listing struct {
 	fresh bool
 }
 
+// Fetch is Track.Fetch for a subject.
+func (s *Subject) Fetch() uint64 { return uint64(s.spare[0].era) + s.Track.Fetch() }
+
 // Step says how a subject has come to a state.
 type Step struct {
 	// Tick is the state's, and Before that of the send before.
@@ -270,10 +273,10 @@ func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
 	first := len(news.Changed)
 	s.readNames(in, news)
 	named := news.Changed[first:]
-	for _, t := range named {
-		s.fetched += t.Fetch()
-	}
 	for i := 0; i < len(named) && !in.Failed(); i++ {
+		if i%fetchSize == 0 {
+			s.fetched += fetch(named[i:min(i+fetchSize, len(named))])
+		}
 		t, fresh := named[i], named[i].Layout == nil
 		t.Tick = news.Tick
 		if t.read(in, types, span); fresh && !in.Failed() {
@@ -282,6 +285,16 @@ func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
 	}
 	s.insert(news.Ghosts)
 	s.broken = in.Failed()
+}
+
+// fetchSize is how many tracks the nearest cache holds with ease.
+const fetchSize = 64
+
+func fetch(tracks []*Track) (sum uint64) {
+	for _, t := range tracks {
+		sum += t.Fetch()
+	}
+	return sum
 }
 
 func (s *inStream) readEnded(in *bitio.Reader, news *News) {

@@ -69,6 +69,8 @@ type Player struct {
 	// Join holds the join payload and the values that the game keeps for the player, or has no layout.
 	Join    Body
 	Session []byte
+	// Early is in an invitation, and says that the player is not about to arrive.
+	Early bool
 }
 
 // Rule is how one player sees one entity.
@@ -213,6 +215,9 @@ func (n *Notes) empty() bool { return len(n.Invitations)+len(n.Answers)+len(n.Ef
 
 func (n *Notes) write(w *bitio.Writer) {
 	writePlayers(w, n.Invitations)
+	for i := range n.Invitations {
+		w.Bool(n.Invitations[i].Early)
+	}
 	w.Sized(uint64(len(n.Answers)))
 	for i := range n.Answers {
 		a := &n.Answers[i]
@@ -230,6 +235,9 @@ func (n *Notes) write(w *bitio.Writer) {
 
 func (n *Notes) read(in *bitio.Reader, types *Types) {
 	n.Invitations = readPlayers(in, types)
+	for i := range n.Invitations {
+		n.Invitations[i].Early = in.Bool()
+	}
 	for count := in.Count(math.MaxInt32, 4); count > 0 && !in.Failed(); count-- {
 		a := Answer{Player: netid.ClientID(in.Sized()), Connected: in.Bool(), Ready: in.Bool()}
 		a.Pass.Read(in)

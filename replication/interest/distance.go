@@ -101,6 +101,9 @@ func (v *View) lookAround(scratch *Scratch) {
 		step = max(step, w.from[i].squaredDistance(&v.Viewpoints[i]))
 	}
 	w.travel += m.stride + math.Sqrt(step)
+	if v.lookout.travel += math.Sqrt(step); len(w.from) != len(v.Viewpoints) {
+		v.lookout.travel = math.Inf(1)
+	}
 	if w.surveyed == 0 || len(w.from) != len(v.Viewpoints) || !(w.travel < w.margin) ||
 		len(w.list) > 2*w.surveyed+64 || len(m.events) > 8*w.surveyed+256 {
 		v.survey(scratch)

@@ -2,7 +2,6 @@ package interest
 
 import (
 	"math"
-	"slices"
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
@@ -68,19 +67,18 @@ func (l *leashes) pull(m *motion, slot store.Slot, from, to *Point) {
 
 // lookout is how a view stood when it was last Due.
 type lookout struct {
-	from       []Point
-	turn       netid.Tick
-	exceptions int
+	turn netid.Tick
+	// travel is how far its viewpoints have moved since.
+	travel float64
 }
 
 // Due reports whether it is time to find again what is near a view: once in so many ticks, and when it has moved a distance or its rules have changed.
-func (v *View) Due(from []Point, every netid.Tick, distance float64) bool {
-	l, turn := &v.lookout, (v.store.Tick()+netid.Tick(v.client)%every)/every
-	if turn == l.turn && len(v.exceptions) == l.exceptions &&
-		slices.EqualFunc(from, l.from, func(a, b Point) bool { return a.squaredDistance(&b) < distance*distance }) {
+func (v *View) Due(tick, every netid.Tick, distance float64) bool {
+	turn := (tick + netid.Tick(v.client)%every) / every
+	if turn == v.lookout.turn && v.lookout.travel < distance {
 		return false
 	}
-	l.from, l.turn, l.exceptions = append(l.from[:0], from...), turn, len(v.exceptions)
+	v.lookout = lookout{turn: turn}
 	return true
 }
 
@@ -94,14 +92,14 @@ func (v *View) Excepted(slots []store.Slot) []store.Slot {
 	return slots
 }
 
-// Within appends the entities of a view's instance that are within a radius of a point, with their groups.
-func (v *View) Within(slots []store.Slot, of Point, radius float64) []store.Slot {
+// Within appends those of a set that are in a view's instance and within a radius of a point, with their groups.
+func (v *View) Within(slots []store.Slot, set buffer.Bitmap, of Point, radius float64) []store.Slot {
 	s, l := v.scene, v.scene.leashes
 	l.cells = s.grid.around(l.cells[:0], of, radius, v.instance)
 	for _, c := range l.cells {
 		for _, slot := range c.occupants {
 			switch p := &s.places[slot]; {
-			case p.position.squaredDistance(&of) > radius*radius:
+			case !set.Has(slot) || p.position.squaredDistance(&of) > radius*radius:
 			case p.flags&grouped == 0:
 				slots = append(slots, slot)
 			default:

@@ -147,6 +147,20 @@ func (s *Scene) Place(slot store.Slot, to Point) {
 	s.grid.move(slot, &to, p.instance, was)
 }
 
+// Fetch reads what Place will of some entities, so that the processor waits for their cache misses together.
+// The result is only for keeping the compiler from dropping that.
+func (s *Scene) Fetch(slots []store.Slot) (sum uint64) {
+	for _, slot := range slots {
+		if sum += uint64(s.places[slot].flags); int(slot) < len(s.grid.residences) {
+			sum += uint64(s.grid.residences[slot].key.x)
+		}
+		if s.leashes != nil {
+			sum += uint64(math.Float32bits(s.leashes.left[slot]))
+		}
+	}
+	return sum
+}
+
 // Unplace records that an entity has no position.
 func (s *Scene) Unplace(slot store.Slot) {
 	if p := &s.places[slot]; p.flags&(placed|lastSeen) == placed {

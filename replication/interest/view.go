@@ -39,10 +39,11 @@ type View struct {
 	// Unknown are the components that the client's schema lacks, and Unpredictable those that it does not have in full.
 	Unknown, Unpredictable store.Mask
 
-	client netid.ClientID
-	store  *store.Store
-	scene  *Scene
-	ledger *ledger.Ledger
+	client  netid.ClientID
+	lookout lookout
+	store   *store.Store
+	scene   *Scene
+	ledger  *ledger.Ledger
 
 	rooms      map[uint32]bool
 	exceptions map[netid.ID]exception
@@ -53,7 +54,6 @@ type View struct {
 	moved, rescan bool
 	scratch       *Scratch
 	watches       watches
-	lookout       lookout
 }
 
 // NewView returns a view that sees nothing until its first Update.
@@ -151,6 +151,9 @@ func (v *View) InRoom(room uint32) bool { return room == 0 || v.rooms[room] }
 // SetVisibility overrides the rules for one entity.
 func (v *View) SetVisibility(id netid.ID, visibility Visibility) {
 	v.except(id, func(e *exception) { e.visibility = visibility })
+	if visibility == Shown {
+		v.lookout.travel = math.Inf(1)
+	}
 }
 
 // SetStrategy overrides how the client shows one entity.

@@ -295,6 +295,9 @@ func (l *Ledger) Visible() int { return l.visible }
 // Synced reports whether the client has all that it saw when it joined.
 func (l *Ledger) Synced() bool { return l.started && l.awaited == 0 }
 
+// Resync has Synced wait for what the client sees at the next send too.
+func (l *Ledger) Resync() { l.started = false }
+
 // Sees reports whether the client is being sent an entity.
 func (l *Ledger) Sees(id netid.ID) bool { return l.Find(id) != None }
 

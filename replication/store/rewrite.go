@@ -1,6 +1,10 @@
 package store
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+)
 
 // Rewrite changes some public rows in place, where they keep a shape that has
 // no blobs. Different rewrites may run at once, and beside Revised.
@@ -55,3 +59,29 @@ func (s *Store) Close(w *Rewrite, slot Slot) Outcome {
 
 // Revised tells the clients of a changed row.
 func (s *Store) Revised(slot Slot, outcome Outcome) { s.noteChange(slot, outcome == logged) }
+
+// FetchRows reads what Open will of some entities, so that the processor waits for their cache misses together.
+// The result is only for keeping the compiler from dropping that.
+func (s *Store) FetchRows(slots []Slot) (sum uint64) {
+	for _, slot := range slots {
+		e := &s.entities[slot]
+		sum += uint64(len(e.public.lanes)) + uint64(e.generation)
+	}
+	for _, slot := range slots {
+		if lanes := s.entities[slot].public.lanes; len(lanes) > 0 {
+			sum += uint64(lanes[0])
+		}
+	}
+	return sum
+}
+
+// FetchRevised is FetchRows for Revised.
+func (s *Store) FetchRevised(slots []Slot) (sum uint64) {
+	offsets := s.index[s.sent%netid.Tick(len(s.index))].offsets
+	for _, slot := range slots {
+		if sum += uint64(s.summaries[slot].changed); int(slot) < len(offsets) {
+			sum += uint64(offsets[slot])
+		}
+	}
+	return sum
+}

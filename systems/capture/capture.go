@@ -44,6 +44,7 @@ type Capture struct {
 	rows           []changes
 	quantizer      *quantizer
 	lanes          []int64
+	bySlot         []uint32
 
 	entities  []entity // by slot
 	resources []resource

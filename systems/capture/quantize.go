@@ -20,6 +20,8 @@ const (
 	// comparePerWorker and rewritePerWorker are the rows that repay one more core.
 	comparePerWorker = 768
 	rewritePerWorker = 512
+	// nearSlots is the longest step through the store that the processor foresees.
+	nearSlots = 2
 )
 
 // quantizer compares a table with its shadow, and captures its plain changes, on all cores. A
@@ -37,7 +39,9 @@ type quantizer struct {
 	rows   []changes
 	chunks []*chunk
 	count  int32
-	next   atomic.Int32
+	// dealt says that the chunks rewrite other rows than they compared.
+	dealt bool
+	next  atomic.Int32
 	// others are the rows that changed and are not plain.
 	others                 []int
 	compareJob, rewriteJob func(worker int)
@@ -52,6 +56,9 @@ type chunk struct {
 	env     schema.Env
 	done    atomic.Bool
 
+	// scattered are the slots that are not near that of the row before.
+	scattered []store.Slot
+	fetched   uint64
 	rewritten []rewrittenRow
 	others    []int
 	faults    []*schema.Field
@@ -59,7 +66,7 @@ type chunk struct {
 
 type rewrittenRow struct {
 	slot    store.Slot
-	row     uint16 // in the chunk
+	row     uint32
 	outcome store.Outcome
 }
 
@@ -96,6 +103,9 @@ func (q *quantizer) run(t *table, from *source, rows []changes) []int {
 			q.others = append(q.others, c.others...)
 		}
 		return q.others
+	}
+	if q.dealt = t.order.sorted != nil && plain > len(rows)/4; q.dealt {
+		q.deal()
 	}
 	for _, c := range q.chunks[:q.count] {
 		c.done.Store(false)
@@ -167,30 +177,67 @@ func (q *quantizer) rewriteChunks(worker int) {
 	}
 }
 
-func (q *quantizer) rewrite(c *chunk) {
-	from, entities := q.from, q.table.entities[c.first:]
-	c.rewritten = slices.Grow(c.rewritten[:0], c.plain)
-	for i := 0; i < len(c.rows) && c.plain > 0; i++ {
-		changed := c.rows[i]
-		if changed == 0 || changed&ruling != 0 {
-			continue
-		}
-		slot := q.world.IDs.Slot(entities[i])
-		var lanes []int64
-		ok := !q.store.HasPrivate(slot)
-		if ok {
-			lanes, ok = q.store.Open(&c.rewrite, slot)
-		}
-		if !ok {
-			c.others = append(c.others, c.first+i)
-			continue
-		}
-		for part, component := range from.parts {
-			if changed&partBit(part) != 0 {
-				component.Pack(from.public.Parts[part].In(lanes), from.value(part, c.first+i), 0, &c.env)
+func isPlain(changed changes) bool { return changed != 0 && changed&ruling == 0 }
+
+// deal shares the plain rows out among the chunks, in the order of their slots.
+func (q *quantizer) deal() {
+	o, at := &q.table.order, 0
+	for _, c := range q.chunks[:q.count] {
+		list := c.rewritten[:0]
+		for ; len(list) < chunkRows && at < max(len(o.sorted), len(q.rows)); at++ {
+			row := uint32(at)
+			if at < len(o.sorted) {
+				row = o.sorted[at]
+			}
+			if int(row) < len(q.rows) && isPlain(q.rows[row]) {
+				list = append(list, rewrittenRow{slot: o.slots[row], row: row})
 			}
 		}
-		c.rewritten = append(c.rewritten, rewrittenRow{slot, uint16(i), q.store.Close(&c.rewrite, slot)})
+		c.rewritten, c.plain = list, len(list)
+	}
+}
+
+// list finds a chunk's plain rows, unless they were dealt, and fetches the scattered ones together.
+func (q *quantizer) list(c *chunk) {
+	if !q.dealt {
+		c.rewritten = slices.Grow(c.rewritten[:0], c.plain)
+		for row := c.first; row < c.first+len(c.rows) && c.plain > 0; row++ {
+			if isPlain(q.rows[row]) {
+				c.rewritten = append(c.rewritten, rewrittenRow{slot: q.table.order.slots[row], row: uint32(row)})
+			}
+		}
+	}
+	c.scattered = c.scattered[:0]
+	for i := 1; i < len(c.rewritten); i++ {
+		if slot := c.rewritten[i].slot; slot-c.rewritten[i-1].slot > nearSlots {
+			c.scattered = append(c.scattered, slot)
+		}
+	}
+	c.fetched += q.store.FetchRows(c.scattered)
+}
+
+func (q *quantizer) rewrite(c *chunk) {
+	q.list(c)
+	from, listed := q.from, c.rewritten
+	c.rewritten = listed[:0]
+	for _, it := range listed {
+		var lanes []int64
+		ok := !q.store.HasPrivate(it.slot)
+		if ok {
+			lanes, ok = q.store.Open(&c.rewrite, it.slot)
+		}
+		if !ok {
+			c.others = append(c.others, int(it.row))
+			continue
+		}
+		changed := q.rows[it.row]
+		for part, component := range from.parts {
+			if changed&partBit(part) != 0 {
+				component.Pack(from.public.Parts[part].In(lanes), from.value(part, int(it.row)), 0, &c.env)
+			}
+		}
+		it.outcome = q.store.Close(&c.rewrite, it.slot)
+		c.rewritten = append(c.rewritten, it)
 	}
 	c.done.Store(true)
 }
@@ -203,13 +250,14 @@ func (q *quantizer) stir(slot store.Slot) {
 
 func (q *quantizer) settle(c *chunk) {
 	from := q.from
+	c.fetched += q.store.FetchRevised(c.scattered) + q.scene.Fetch(c.scattered)
 	for _, it := range c.rewritten {
 		q.stir(it.slot)
 		if it.outcome != store.Unchanged {
 			q.store.Revised(it.slot, it.outcome)
 		}
-		if from.located >= 0 && c.rows[it.row]&partBit(from.located) != 0 {
-			q.scene.Place(it.slot, from.position(q.world, c.first+int(it.row)))
+		if from.located >= 0 && q.rows[it.row]&partBit(from.located) != 0 {
+			q.scene.Place(it.slot, from.position(q.world, int(it.row)))
 		}
 	}
 	for _, field := range c.faults {

@@ -7,6 +7,7 @@ import (
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 )
@@ -20,6 +21,7 @@ type table struct {
 	parts    []shadow
 	rules    [3]shadow
 	source   source
+	order    order
 	// column is where its entities lay, and so its columns, which arche moves together.
 	column *world.Entity
 	// target is that of its relation, which all its entities share.
@@ -48,6 +50,7 @@ func (c *Capture) scanTable(from ecs.Table) {
 		t.column = &from.Entities[0]
 		c.locate(s, t.plan, from.Column)
 		t.follow(len(from.Entities))
+		t.order.slots = buffer.Grow(t.order.slots, len(from.Entities))[:len(from.Entities)]
 	}
 	c.rows = buffer.Resize(c.rows, len(from.Entities))
 	rows := c.rows
@@ -68,8 +71,21 @@ func (c *Capture) scanTable(from ecs.Table) {
 		}
 	}
 	for _, row := range c.quantizer.run(t, s, rows) {
-		c.captureRow(s, row, from.Entities[row], rows[row]|s.volatile)
+		e := from.Entities[row]
+		if c.captureRow(s, row, e, rows[row]|s.volatile); rows[row]&ruling != 0 {
+			t.order.set(row, c.slotOf(e))
+		}
 	}
+	if s.simple {
+		c.bySlot = t.order.tidy(c.store.Slots(), c.bySlot)
+	}
+}
+
+func (c *Capture) slotOf(e world.Entity) store.Slot {
+	if c.world.IDs.ID(e) == 0 {
+		return 0
+	}
+	return c.world.IDs.Slot(e)
 }
 
 // table finds an archetype's table, which mostly comes where it did in the last scan.

@@ -43,7 +43,11 @@ type travel struct {
 	// Stranded says that the player is too far outside the zone for it to have all that is in view.
 	Stranded bool
 	// briefed says that the client has started afresh, and has yet to be told which zone it is in.
-	briefed   bool
+	briefed bool
+	// early says that a visitor is not about to arrive, and so looks from nowhere.
+	early bool
+	// PlanAt is when its zone must next find where it is.
+	PlanAt    netid.Tick
 	visitedAt time.Duration
 	// homeFrom is the first tick since the session last came here.
 	homeFrom netid.Tick

@@ -74,6 +74,10 @@ func checkViewpoints(count int) error {
 
 // aim sets the view's viewpoints for this tick.
 func (p *Player) aim() {
+	if p.early {
+		p.View.Viewpoints = p.View.Viewpoints[:0]
+		return
+	}
 	e, points, following := p.env, append(p.View.Viewpoints[:0], p.points...), false
 	here := func(id netid.ID) bool { return id != 0 && e.scene.Instance(e.store.Slot(id)) == p.View.Instance() }
 	add := func(id netid.ID) bool {

@@ -92,12 +92,24 @@ func (s *Server) Dismiss(p *Player) {
 	s.roster.removeVisitor(p)
 }
 
+// SetEarly says whether a visitor is far from arriving. Until it is not, its snapshots have nothing of its surroundings.
+func (p *Player) SetEarly(early bool) {
+	if p.early && !early {
+		p.visitedAt = p.env.world.App.Now()
+		p.ledger.Resync()
+	}
+	p.early = early
+}
+
+// Early returns what SetEarly last said.
+func (p *Player) Early() bool { return p.early }
+
 // Follows reports whether a visitor's client is connected, and whether it could go on here with no gap.
 func (p *Player) Follows() (connected, ready bool) {
 	now, w := p.env.world.App.Now(), p.env.world
 	connected = p.session.Conn != nil && p.ending == nil && now-p.heardAt < gone
 	// A large entity cannot be sent to a visitor, and is not waited for.
-	return connected, connected && (p.ledger.Synced() || p.writer.Waits() || now-p.visitedAt > 10*warmUp) && now-p.visitedAt >= warmUp && now-p.heardAt < fresh &&
+	return connected, connected && !p.early && (p.ledger.Synced() || p.writer.Waits() || now-p.visitedAt > 10*warmUp) && now-p.visitedAt >= warmUp && now-p.heardAt < fresh &&
 		(!w.Types.Leads() || p.inputs.Buffer.Lead(w.App.Tick()) != wire.NoInput)
 }
 

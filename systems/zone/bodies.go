@@ -128,6 +128,31 @@ func (b *bodies) formFor(mask arche.Mask, all bool) *form {
 	return cache[mask]
 }
 
+// batchSize is how many entities are fetched together.
+const batchSize = 64
+
+// fetch reads the components of some entities that are likely to have a form, so that the processor waits for their cache misses together.
+// The result is only for keeping the compiler from dropping that.
+func (b *bodies) fetch(entities []world.Entity, likely *form) (sum uint64) {
+	for i := 0; likely != nil && i < len(likely.components); i++ {
+		c := likely.components[i]
+		for _, e := range entities {
+			if value := b.world.Get(e, c.ID); value != nil && c.Size > 0 {
+				sum += uint64(*(*byte)(value))
+			}
+		}
+	}
+	return sum
+}
+
+// at returns a component of a living entity that has it, or a resource.
+func (b *bodies) at(e world.Entity, c *registry.Component) unsafe.Pointer {
+	if c.Resource {
+		return b.world.Value(e, c)
+	}
+	return b.world.GetUnchecked(e, c.ID)
+}
+
 // whole returns all that moves of an entity.
 func (b *bodies) whole(e world.Entity, id netid.ID, epoch uint64) border.Body {
 	return b.read(e, b.formFor(b.world.Mask(e), true), border.Body{ID: id, Epoch: epoch})
@@ -159,7 +184,7 @@ func (b *bodies) rest(body *border.Body) {
 // pack brings a body up to date. With digests, it encodes only the collections that have changed.
 func (b *bodies) pack(into *border.Body, e world.Entity, f *form, digests []uint64) {
 	for i, c := range f.components {
-		b.packPart(into, &f.Parts[i], c.Type, b.world.Value(e, c), digests)
+		b.packPart(into, &f.Parts[i], c.Type, b.at(e, c), digests)
 	}
 	if f.relation >= 0 {
 		into.Lanes[f.Parts[f.relation].End-1] = int64(b.env.ID(b.world.Target(e, f.components[f.relation])))
@@ -230,9 +255,10 @@ func (b *bodies) write(e world.Entity, f *form, from *border.Body, parts uint64)
 		if c.Resource {
 			b.world.EnsureResource(c)
 		}
-		value := b.world.Value(e, c)
-		b.unpack(value, &f.Parts[i], from)
-		b.world.Keep(e, c.ID, c.Type, value)
+		value := b.at(e, c)
+		if b.unpack(value, &f.Parts[i], from); c.HasPointers {
+			b.world.Keep(e, c.ID, c.Type, value)
+		}
 		if i == f.relation {
 			b.world.Relate(e, c, b.env.Entity(netid.ID(f.lane(from, i, 1))))
 		}

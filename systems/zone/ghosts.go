@@ -6,9 +6,7 @@ import (
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
-	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/store"
-	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/systems/world"
 )
 
@@ -18,18 +16,19 @@ const linger, maxLinger = 30, 300
 // ghosts keeps the copies of other zones' entities up to date. It touches only those that have news, or are carried on.
 type ghosts struct {
 	*env
-	// all are by the Holder of their tracks, from one. bySlot has those too.
+	// all are by the Holder of their tracks, from one.
 	all    []copied
 	vacant buffer.Free[uint32]
-	bySlot []uint32
 	// due are to be written, unbuilt lack their components, and ending have a track that has met its fate.
 	due, unbuilt, ending []uint32
 	guard                guard
 	carrier              carrier
+	watch                watch
 	// shaken says that a ghost has gone in this tick, which may have moved what was attached to it.
-	shaken bool
-	slots  []store.Slot
-	points []interest.Point
+	shaken   bool
+	entities []world.Entity
+	// fetched keeps the compiler from dropping reads that only warm the cache.
+	fetched uint64
 }
 
 // copied is a ghost.
@@ -46,7 +45,7 @@ type copied struct {
 }
 
 func newGhosts(e *env) ghosts {
-	return ghosts{env: e, all: make([]copied, 1), guard: newGuard(e), carrier: newCarrier(e)}
+	return ghosts{env: e, all: make([]copied, 1), guard: newGuard(e), carrier: newCarrier(e), watch: watch{env: e}}
 }
 
 func (gs *ghosts) count() int { return len(gs.all) - 1 - len(gs.vacant) }
@@ -98,8 +97,9 @@ func (gs *ghosts) follow(m *member, t *border.Track, zone int) {
 	g := &gs.all[m.holder]
 	m.state, m.zone, m.epoch, m.incarnation = ghost, zone, t.Epoch, gs.border.Incarnation(zone)
 	g.member, g.track, t.Holder, t.Changed = m, t, m.holder, border.Everything
-	// So that the next look asks its new zone.
-	g.askedAt = min(g.askedAt, gs.world.App.Tick()-min(gs.world.App.Tick(), askEvery))
+	if g.slot != 0 {
+		gs.watch.set(g.slot, m.holder) // so that its new zone is asked
+	}
 	gs.note(g, gs.world.App.Tick())
 }
 
@@ -107,6 +107,7 @@ func (gs *ghosts) follow(m *member, t *border.Track, zone int) {
 func (gs *ghosts) release(m *member) {
 	if g := &gs.all[m.holder]; m.holder != 0 {
 		gs.guard.forget(g)
+		gs.seat(g, 0)
 		*g = copied{due: g.due, ending: g.ending}
 		gs.vacant.Put(m.holder)
 		m.holder = 0
@@ -129,11 +130,30 @@ func (gs *ghosts) advance(tick netid.Tick) {
 	if gs.unbuilt = gs.unbuilt[:0]; !gs.guard.intact() {
 		gs.mend()
 	}
-	gs.due = slices.DeleteFunc(gs.due, func(holder uint32) bool {
-		g := &gs.all[holder]
-		g.due = g.track != nil && gs.show(g, tick)
-		return !g.due
-	})
+	again := gs.due[:0]
+	for batch := range slices.Chunk(gs.due, batchSize) {
+		gs.fetch(batch)
+		for _, holder := range batch {
+			g := &gs.all[holder]
+			if g.due = g.track != nil && gs.show(g, tick); g.due {
+				again = append(again, holder)
+			}
+		}
+	}
+	gs.due = again
+}
+
+// fetch reads what show will of some ghosts, so that the processor waits for their cache misses together.
+func (gs *ghosts) fetch(holders []uint32) {
+	var sum uint64
+	gs.entities = gs.entities[:0]
+	for _, holder := range holders {
+		if g := &gs.all[holder]; g.track != nil {
+			sum, gs.entities = sum+g.track.Fetch(), append(gs.entities, g.entity)
+		}
+	}
+	likely := gs.all[holders[0]].form
+	gs.fetched += sum + gs.bodies.fetch(gs.entities, likely) + gs.guard.fetch(holders, likely)
 }
 
 // end reports whether the ghost is gone.
@@ -180,12 +200,20 @@ func (gs *ghosts) build(g *copied) {
 	g.entity, g.form, g.track.Changed = m.entity, gs.bodies.formOf(g.track.Layout), border.Everything
 	gs.bodies.restructure(m.entity, g.form)
 	gs.world.Toggle(m.entity, gs.members.tag, true)
-	if g.slot = 0; gs.server.Adopt(m.entity, m.id) {
-		g.slot = gs.store.Slot(m.id)
-		gs.bySlot = buffer.Grow(gs.bySlot, int(g.slot)+1)
-		gs.bySlot[g.slot] = m.holder
+	if gs.seat(g, 0); gs.server.Adopt(m.entity, m.id) {
+		gs.seat(g, gs.store.Slot(m.id))
 	}
 	gs.guard.remember(g)
+}
+
+// seat gives a ghost a slot, or none. Another may have its old one, if the game has despawned it.
+func (gs *ghosts) seat(g *copied, slot store.Slot) {
+	if g.slot != 0 && gs.watch.holders[g.slot] == g.track.Holder {
+		gs.watch.set(g.slot, 0)
+	}
+	if g.slot = slot; slot != 0 {
+		gs.watch.set(slot, g.track.Holder)
+	}
 }
 
 // show writes a ghost, and reports whether it must be written again in the next tick.
@@ -211,48 +239,10 @@ func (gs *ghosts) show(g *copied, tick netid.Tick) bool {
 	return g.eased && keen
 }
 
-// watch asks for the ghosts that are near a player, or will be before it looks again.
-func (gs *ghosts) watch(tick netid.Tick) {
-	for _, list := range [...][]*server.Player{gs.server.Players(), gs.server.Visitors()} {
-		for _, p := range list {
-			gs.slots = gs.around(gs.slots[:0], p)
-			for _, slot := range gs.slots {
-				if int(slot) < len(gs.bySlot) && gs.bySlot[slot] != 0 {
-					gs.ask(&gs.all[gs.bySlot[slot]], slot, tick)
-				}
-			}
-		}
-	}
-}
-
-func (gs *ghosts) around(slots []store.Slot, p *server.Player) []store.Slot {
-	low := gs.world.Types.Ranges.Low
-	if gs.points = append(gs.points[:0], p.View.Viewpoints...); len(gs.points) == 0 {
-		// It has yet to start looking.
-		gs.capture.Eyes(p.ID, func(id netid.ID) bool {
-			if at, placed := gs.scene.Position(gs.store.Slot(id)); placed {
-				gs.points = append(gs.points, at)
-			}
-			return false
-		})
-	}
-	if !p.View.Due(gs.points, border.CalmFor, low/16) {
-		return slots
-	}
-	// Sorted, so that a run repeats.
-	slots = p.View.Excepted(slots)
-	slices.Sort(slots)
-	for _, at := range gs.points {
-		if !gs.config.Map.Inner(gs.plane(at)) {
-			// The rest is for how far the player moves before the next look, and the ghost before and after its last update.
-			slots = p.View.Within(slots, at, low*(1+3.0/16))
-		}
-	}
-	return slots
-}
-
-func (gs *ghosts) ask(g *copied, slot store.Slot, tick netid.Tick) {
-	if g.slot == slot && tick >= g.askedAt+askEvery {
+// ask has the ghosts that are near a player sent on every send.
+func (gs *ghosts) ask(tick, before netid.Tick) {
+	for _, holder := range gs.watch.look(tick, before) {
+		g := &gs.all[holder]
 		if g.askedAt = tick; g.track.Fate == border.Present {
 			gs.border.Want(g.member.zone, g.track.Key)
 		}

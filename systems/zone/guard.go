@@ -79,7 +79,18 @@ func fold(v uint64) uint64 {
 
 func (d *guard) sumOf(g *copied, part int) uint64 {
 	c := g.form.components[part]
-	return d.sum(unsafe.Slice(&g.entity, 1), g.form.Parts[part].Type, c, d.world.Value(g.entity, c))
+	return d.sum(unsafe.Slice(&g.entity, 1), g.form.Parts[part].Type, c, d.bodies.at(g.entity, c))
+}
+
+// fetch is bodies.fetch for the checksums.
+func (d *guard) fetch(holders []uint32, likely *form) (sum uint64) {
+	for i := 0; likely != nil && i < len(likely.components); i++ {
+		sums := d.sums[likely.Parts[i].Type]
+		for _, holder := range holders {
+			sum += sums[min(int(holder), len(sums)-1)]
+		}
+	}
+	return sum
 }
 
 // remember starts to guard a ghost that has just been built.

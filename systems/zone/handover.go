@@ -23,9 +23,9 @@ func (s *survey) handOver() {
 			count++
 		}
 	}
-	for _, p := range s.server.Players() {
+	for _, t := range s.players.bound {
 		// One who looks on, and has no entity here to move with.
-		if t := s.players.here[p.ID]; t != nil && t.bound != unknown && s.players.ready(t, t.bound) {
+		if s.players.here[t.ID] == t && s.players.ready(t, t.bound) {
 			s.slots = s.slots[:0]
 			s.handPlayer(t, t.bound)
 			s.handSlots(t.bound)
@@ -53,7 +53,7 @@ func (s *survey) parcel(zone int) *border.Letter {
 func (s *survey) handGroup(d departure) bool {
 	s.slots, s.riders = s.scene.Family(s.slots[:0], d.root), s.riders[:0]
 	for _, slot := range s.slots {
-		if t := s.players.here[s.scene.Traits(slot).Owner]; t != nil && t.anchor == s.store.ID(slot) {
+		if t := s.rider(slot); t != nil {
 			if s.riders = append(s.riders, t); !s.players.ready(t, d.zone) {
 				return false
 			}
@@ -68,8 +68,10 @@ func (s *survey) handGroup(d departure) bool {
 
 // handPlayer also lists what the player owns within reach of the zone.
 func (s *survey) handPlayer(t *traveller, zone int) {
-	for _, root := range t.owned {
-		if !s.anchors[root] && s.within(root, zone) {
+	s.owned = s.ownedBy(s.owned[:0], t.ID)
+	s.restless = append(s.restless, s.owned...)
+	for _, root := range s.owned {
+		if !s.anchors(root) && s.within(root, zone) {
 			s.slots = s.scene.Family(s.slots, root)
 		}
 	}

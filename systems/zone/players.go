@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/interest"
-	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/transport"
@@ -20,6 +20,9 @@ const inviteEvery, visitFor, answerFor, doubtFor = 15, 60, 45, 3600
 
 // A client follows up to 8 zones. The nearest maxInviting are asked to expect it, which leaves room for the visits that are ending.
 const maxInviting = 4
+
+// warmFor is the ticks for which a zone goes on showing all to a player who has turned away.
+const warmFor = 30
 
 // maxHops bounds how often a letter is passed on after what it is for.
 const maxHops = 32
@@ -34,6 +37,10 @@ type players struct {
 	sought   []sought
 	near     []border.Near
 	values   *values
+	// bound are those who are bound for another zone, and rerouted those whose visits have changed.
+	bound      []*traveller
+	rerouted   []netid.ClientID
+	mapVersion int
 }
 
 // traveller is one of the zone's own players.
@@ -43,8 +50,6 @@ type traveller struct {
 	// anchor is the entity that the player moves with. One who has none here is bound for where the viewpoint is.
 	anchor netid.ID
 	bound  int
-	// owned are the roots that the last survey found.
-	owned  []store.Slot
 	visits []visit
 	// heard has, by zone, the tick up to which its last zone has shown it the effects.
 	heard []netid.Tick
@@ -56,6 +61,10 @@ type visit struct {
 	nearAt, invitedAt, answeredAt, toldAt netid.Tick
 	edits                                 int
 	answer                                border.Answer
+	// distance is as of nearAt. The visit is early, and the zone shows the player nothing of its surroundings, after soonAt and warmFor.
+	distance float64
+	soonAt   netid.Tick
+	early    bool
 }
 
 type guest struct {
@@ -87,33 +96,69 @@ func (ps *players) dismiss(id netid.ClientID) {
 func (ps *players) plan() {
 	tick := ps.world.App.Tick()
 	ps.endSearches()
+	changed := ps.mapVersion != ps.config.Map.Version
+	ps.bound, ps.mapVersion = ps.bound[:0], ps.config.Map.Version
 	for _, p := range ps.server.Players() {
-		t := ps.here[p.ID]
-		if t == nil {
-			continue
-		}
-		t.owned, t.bound, ps.near = t.owned[:0], unknown, ps.near[:0]
-		if p.Briefed() {
-			pass := ps.pass(p.ID)
-			pass.Home = true
-			p.TellPass(pass)
-		}
-		ps.locate(t)
-		ps.near = slices.DeleteFunc(ps.near, func(near border.Near) bool {
-			return !p.Ready() || near.Distance > ps.config.Approach || near.Past || !ps.border.Up(near.Zone)
-		})
-		slices.SortStableFunc(ps.near, func(a, b border.Near) int { return cmp.Compare(a.Distance, b.Distance) })
-		for _, near := range ps.near[:min(len(ps.near), maxInviting)] {
-			t.visit(near.Zone, true).nearAt = tick
-		}
-		t.visits = slices.DeleteFunc(t.visits, func(v visit) bool { return tick > v.nearAt+visitFor })
-		for i := range t.visits {
-			if v := &t.visits[i]; tick >= v.invitedAt+inviteEvery || v.edits != p.Edits {
-				notes := ps.border.Notes(v.zone)
-				v.invitedAt, v.edits, notes.Invitations = tick, p.Edits, append(notes.Invitations, ps.profile(t))
+		if briefed := p.Briefed(); briefed || changed || tick >= p.PlanAt {
+			if t := ps.here[p.ID]; t != nil {
+				ps.planFor(t, briefed, tick)
 			}
 		}
 	}
+}
+
+// rouse has the next plan take in a player.
+func (ps *players) rouse(id netid.ClientID) {
+	if t := ps.here[id]; t != nil {
+		t.PlanAt = 0
+	}
+}
+
+func (ps *players) planFor(t *traveller, briefed bool, tick netid.Tick) {
+	if t.bound, ps.near = unknown, ps.near[:0]; briefed {
+		pass := ps.pass(t.ID)
+		pass.Home = true
+		t.TellPass(pass)
+	}
+	if ps.locate(t); t.bound != unknown {
+		ps.bound = append(ps.bound, t)
+	}
+	visits, settled := len(t.visits), t.anchor != 0 && t.Ready()
+	ps.near = slices.DeleteFunc(ps.near, func(near border.Near) bool {
+		settled = settled && near.Distance > ps.config.Approach*5/4
+		return !t.Ready() || near.Distance > ps.config.Approach || near.Past || !ps.border.Up(near.Zone)
+	})
+	slices.SortStableFunc(ps.near, func(a, b border.Near) int { return cmp.Compare(a.Distance, b.Distance) })
+	for _, near := range ps.near[:min(len(ps.near), maxInviting)] {
+		ps.approach(t.visit(near.Zone, true), near.Distance, tick)
+	}
+	most := len(t.visits)
+	if t.visits = slices.DeleteFunc(t.visits, func(v visit) bool { return tick > v.nearAt+visitFor }); most != visits || most != len(t.visits) {
+		ps.rerouted = append(ps.rerouted, t.ID)
+	}
+	for i := range t.visits {
+		// One who has just come still draws from the last zone.
+		v := &t.visits[i]
+		if early := tick > v.soonAt+warmFor && uint64(tick) > t.epoch+visitFor; tick >= v.invitedAt+inviteEvery || v.edits != t.Edits || early != v.early {
+			notes, invitation := ps.border.Notes(v.zone), ps.profile(t)
+			invitation.Early, v.early, v.answer.Ready = early, early, v.answer.Ready && !early
+			v.invitedAt, v.edits, notes.Invitations = tick, t.Edits, append(notes.Invitations, invitation)
+		}
+	}
+	if t.PlanAt = 0; settled && len(t.visits) == 0 {
+		// A player takes a second or more over the approach.
+		every := netid.Tick(max(ps.world.Ticks(time.Second/4), 1))
+		t.PlanAt = tick + every - (tick+netid.Tick(t.ID))%every
+	}
+}
+
+// approach notes whether a player may soon be handed over: within a second as it is going, or half of that at the highest speed.
+func (ps *players) approach(v *visit, distance float64, tick netid.Tick) {
+	left := distance + ps.config.Hysteresis
+	if distance <= ps.config.Hysteresis || left < ps.config.Approach/2 || v.nearAt != 0 && left*float64(tick-v.nearAt) < (v.distance-distance)*ps.world.Ticks(time.Second) {
+		v.soonAt = tick
+	}
+	v.nearAt, v.distance = tick, distance
 }
 
 func (t *traveller) visit(zone int, add bool) *visit {
@@ -175,6 +220,7 @@ func (ps *players) profile(t *traveller) border.Player {
 func (ps *players) expect(from *border.Player) *server.Player {
 	p := ps.server.Expect(from)
 	ps.values.unpack(p, &from.Join)
+	p.SetEarly(from.Early)
 	p.Edits++
 	return p
 }

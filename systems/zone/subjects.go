@@ -1,9 +1,12 @@
 package zone
 
 import (
+	"slices"
+
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/systems/world"
 )
@@ -14,6 +17,7 @@ const askEvery, wantedFor, freshFor = 2 * border.CalmFor, 5 * border.CalmFor, 2 
 
 // subject is one of the zone's own entities, as other zones are shown it. Its key is its slot.
 type subject struct {
+	member      *member
 	entity      world.Entity
 	form        *form
 	wantedUntil netid.Tick
@@ -32,6 +36,7 @@ type subjects struct {
 	listed, keen, forced, moving buffer.Bitmap
 	stirred                      *buffer.Bitmap
 	due                          []store.Slot
+	entities                     []world.Entity
 	scratch                      border.Body
 	// fetched keeps the compiler from dropping reads that only warm the cache.
 	fetched uint64
@@ -49,15 +54,18 @@ func (ss *subjects) leash() float64 { return ss.world.Types.Ranges.Low / 8 }
 
 func (ss *subjects) of(m *member) *subject {
 	if m.subject == nil {
-		m.subject = &subject{entity: m.entity}
-		m.subject.ID, m.subject.Epoch, m.subject.Key = m.id, m.epoch, ss.store.Slot(m.id)
+		s := &subject{member: m, entity: m.entity}
+		s.ID, s.Epoch, s.Key = m.id, m.epoch, ss.store.Slot(m.id)
+		ss.grow(s.Key + 1)
+		ss.tidy(s.Key)
+		m.subject, ss.bySlot[s.Key] = s, s
 	}
 	return m.subject
 }
 
 // list takes what the survey has found of a subject.
 func (ss *subjects) list(s *subject, fresh, urgent bool) {
-	ss.bySlot[s.Key], s.urgent = s, urgent
+	s.urgent = urgent
 	ss.listed.Set(s.Key)
 	if fresh || s.Layout == nil {
 		s.wantedUntil = max(s.wantedUntil, ss.store.Tick()+freshFor)
@@ -75,14 +83,27 @@ func (ss *subjects) wake(slot store.Slot) {
 	}
 }
 
-// strayed takes a step that a subject has made in some ticks. With none, its rules may have changed.
-func (ss *subjects) strayed(s *subject, step float64, ticks netid.Tick) {
-	if step == 0 {
-		ss.forced.Set(s.Key)
-		return
+// strayed takes a step that was made in some ticks.
+func (ss *subjects) strayed(stray interest.Stray, ticks netid.Tick) {
+	switch s, step := ss.bySlot[stray.Slot], float64(stray.Step); {
+	case s == nil:
+	case step == 0:
+		ss.forced.Set(stray.Slot) // its rules may have changed
+	default:
+		s.jumped = s.jumped || !(step < ss.leash())
+		s.fast = s.jumped || step*2*border.CalmFor > ss.leash()*float64(ticks)
 	}
-	s.jumped = s.jumped || !(step < ss.leash())
-	s.fast = s.jumped || step*2*border.CalmFor > ss.leash()*float64(ticks)
+}
+
+// fetch reads some slots' subjects, so that the processor waits for their cache misses together.
+func (ss *subjects) fetch(slots []store.Slot) {
+	var sum uint64
+	for _, slot := range slots {
+		if s := ss.bySlot[slot]; s != nil {
+			sum += uint64(s.wantedUntil) + s.Fetch()
+		}
+	}
+	ss.fetched += sum
 }
 
 // want takes the keys that a zone has asked for.
@@ -121,19 +142,25 @@ func (ss *subjects) send(tick, before netid.Tick) {
 		ss.due = buffer.AppendBits(ss.due, word, due)
 		stirred[word], ss.moving[word], ss.forced[word] = stirred[word]&^due, ss.moving[word]&^due, 0
 	}
-	for _, slot := range ss.due {
-		s := ss.bySlot[slot]
-		ss.fetched += uint64(s.wantedUntil) + s.Fetch()
+	for batch := range slices.Chunk(ss.due, batchSize) {
+		ss.fetch(batch)
+		ss.entities = ss.entities[:0]
+		for _, slot := range batch {
+			ss.entities = append(ss.entities, ss.bySlot[slot].entity)
+		}
+		ss.fetched += ss.bodies.fetch(ss.entities, ss.bySlot[batch[0]].form)
+		for _, slot := range batch {
+			ss.update(ss.bySlot[slot], border.Step{Tick: tick, Before: before})
+		}
 	}
-	for _, slot := range ss.due {
-		s := ss.bySlot[slot]
-		calm := !s.urgent && tick >= s.wantedUntil
-		if calm {
-			ss.keen.Clear(slot)
-		}
-		if s.Fate == border.Present && ss.world.Alive(s.entity) && ss.sample(s, border.Step{Tick: tick, Before: before, Calm: calm}) {
-			ss.moving.Set(slot)
-		}
+}
+
+func (ss *subjects) update(s *subject, step border.Step) {
+	if step.Calm = !s.urgent && step.Tick >= s.wantedUntil; step.Calm {
+		ss.keen.Clear(s.Key)
+	}
+	if s.Fate == border.Present && ss.world.Alive(s.entity) && ss.sample(s, step) {
+		ss.moving.Set(s.Key)
 	}
 }
 

@@ -2,6 +2,7 @@ package zone
 
 import (
 	"math"
+	"slices"
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
@@ -20,20 +21,19 @@ type survey struct {
 	// restless are to be looked at in the next survey, and listed in this one. seen has the roots that were.
 	restless, listed []store.Slot
 	seen             buffer.Marks
-	// mine has the entities that count as the zone's load.
-	mine  buffer.Bitmap
-	near  []border.Near
-	zones []int
-	// anchors are the roots of the groups with which players move.
-	anchors map[store.Slot]bool
-	leaving []departure
+	// mine has the entities that count as the zone's load, and held those that have an owner.
+	mine, held buffer.Bitmap
+	owned      []store.Slot
+	near       []border.Near
+	zones      []int
+	leaving    []departure
 	// walled are near a zone that is down.
 	walled []*subject
 	// parcels are this send's hand-overs, by zone, and addressed the zones that have one.
-	parcels   []border.Letter
-	addressed []int
-	slots     []store.Slot
-	riders    []*traveller
+	parcels       []border.Letter
+	addressed     []int
+	slots, family []store.Slot
+	riders        []*traveller
 }
 
 type departure struct {
@@ -56,37 +56,66 @@ func (s *survey) notice(m *member) {
 	}
 }
 
-func (s *survey) run(tick, before netid.Tick) {
+// begin lists the strays, and has their owners placed anew.
+func (s *survey) begin(tick, before netid.Tick) {
 	s.tick, s.before, s.leaving, s.walled = tick, before, s.leaving[:0], s.walled[:0]
-	clear(s.anchors)
-	for _, p := range s.server.Players() {
-		if t := s.players.here[p.ID]; t != nil && s.store.Alive(t.anchor) {
-			s.anchors[s.scene.Root(s.store.Slot(t.anchor))] = true
-		}
-	}
 	slots := s.store.Slots()
-	s.mine = buffer.Grow(s.mine, int(slots>>6)+1)
+	s.mine, s.held = buffer.Grow(s.mine, int(slots>>6)+1), buffer.Grow(s.held, int(slots>>6)+1)
 	s.seen.Reset(int(slots))
 	s.subjects.grow(slots)
 	s.listed, s.restless = s.restless, s.listed[:0]
 	for _, stray := range s.scene.Strays() {
-		if m := s.members.of(s.capture.Entity(stray.Slot)); m != nil && m.subject != nil {
-			s.subjects.strayed(m.subject, float64(stray.Step), tick-before)
+		s.subjects.strayed(stray, tick-before)
+		if s.listed = append(s.listed, stray.Slot); stray.Step == 0 || s.held.Has(stray.Slot) {
+			s.players.rouse(s.scene.Traits(stray.Slot).Owner)
 		}
-		s.listed = append(s.listed, stray.Slot)
+	}
+}
+
+func (s *survey) run() {
+	if changed := s.players.rerouted; len(changed) > 0 {
+		slices.Sort(changed)
+		s.listed, s.players.rerouted = s.ownedBy(s.listed, changed...), changed[:0]
 	}
 	if s.border.Forgotten() || s.mapVersion != s.config.Map.Version {
 		s.mapVersion, s.listed = s.config.Map.Version, s.listed[:0]
-		for slot := range slots {
+		for slot := range s.store.Slots() {
 			s.listed = append(s.listed, slot)
 		}
 	}
+	s.subjects.fetch(s.listed)
 	for _, slot := range s.listed {
 		if root := s.scene.Root(slot); s.seen.Add(root) {
 			s.lookAtGroup(root)
 		}
 	}
-	s.subjects.send(tick, before)
+	s.subjects.send(s.tick, s.before)
+}
+
+// ownedBy appends the roots that belong to some players, who are in order.
+func (s *survey) ownedBy(roots []store.Slot, players ...netid.ClientID) []store.Slot {
+	first := len(roots)
+	for word, held := range s.held {
+		roots = buffer.AppendBits(roots, word, held&s.mine[word])
+	}
+	return roots[:first+len(slices.DeleteFunc(roots[first:], func(slot store.Slot) bool {
+		_, found := slices.BinarySearch(players, s.scene.Traits(slot).Owner)
+		return !found || s.store.Dead(slot) || s.scene.Root(slot) != slot
+	}))]
+}
+
+// anchors reports whether a player moves with a group.
+func (s *survey) anchors(root store.Slot) bool {
+	s.family = s.scene.Family(s.family[:0], root)
+	return slices.ContainsFunc(s.family, func(slot store.Slot) bool { return s.rider(slot) != nil })
+}
+
+// rider returns the player who moves with an entity, or nil.
+func (s *survey) rider(slot store.Slot) *traveller {
+	if t := s.players.here[s.scene.Traits(slot).Owner]; t != nil && t.anchor == s.store.ID(slot) {
+		return t
+	}
+	return nil
 }
 
 func (s *survey) lookAtGroup(root store.Slot) {
@@ -108,6 +137,9 @@ func (s *survey) lookAtGroup(root store.Slot) {
 
 // owns reports whether a slot has one of the zone's own entities, which has been captured.
 func (s *survey) owns(slot store.Slot) bool {
+	if _, placed := s.scene.Position(slot); placed && s.mine.Has(slot) && !s.store.Dead(slot) {
+		return true
+	}
 	if s.store.Dead(slot) || s.store.Current(slot, false).Shape == nil {
 		return false
 	}
@@ -138,18 +170,19 @@ func (s *survey) look(slot, root store.Slot, f *finding) {
 	}
 	var owner *traveller
 	if traits.Owner != 0 {
-		owner, f.restless = s.players.here[traits.Owner], true
+		owner, f.urgent = s.players.here[traits.Owner], true
+	}
+	if s.held.Clear(slot); s.scene.Traits(slot).Owner != 0 {
+		s.held.Set(slot)
 	}
 	if root != slot {
 		if m := s.members.of(s.capture.Entity(root)); m != nil && m.state == ghost {
 			s.leaving, f.restless = append(s.leaving, departure{root, m.zone}), true
 		}
-	} else if owner != nil {
-		owner.owned = append(owner.owned, slot)
 	}
 	if root == slot && outside > s.config.Hysteresis {
 		// What a player owns stays with the player, where the inputs are, for as long as it is within reach.
-		if f.restless = true; owner == nil || s.anchors[root] || math.IsInf(outside, 1) {
+		if f.restless = true; owner == nil || s.anchors(root) || math.IsInf(outside, 1) {
 			s.leaving = append(s.leaving, departure{root, grid.Owner(grid.Index(x, y))})
 		}
 	}
@@ -174,17 +207,18 @@ func (s *survey) address(everywhere bool, owner *traveller, f *finding) {
 }
 
 func (s *survey) show(slot, root store.Slot, f *finding) {
-	e := s.capture.Entity(slot)
+	sub := s.subjects.bySlot[slot]
 	if len(s.zones) == 0 {
-		if m := s.members.of(e); m != nil && m.subject != nil {
-			m.subject.Fate = border.Far
-			s.border.Show(&m.subject.Subject, nil)
+		if sub != nil {
+			sub.Fate, sub.member.subject = border.Far, nil
+			s.border.Show(&sub.Subject, nil)
 			s.subjects.tidy(slot)
-			m.subject = nil
 		}
 		return
 	}
-	sub := s.subjects.of(s.members.own(e, s.store.ID(slot)))
+	if sub == nil {
+		sub = s.subjects.of(s.members.own(s.capture.Entity(slot), s.store.ID(slot)))
+	}
 	fresh, up := s.border.Show(&sub.Subject, s.zones)
 	f.slack, f.restless = min(f.slack, s.subjects.leash()), f.restless || !up
 	f.urgent = f.urgent || f.restless || sub.fast

@@ -118,7 +118,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	z := &Zone{env: e, rate: w.App.TickRate(), ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
 	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
 		sessions: map[netid.ClientID]session{}, searches: map[netid.ClientID]*search{}}
-	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, anchors: map[store.Slot]bool{}, parcels: make([]border.Letter, config.Map.Zones)}
+	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, parcels: make([]border.Letter, config.Map.Zones)}
 	if config.Checkpoint != nil {
 		var err error
 		if z.restored, err = e.border.Restore(config.Checkpoint); err != nil {
@@ -305,11 +305,12 @@ func (z *Zone) Depart() {
 	if tick == z.sent {
 		return
 	}
+	z.survey.begin(tick, z.sent)
 	z.players.plan()
-	z.survey.run(tick, z.sent)
+	z.survey.run()
 	z.effects.pass()
 	z.survey.handOver()
-	z.ghosts.watch(tick)
+	z.ghosts.ask(tick, z.sent)
 	z.players.answer()
 	z.balance(tick)
 	z.border.Flush(z.config.Host.Send)

@@ -21,8 +21,14 @@ import (
 // A zone of the benchmarks is a square kilometre with 10,000 entities that all move, in which players see 100 m.
 const side, perZone, sight = 1000.0, 10_000, 100
 
-// A round is the ticks in which all periodic work comes up once. Before the first there are warmRounds, in which histories fill.
-const round, warmRounds = 16, 7
+// There is nothing to see beyond the rim of a plain server's square. Its players see as many entities as a zone's if they see this far.
+const plainSight = 104.7
+
+// A round is the ticks in which all periodic work comes up once. A world settles for some before the players join, and as many after.
+const round, warmRounds = 16, 6
+
+// A world starts with some ticks at a higher speed, which are a minute's travel. So its entities lie in memory as hand-overs leave them.
+const agingTicks, agingSpeed = 72, 50
 
 type roamer struct {
 	position *aether.Component[Position]
@@ -48,11 +54,11 @@ type cost struct {
 }
 
 // newCost makes a square of zones. With one it makes a plain server, which has the same entities and players as an inner zone.
-func newCost(t testing.TB, across, players int) *cost {
+func newCost(t testing.TB, across, players int, sees float64) *cost {
 	c, config := &cost{starts: make([]Position, 1)}, aether.Config{Workers: 1, MaxClients: 2000}
 	setup := func(app *aether.App, net *aether.Plugin) roamer {
 		g := roamer{aether.Replicate[Position](net), aether.Replicate[Velocity](net)}
-		g.position.Locate(aether.Interest{Low: sight}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
+		g.position.Locate(aether.Interest{Low: sees}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
 		if net.IsServer() {
 			g.populate(app, net, across)
 			net.OnJoin(func(player *aether.Client) {
@@ -65,12 +71,13 @@ func newCost(t testing.TB, across, players int) *cost {
 	if across == 1 {
 		m := aethertest.New(t, aethertest.Options{Config: config}, setup)
 		c.server, c.step = m.Server, m.Step
+		m.Step(agingTicks + warmRounds*round)
 		c.scatter(0, 0, players, func(Position) { m.Join() })
 	} else {
 		options := aethertest.WorldOptions{Map: aether.ZoneMap{Cell: side, Columns: across, Rows: across}, Config: config, SaveEvery: time.Hour}
 		w := aethertest.NewWorld(t, options, func(app *aether.App, net *aether.Plugin, _ bool) roamer { return setup(app, net) })
 		c.server, c.step = w.Zones[across/2*across+across/2], w.Step
-		w.Step(3)
+		w.Step(agingTicks + warmRounds*round)
 		// The neighbours have as many players for their area, as far as those may want the inner zone's entities.
 		c.scatter(float64(across/2)*side, 1.25*sight, players, func(at Position) { w.Join(int(at.Y/side)*across + int(at.X/side)) })
 	}
@@ -114,14 +121,24 @@ func (g roamer) populate(app *aether.App, net *aether.Plugin, across int) {
 		*g.position.Get(e) = Position{(float64(column) + random.Float64()) * side, (float64(row) + random.Float64()) * side}
 		*g.velocity.Get(e) = heading(random)
 	}
+	ticks := 0
 	app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+		dt := 1.0 / 60
+		if ticks++; ticks < agingTicks-2 {
+			dt *= agingSpeed
+		}
 		g.velocity.Each(func(e ecs.Entity, v *Velocity) {
 			// Each turns for a second in every four, so that a guess at constant speed is not always right.
 			if (uint64(app.Tick())/60+uint64(e.ID()))%4 == 0 {
 				v.X, v.Y = v.X*0.99995-v.Y*0.01, v.X*0.01+v.Y*0.99995
 			}
 			at := g.position.Get(e)
-			at.X, at.Y = min(max(at.X+v.X/60, 0), extent), min(max(at.Y+v.Y/60, 0), extent)
+			if at.X += v.X * dt; at.X < 0 || at.X > extent {
+				at.X, v.X = at.X-v.X*dt, -v.X
+			}
+			if at.Y += v.Y * dt; at.Y < 0 || at.Y > extent {
+				at.Y, v.Y = at.Y-v.Y*dt, -v.Y
+			}
 		})
 	})
 }
@@ -163,7 +180,7 @@ func (c *cost) bytesPerTick() float64 {
 func BenchmarkAnInnerZone(b *testing.B) {
 	for _, players := range []int{0, 100, 1000} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
-			plain, inner := newCost(b, 1, players), newCost(b, 3, players)
+			plain, inner := newCost(b, 1, players, plainSight), newCost(b, 3, players, sight)
 			b.ReportMetric(compare(b, plain, inner), "%added")
 			b.ReportMetric(float64(median(plain.frames).Microseconds()), "µs/plain")
 			b.ReportMetric(float64(median(inner.frames).Microseconds()), "µs/frame")
@@ -181,7 +198,7 @@ func BenchmarkAnInnerZone(b *testing.B) {
 func BenchmarkAHundredZones(b *testing.B) {
 	for _, players := range []int{0, 100} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
-			nine, hundred := newCost(b, 3, players), newCost(b, 10, players)
+			nine, hundred := newCost(b, 3, players, sight), newCost(b, 10, players, sight)
 			b.ReportMetric(compare(b, nine, hundred), "%longer")
 			b.ReportMetric(100*(hundred.bytesPerTick()/nine.bytesPerTick()-1), "%bytes")
 			b.ReportMetric(float64(median(nine.frames).Microseconds()), "µs/9")
