@@ -29,6 +29,8 @@ const (
 	// Seek asks for the session that has a Secret. Sought replies, after any hand-over of it. Their Epoch names the search.
 	Seek
 	Sought
+	// Played has the effects of one send.
+	Played
 )
 
 // Letter is what goes from one zone to another once, in order.
@@ -36,13 +38,14 @@ type Letter struct {
 	Purpose Purpose
 	// Hops counts the zones that have passed it on.
 	Hops int
-	// Tick is the last that the sender ran. With players, Heard has that of each zone's last packet which it had.
+	// Tick is the last that the sender ran. With players, Heard has the tick up to which they have had each zone's effects.
 	Tick  netid.Tick
 	Heard []netid.Tick
 	// For is the receiver's incarnation. A later one cannot go on with a session.
 	For     uint64
 	Bodies  []Body
 	Players []Player
+	Effects []Effect
 	// Owners are those of the bodies.
 	Owners []Owner
 }
@@ -109,13 +112,16 @@ func (l *Letter) write(w *bitio.Writer) {
 		l.Bodies[i].write(w)
 	}
 	writePlayers(w, l.Players)
+	if l.Purpose == Played {
+		writeEffects(w, l.Effects)
+	}
 	for _, owner := range l.Owners {
 		writeNumbers(w, uint64(owner.ID), owner.Born)
 	}
 }
 
 func (l *Letter) read(in *bitio.Reader, types *Types) {
-	*l = Letter{Purpose: Purpose(in.Count(int(Sought), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
+	*l = Letter{Purpose: Purpose(in.Count(int(Played), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
 	for range in.Count(MaxZones, 1) {
 		l.Heard = append(l.Heard, netid.Tick(in.Sized()))
 	}
@@ -123,8 +129,11 @@ func (l *Letter) read(in *bitio.Reader, types *Types) {
 		l.Bodies = append(l.Bodies, Body{})
 		l.Bodies[len(l.Bodies)-1].read(in, types)
 	}
+	if l.Players = readPlayers(in, types); l.Purpose == Played {
+		l.Effects = readEffects(in)
+	}
 	// Nothing follows a letter.
-	for l.Players = readPlayers(in, types); !in.Done() && !in.Failed(); {
+	for !in.Done() && !in.Failed() {
 		l.Owners = append(l.Owners, Owner{netid.ClientID(in.Sized()), in.Sized()})
 	}
 }
@@ -192,7 +201,6 @@ type Notes struct {
 	// Invitations are for players who are near the receiver, and Answers say how they are getting on at the sender.
 	Invitations []Player
 	Answers     []Answer
-	Effects     []Effect
 }
 
 // Answer is a zone's word on a player whom it was asked to expect.
@@ -211,7 +219,7 @@ type Effect struct {
 	Payload schema.Payload
 }
 
-func (n *Notes) empty() bool { return len(n.Invitations)+len(n.Answers)+len(n.Effects) == 0 }
+func (n *Notes) empty() bool { return len(n.Invitations)+len(n.Answers) == 0 }
 
 func (n *Notes) write(w *bitio.Writer) {
 	writePlayers(w, n.Invitations)
@@ -226,8 +234,11 @@ func (n *Notes) write(w *bitio.Writer) {
 		w.Bool(a.Ready)
 		a.Pass.Write(w)
 	}
-	w.Sized(uint64(len(n.Effects)))
-	for _, e := range n.Effects {
+}
+
+func writeEffects(w *bitio.Writer, effects []Effect) {
+	w.Sized(uint64(len(effects)))
+	for _, e := range effects {
 		writeNumbers(w, e.Code, uint64(e.Tick), uint64(e.By))
 		wire.WritePayload(w, e.Payload, 0)
 	}
@@ -243,9 +254,13 @@ func (n *Notes) read(in *bitio.Reader, types *Types) {
 		a.Pass.Read(in)
 		n.Answers = append(n.Answers, a)
 	}
+}
+
+func readEffects(in *bitio.Reader) (effects []Effect) {
 	for count := in.Count(math.MaxInt32, 4); count > 0 && !in.Failed(); count-- {
 		e := Effect{Code: in.Sized(), Tick: netid.Tick(in.Sized()), By: netid.ID(in.Sized())}
 		wire.ReadPayload(in, &e.Payload, 0)
-		n.Effects = append(n.Effects, e)
+		effects = append(effects, e)
 	}
+	return effects
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	// resendAfter is the ticks in which a letter should be acknowledged. It doubles up to maxBackoff times.
-	resendAfter, maxBackoff = 8, 4
+	resendAfter, maxBackoff = 8, 2
 	// lettersPerPacket bounds the bytes of letters in one packet, but for the first.
 	lettersPerPacket = 256 << 10
 	// MaxKept bounds the bytes of letters that a zone keeps for one other. Past it that one is a wall.

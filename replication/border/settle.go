@@ -22,6 +22,12 @@ type receipt struct {
 	epoch uint64
 }
 
+// tombstone is the latest receipt that any zone has told of.
+type tombstone struct {
+	epoch uint64
+	zone  int
+}
+
 // receipts are kept until no checkpoint and no letter anywhere can hold an earlier copy.
 type receipts struct {
 	list deque.Deque[receipt]
@@ -66,7 +72,7 @@ type question struct {
 // askAgain starts a round, in which no earlier answer counts.
 func (z *Zone) askAgain() {
 	if z.phase == settling {
-		z.round, z.tombstones = z.round+1, map[Key]uint64{}
+		z.round, z.tombstones = z.round+1, map[Key]tombstone{}
 		for i := range z.peers {
 			z.peers[i].answered, z.peers[i].askedAt = i == z.Self, 0
 		}
@@ -95,7 +101,8 @@ func (z *Zone) writeSettling(w *bitio.Writer, p *peer) {
 }
 
 // readSettling takes a question and an answer. current says that the packet was written for this incarnation.
-func (z *Zone) readSettling(in *bitio.Reader, p *peer, current bool) {
+func (z *Zone) readSettling(in *bitio.Reader, from int, current bool) {
+	p := &z.peers[from]
 	if in.Bool() {
 		round := in.Sized()
 		for i := range z.peers {
@@ -116,15 +123,21 @@ func (z *Zone) readSettling(in *bitio.Reader, p *peer, current bool) {
 		p.post.expected = last
 	}
 	readReceipts(in, func(r receipt) {
-		if counts {
-			z.tombstones[r.Key] = max(z.tombstones[r.Key], r.epoch)
+		if counts && r.epoch > z.tombstones[r.Key].epoch {
+			z.tombstones[r.Key] = tombstone{r.epoch, from}
 		}
 	})
 	p.answered = p.answered || counts && !in.Failed()
 }
 
 // Stale reports whether a copy of an entity or a player had moved on before this zone started again.
-func (z *Zone) Stale(key Key, epoch uint64) bool { return epoch < z.tombstones[key] }
+func (z *Zone) Stale(key Key, epoch uint64) bool { return epoch < z.tombstones[key].epoch }
+
+// Went returns the zone to which an entity had last moved before this one started again, if that is known.
+func (z *Zone) Went(id netid.ID) (zone int, epoch uint64, ok bool) {
+	t, ok := z.tombstones[Key{ID: uint64(id)}]
+	return t.zone, t.epoch, ok
+}
 
 // Recovering reports whether letters from before the zone started again are still to come. It stops waiting after a few seconds.
 func (z *Zone) Recovering() bool {

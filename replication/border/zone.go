@@ -54,7 +54,7 @@ type Zone struct {
 	turn int
 
 	receipts   receipts
-	tombstones map[Key]uint64
+	tombstones map[Key]tombstone
 	round      uint64
 	storedTick netid.Tick
 	out        bitio.Writer
@@ -75,6 +75,8 @@ type peer struct {
 	incarnation uint64
 	// tick is its newest packet's, heardAt this zone's own when that came, and clear what it last said of itself.
 	tick, heardAt, clear netid.Tick
+	// toldUntil is the tick up to which a player here may have been shown its effects.
+	toldUntil netid.Tick
 	// downAt is the last send at which it was not up.
 	downAt netid.Tick
 	// steady says that it sends on every turn, and knows that it has heard of this incarnation.
@@ -170,14 +172,24 @@ func (z *Zone) Post(zone int, l *Letter) bool {
 	if l.Purpose != Handover && p.post.bytes >= MaxKept {
 		return false
 	}
-	l.Tick, l.For, l.Heard, z.peers[z.Self].tick = z.tick, p.incarnation, nil, z.tick
+	l.Tick, l.For, l.Heard, z.peers[z.Self].toldUntil = z.tick, p.incarnation, nil, z.tick
 	for i := 0; l.Purpose == Handover && len(l.Players) > 0 && i < len(z.peers); i++ {
-		l.Heard = append(l.Heard, z.peers[i].tick)
+		l.Heard = append(l.Heard, z.peers[i].toldUntil)
 	}
 	z.out.Reset()
 	l.write(&z.out)
 	p.post.add(z.out.Bytes(), z.Incarnation(z.Self), z.tick)
 	return true
+}
+
+// noteEffects takes what a letter says of the effects that have come. In a send, those go before any hand-over.
+func (z *Zone) noteEffects(from *peer, l *Letter) {
+	if l.Purpose == Played {
+		from.toldUntil = max(from.toldUntil, l.Tick)
+	}
+	for i, tick := range l.Heard[:min(len(l.Heard), len(z.peers))] {
+		z.peers[i].toldUntil = max(z.peers[i].toldUntil, tick)
+	}
 }
 
 // meet takes word of a zone's incarnation. Nothing more is taken from an earlier one.
@@ -230,6 +242,7 @@ func (z *Zone) write(zone int, p *peer) {
 	w.Bool(z.phase == running)
 	w.Bool(z.neighbours[zone])
 	w.Bool(p.in.broken)
+	w.Bool(p.post.acked >= p.post.last)
 	p.post.owed, p.greeted = false, true
 	if w.Bool(p.digest != z.Map.digest && (p.toldMap != z.Map.digest || z.tick >= p.toldAt+repeatAfter)) {
 		p.toldAt = z.tick
@@ -277,7 +290,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	}
 	tick, incarnation, current := netid.Tick(in.Sized()), in.Sized(), in.Sized() == z.Incarnation(z.Self)
 	received, covered, clear, load, digest := in.Sized(), in.Sized(), netid.Tick(in.Sized()), in.Count(math.MaxInt32, 0), uint32(in.Sized())
-	isRunning, steady, broken := in.Bool(), in.Bool(), in.Bool()
+	isRunning, steady, broken, delivered := in.Bool(), in.Bool(), in.Bool(), in.Bool()
 	if in.Failed() || from >= uint64(len(z.peers)) || int(from) == z.Self {
 		return news, wire.ErrMalformed
 	}
@@ -290,6 +303,9 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 		p.tick, p.heardAt, p.clear, p.load, p.digest = tick, z.tick, clear, load, digest
 		p.running, p.steady, p.knows, p.greeted = isRunning, steady, current, p.greeted && current
 	}
+	if delivered {
+		p.toldUntil = max(p.toldUntil, tick)
+	}
 	p.post.hear(received, covered, z.tick)
 	if broken && z.tick >= p.restartedAt+repeatAfter {
 		p.restartedAt = z.tick
@@ -298,10 +314,11 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	if in.Bool() {
 		z.Map.read(in)
 	}
-	z.readSettling(in, p, current)
+	z.readSettling(in, news.From, current)
 	open := current && z.phase == running
 	news.Letters = p.post.read(in, z.Types, open)
 	for i := range news.Letters {
+		z.noteEffects(p, &news.Letters[i])
 		for key, epoch := range news.Letters[i].claims {
 			z.receipts.list.Push(receipt{key, epoch})
 		}

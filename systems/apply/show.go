@@ -85,8 +85,12 @@ func (ms *Mirrors) claim(m *Mirror, state *replica.State) bool {
 	if m.Resource == nil {
 		return true
 	}
-	if current := ms.resources[m.Resource]; current != nil && current != m && current.Shown > state.Tick {
+	current := ms.resources[m.Resource]
+	if current != nil && current != m && current.Shown > state.Tick {
 		return false
+	}
+	if current != m {
+		m.shape = nil // the world has another's strings and collections
 	}
 	ms.resources[m.Resource] = m
 	return true

@@ -109,6 +109,10 @@ func (p *Player) applyWrite(write write) {
 		p.inputs.Rejected++
 		return
 	}
+	if w.IsGhost(e) {
+		p.overrule(write.id, c) // only the zone that has the player takes its writes
+		return
+	}
 	last, teleports := p.lastTaken(write.id), (*registry.Teleported)(w.Get(e, w.Types.Teleported.ID))
 	// It was overtaken, or made before the client had heard of the server's own teleport.
 	if write.Tick <= last.ticks[write.Component] || teleports != nil && teleports.Forced != write.Forced {

@@ -220,6 +220,8 @@ func (s *Server) Depart(p *Player) []byte {
 	whole := p.ready && !p.writer.Busy()
 	p.session.Flush()
 	var w bitio.Writer
+	p.writeBuild(&w)
+	w.Bool(p.session.Conn == nil)
 	p.session.Channel.Write(&w)
 	w.Sized(p.inputs.Buffer.Taken(s.world.App.Tick()))
 	if last := p.inputs.Buffer.Peek(p.inputs.Tick); w.Bool(last != nil && len(last.Data) > 0) {
@@ -249,21 +251,24 @@ func (s *Server) Depart(p *Player) []byte {
 }
 
 // Arrive makes a visitor a player, before a tick. The session is what Depart returned at the tick left. With none the player is adrift.
-func (s *Server) Arrive(p *Player, session []byte, left netid.Tick) {
+// The game hears of it through some callbacks, and then of a connection that has come or gone on the way.
+func (s *Server) Arrive(p *Player, session []byte, left netid.Tick, callbacks []func(*Player)) {
 	app := s.world.App
+	var in bitio.Reader
+	in.Reset(session)
 	s.roster.removeVisitor(p)
 	s.roster.add(p)
 	p.moved, p.synced, p.lostAt, p.homeFrom = true, false, app.Now(), app.Tick()
 	p.lost = transport.Reason{Cause: transport.CauseLost, Text: "the player has not come back to this zone"}
-	if p.adrift = len(session) == 0; p.adrift {
+	if p.adrift = len(session) == 0 || !p.readBuild(&in); p.adrift {
 		if p.session.Conn != nil {
 			p.session.Conn.Close(transport.Reason{Cause: transport.CauseLost, Text: wire.Adrift})
 		}
 		p.session.Conn, p.ready = nil, false
+		p.emit("an arrival", callbacks)
 		return
 	}
-	var in bitio.Reader
-	in.Reset(session)
+	wasAway := in.Bool()
 	p.ready, p.inputs.Tick = true, 0
 	p.session.Channel.Read(&in)
 	p.inputs.Buffer.TakeOver(left, in.Sized(), app.Tick()-1)
@@ -275,9 +280,39 @@ func (s *Server) Arrive(p *Player, session []byte, left netid.Tick) {
 		p.readMessage(&in)
 	}
 	p.tellHome()
-	if p.session.Conn == nil {
+	p.emit("an arrival", callbacks)
+	if away := p.session.Conn == nil; away && !wasAway {
 		p.emit("a lost connection", s.events.Away)
+	} else if wasAway && !away {
+		p.emit("a resume", s.events.Resume)
 	}
+}
+
+// writeBuild lets another server convert messages for the client before it has heard from it.
+func (p *Player) writeBuild(w *bitio.Writer) {
+	w.Sized(p.hash)
+	w.Sized(p.version)
+	if w.Bool(p.foreign != nil) {
+		w.Block([]byte(p.foreign.description))
+	}
+}
+
+// readBuild reports whether this server can talk to the client as the last one did.
+func (p *Player) readBuild(in *bitio.Reader) bool {
+	b, description := build{hash: in.Sized(), version: in.Sized()}, []byte(nil)
+	if in.Bool() {
+		description = in.Block(nil, wire.MaxSchemaBytes)
+	}
+	if in.Failed() || p.session.Conn != nil {
+		return !in.Failed()
+	}
+	if b.hash != p.env.world.Types.Manifest.Hash {
+		if b.foreign, _ = p.env.schemas.acquire(p.env, description, ""); b.foreign == nil {
+			return false
+		}
+	}
+	p.adopt(b)
+	return true
 }
 
 // tellHome goes ahead of the session's messages on a connection.

@@ -46,7 +46,7 @@ func (c *carrier) write(g *copied, parts uint64, tick netid.Tick) (moves bool) {
 	}
 	span, ahead := int64(t.Span), int64(min(tick-t.Tick, 2*border.CalmFor+2*netid.Tick(t.Span)))
 	if !t.Calm {
-		ahead = min(ahead, max(maxAhead, 2*span))
+		ahead = min(ahead, max(maxAhead, 2*int64(c.store.Interval)))
 	}
 	lanes := append(c.body.Lanes[:0], t.Lanes...)
 	c.body.Lanes, c.body.Blobs = lanes, t.Blobs

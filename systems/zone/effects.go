@@ -1,15 +1,13 @@
 package zone
 
 import (
-	"slices"
-
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/systems/server"
 )
 
-// recentTicks is how long an effect is kept for a player who arrives before the last zone had heard of it.
-const recentTicks = 30
+// recentTicks is how long an effect may take to cross. It is kept that long for a player who arrives before the last zone had heard of it.
+const recentTicks = 120
 
 // effects passes the effects of entities to the zones that have ghosts of them.
 type effects struct {
@@ -17,6 +15,8 @@ type effects struct {
 	recent []played
 	// passed counts those of recent that have gone out.
 	passed int
+	// out has this send's, by zone.
+	out map[int][]border.Effect
 }
 
 type played struct {
@@ -48,20 +48,28 @@ func (es *effects) pass() {
 			p.subject = m.subject
 		}
 		if p.subject != nil && p.zone == es.config.Number {
-			es.border.Shown(&p.subject.Subject, func(zone int) {
-				notes := es.border.Notes(zone)
-				notes.Effects = append(notes.Effects, p.Effect)
-			})
+			es.border.Shown(&p.subject.Subject, func(zone int) { es.out[zone] = append(es.out[zone], p.Effect) })
 		}
 	}
-	es.recent = slices.DeleteFunc(es.recent, func(p played) bool { return p.Tick+recentTicks < es.world.App.Tick() })
+	for zone, effects := range es.out {
+		es.border.Post(zone, &border.Letter{Purpose: border.Played, Effects: effects})
+	}
+	clear(es.out)
+	for len(es.recent) > 0 && es.stale(&es.recent[0].Effect) {
+		es.recent[0], es.recent = played{}, es.recent[1:]
+	}
 	es.passed = len(es.recent)
 }
 
-// echo shows a zone's effects to the players here.
-func (es *effects) echo(news *border.News, ps *players) {
-	for _, effect := range news.Effects {
-		e := played{Effect: effect, zone: news.From, sent: news.Tick}
+func (es *effects) stale(e *border.Effect) bool { return e.Tick+recentTicks < es.world.App.Tick() }
+
+// echo shows a zone's effects to the players here, unless this zone may have shown them before it started again.
+func (es *effects) echo(l *border.Letter, from int, ps *players) {
+	for _, effect := range l.Effects {
+		if es.stale(&effect) || l.For != es.border.Incarnation(es.config.Number) {
+			continue
+		}
+		e := played{Effect: effect, zone: from, sent: l.Tick}
 		es.recent = append(es.recent, e)
 		es.server.Echo(&effect, func(p *server.Player) bool { return ps.here[p.ID].missed(&e) })
 	}
@@ -77,5 +85,5 @@ func (es *effects) catchUp(t *traveller) {
 }
 
 func (t *traveller) missed(e *played) bool {
-	return t == nil || e.zone >= len(t.heard) || e.sent > t.heard[e.zone]
+	return t == nil || uint64(e.Tick) >= t.born/border.MaxZones && (e.zone >= len(t.heard) || e.sent > t.heard[e.zone])
 }

@@ -42,6 +42,8 @@ func (m *Mail) call(w *world.World, to world.Entity, value unsafe.Pointer) {
 type mail struct {
 	*env
 	kinds []*Mail
+	// early is for entities that may yet be handed over again, after a restart.
+	early []*border.Letter
 }
 
 // Send sends a value to an entity in whichever zone owns it, or with the zero entity to every zone.
@@ -77,6 +79,30 @@ func (ms *mail) forward(l *border.Letter, to *member) error {
 	return nil
 }
 
+// redirect takes mail for an entity that is not this zone's. Its member may be nil.
+func (ms *mail) redirect(l *border.Letter, m *member) {
+	if ms.border.Recovering() {
+		ms.early = append(ms.early, l)
+		return
+	}
+	if zone, epoch, ok := ms.border.Went(l.Bodies[0].ID); ok && epoch > l.Bodies[0].Epoch && (m == nil || m.zone == unknown) {
+		m = &member{id: l.Bodies[0].ID, epoch: epoch, zone: zone}
+	}
+	if l.Hops++; m != nil && l.Hops <= maxHops {
+		_ = ms.forward(l, m) // its sender has been told that it was taken
+	}
+}
+
+// retry takes the mail that came early, once all that the zone had has come back.
+func (ms *mail) retry() {
+	if early := ms.early; len(early) > 0 && !ms.border.Recovering() {
+		ms.early = nil
+		for _, l := range early {
+			ms.receive(l)
+		}
+	}
+}
+
 func (ms *mail) receive(l *border.Letter) {
 	if len(l.Bodies) != 1 {
 		return
@@ -85,15 +111,11 @@ func (ms *mail) receive(l *border.Letter) {
 	to, m := ms.world.Entity(body.ID), ms.members.byID[body.ID]
 	switch {
 	case body.ID == 0:
-	case ms.border.Stale(border.Key{ID: uint64(body.ID)}, body.Epoch):
+	case ms.border.Stale(border.Key{ID: uint64(body.ID)}, body.Epoch) && !ms.border.Untouched(l):
 		// It may have been delivered before this zone started again, and gone on with the entity.
 		return
-	case m != nil && m.state != owned:
-		if l.Hops++; l.Hops <= maxHops {
-			_ = ms.forward(l, m) // its sender has been told that it was taken
-		}
-		return
-	case to.IsZero():
+	case to.IsZero() || m != nil && m.state != owned:
+		ms.redirect(l, m)
 		return
 	}
 	for _, kind := range ms.kinds {

@@ -316,8 +316,7 @@ func (ps *players) arrive(from *border.Player, l *border.Letter) *traveller {
 	delete(ps.guests, t.ID)
 	delete(ps.searches, t.ID)
 	ps.here[t.ID] = t
-	ps.server.Arrive(t.Player, from.Session, l.Tick)
-	t.Emit("an arrival", ps.config.OnArrive)
+	ps.server.Arrive(t.Player, from.Session, l.Tick, ps.config.OnArrive)
 	if ps.ended(border.Owner{ID: t.ID, Born: t.born}) {
 		ps.server.Replace(t.Player)
 		return nil

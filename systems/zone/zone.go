@@ -115,7 +115,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	values := newValues(e.bodies, registered.PerPlayer)
 	e.unsent = newUnsent(e.bodies, registered.Unsent)
 	e.border = border.New(config.Number, config.Map, &e.bodies.types, uint64(w.App.TickRate()), w.Types.Manifest.Hash, config.layout())
-	z := &Zone{env: e, rate: w.App.TickRate(), ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e}}
+	z := &Zone{env: e, rate: w.App.TickRate(), ghosts: newGhosts(e), mail: mail{env: e, kinds: registered.Mail}, effects: effects{env: e, out: map[int][]border.Effect{}}}
 	z.players = players{env: e, values: values, here: map[netid.ClientID]*traveller{}, guests: map[netid.ClientID]*guest{},
 		sessions: map[netid.ClientID]session{}, searches: map[netid.ClientID]*search{}}
 	z.survey = survey{env: e, players: &z.players, ghosts: &z.ghosts, parcels: make([]border.Letter, config.Map.Zones)}
@@ -250,6 +250,7 @@ func (z *Zone) Arrive() {
 	z.border.Advance(tick)
 	z.read(tick)
 	z.ghosts.advance(tick)
+	z.mail.retry()
 }
 
 // read leaves what was sent in this tick or later, by a zone whose clock is ahead.
@@ -281,12 +282,13 @@ func (z *Zone) take(packet []byte) {
 	}
 	z.ghosts.hear(&news)
 	z.subjects.want(news.Wanted)
-	z.effects.echo(&news, &z.players)
 	z.players.hear(&news)
 	for i := range news.Letters {
 		switch l := &news.Letters[i]; l.Purpose {
 		case border.Handover:
 			z.takeOver(l, news.From)
+		case border.Played:
+			z.effects.echo(l, news.From, &z.players)
 		case border.Mail:
 			z.mail.receive(l)
 		default:

@@ -437,6 +437,7 @@ func drop(m *move) string {
 	}
 	m.who.breaks++
 	m.who.upsetAt = m.now
+	m.who.parted = m.who.parted || m.who.net.State() == aether.Connecting || m.who.net.State() == aether.Handshaking
 	if m.How%2 == 0 {
 		m.who.link.Abandon()
 		return fmt.Sprint(m.who, " loses its connection, and the server does not notice")

@@ -168,10 +168,10 @@ func watchPlayerCallbacks(w watcher) {
 	if zone := w.net.Zone(); zone != nil {
 		zone.OnArrive(func(c *aether.Client) {
 			expect(!joined(c), "OnArrive of a player who is there", c)
-			away[c] = !c.Ready()
+			away[c] = !c.Ready() || w.m.realm.sessionOf(c).away
 		})
 		zone.OnDepart(func(c *aether.Client) {
-			expect(joined(c) && !away[c], "OnDepart of a player who is not there", c)
+			expect(joined(c), "OnDepart of a player who is not there", c)
 			delete(away, c)
 		})
 	}

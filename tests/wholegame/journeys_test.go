@@ -56,6 +56,11 @@ func (n *node) find(r *record) ecs.Entity {
 // keeps reports whether a server owns an entity.
 func (n *node) keeps(r *record) bool { return r.home == nil || r.home == n && !r.away }
 
+// shaken reports whether a crash is taking an entity back in time, or just has. That suspends the rules about its past. It may be nil.
+func (m *match) shaken(r *record) bool {
+	return r != nil && (r.rewound || r.rewoundAt > before(m.tick(), m.ticks(1500*time.Millisecond)))
+}
+
 // ahead bounds how far a ghost's place is carried past where the entity was.
 func (m *match) ahead(r *record) float64 {
 	if m.realm == nil {
@@ -201,14 +206,8 @@ func (run *zone) record() {
 			continue
 		}
 		next := row{state: run.read(r.entity), stamp: now}
+		run.recall(r.entity, &next.state)
 		if len(r.rows) > 0 {
-			// What is out of reach has no key.
-			if next.Target.Value == 0 && run.isGhost(valueOf(run.target.Get(r.entity)).Entity) {
-				next.Target.Value = r.last().Target.Value
-			}
-			if next.Parent.Has && next.Parent.Value == 0 && run.isGhost(run.leaderOf(r.entity)) {
-				next.Parent.Value = r.last().Parent.Value
-			}
 			r.pad(now)
 			fastest := r.fastest
 			if r.follow(&next, now); r.rewoundAt == now {
@@ -225,6 +224,22 @@ func (run *zone) record() {
 		}
 	}
 	run.noteRules()
+}
+
+// Memo is carried, and has the keys that an entity's references name, since what is out of reach has none.
+type Memo struct{ Target, Parent key }
+
+func (run *zone) recall(e ecs.Entity, s *state) {
+	was := valueOf((*Memo)(run.world.Get(e, run.memo)))
+	if s.Target.Value == 0 && run.isGhost(valueOf(run.target.Get(e)).Entity) {
+		s.Target.Value = was.Target
+	}
+	if s.Parent.Has && s.Parent.Value == 0 && run.isGhost(run.leaderOf(e)) {
+		s.Parent.Value = was.Parent
+	}
+	if now := (Memo{s.Target.Value, s.Parent.Value}); now != was {
+		aether.Set(run.net, e, now)
+	}
 }
 
 // blur allows for the time that a change of who may see an entity takes to reach the other zones.

@@ -22,8 +22,8 @@ type (
 )
 
 type postman struct {
-	parcels      *aether.Mailbox[Parcel]
-	inbox, ghost ecs.ID
+	parcels            *aether.Mailbox[Parcel]
+	inbox, memo, ghost ecs.ID
 }
 
 // post is the parcels that were sent.
@@ -40,7 +40,8 @@ type sending struct {
 func (g *game) registerMail(s settings) {
 	if s.Zones > 0 {
 		aether.Carry[Inbox](g.net)
-		g.postman = postman{aether.Mail[Parcel](g.net), ecs.ComponentID[Inbox](g.world), ecs.ComponentID[components.Ghost](g.world)}
+		aether.Carry[Memo](g.net)
+		g.postman = postman{aether.Mail[Parcel](g.net), ecs.ComponentID[Inbox](g.world), ecs.ComponentID[Memo](g.world), ecs.ComponentID[components.Ghost](g.world)}
 	}
 }
 

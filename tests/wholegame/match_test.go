@@ -49,7 +49,7 @@ type node struct {
 	severed bool
 	// kicked says that a session of its was ended, which sends the replies that were waiting for state.
 	kicked bool
-	// parted says that it has ended one itself.
+	// parted says that it has ended one itself, or lost its connection before it had one.
 	parted bool
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.

@@ -57,7 +57,7 @@ func watchReplayStart(w watcher) {
 		got := ownState(w.read(e))
 		if field := got.differs(own); field != "" {
 			r := w.m.truth.of(w.keyOf(e))
-			if r != nil && r.died != 0 && r.died < tick {
+			if r != nil && r.died != 0 && r.died < tick || w.m.shaken(r) {
 				// A message that names a dead entity keeps it on the wire, in a state of an earlier tick.
 				return
 			}

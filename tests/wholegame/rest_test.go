@@ -87,7 +87,7 @@ func (w watcher) mustSee(r *record) bool {
 	switch {
 	case (now.hidden | now.unsure).has(w.id):
 		return false
-	case !w.m.Interest || now.Owner == w.id || w.m.truth.players[w.id].shown[r.key]:
+	case !w.m.Interest || (now.Owner == w.id || w.m.truth.players[w.id].shown[r.key]) && w.m.homeOf(w.id).keeps(r):
 		return true
 	}
 	pilot := w.m.pilotOf(w.id)

@@ -22,6 +22,8 @@ type glimpse struct {
 	// current is in the world at the input's tick. It may be a state later than the last frame drew.
 	current Body
 	render  aether.Tick
+	// zone is the one whose states the screen showed.
+	zone int
 }
 
 func watchSeenBy(w watcher) {
@@ -46,6 +48,7 @@ func watchSeenBy(w watcher) {
 			return
 		}
 		var seen []glimpse
+		zone, _ := w.net.HomeZone()
 		for _, s := range w.screen.sprites {
 			// The delay of an entity that has just gone to a slower pace is too short for a while, so it waits at its newest state.
 			// One that has changed since its newest state was drawn without the state on the other side.
@@ -55,7 +58,7 @@ func watchSeenBy(w watcher) {
 			}
 			// A host's own entities are judged at the input's tick, as a guest's predicted ones are.
 			if s.record != nil && w.alive(s.entity) && (s.style == served && (!s.owned || w.net.InputDelay() == 0) || s.remote() && s.settled() && !s.dormant) {
-				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0))})
+				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0)), zone})
 			}
 		}
 		glimpses[w.inputTick()] = seen
@@ -120,6 +123,10 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	slack := r.fastest + 2*w.m.grain()
 	if g.style == interpolated {
 		slack, g.current = r.fastest/4+2*w.m.grain(), g.Body
+	}
+	// An input that crosses with its player is judged by the new zone's copies, and the screen showed the old one's.
+	if zone := server.net.Zone(); zone != nil && zone.Number() != g.zone {
+		slack += w.m.ahead(r)
 	}
 	if at, ok := server.spot.SeenBy(pilot.entity, target); ok && w.m.Attached && !at.atHome() {
 		w.fail("SeenBy is not the place in the world", "%v gives %+v", &g.sprite, at)

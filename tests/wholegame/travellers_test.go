@@ -39,6 +39,8 @@ type session struct {
 	moving, crashed bool
 	// adrift says that it has come back from a crash, and its client has not.
 	adrift bool
+	// away is what the game was last told, in any zone.
+	away bool
 	// home has had it since a tick.
 	home  *zone
 	since aether.Tick
@@ -94,6 +96,10 @@ func (z *realm) unhideAll(id aether.ClientID) {
 		if horizon := z.horizon(); len(r.rows) > 0 && (r.died == 0 || r.died >= horizon || r.rewound) {
 			z.unhide(r, seatOf(id), horizon)
 		}
+		// Its own zone cannot say yet whether it is now hidden.
+		if r.away || r.home.app.Tick() < z.newest {
+			r.everHidden |= seatOf(id)
+		}
 	}
 }
 
@@ -141,6 +147,8 @@ func (run *zone) followPlayers() {
 			*p = player{changedAt: z.newest + 1, home: run.node}
 		}
 	})
+	run.net.OnAway(func(c *aether.Client) { z.sessionOf(c).away = true })
+	run.net.OnResume(func(c *aether.Client) { z.sessionOf(c).away = false })
 	run.net.Zone().OnDepart(func(c *aether.Client) { z.sessionOf(c).moving = true })
 	run.net.Zone().OnArrive(run.arrive)
 }
@@ -157,6 +165,7 @@ func (run *zone) arrive(c *aether.Client) {
 	z.moves++
 	z.tell("player %d is in %v, and %v", s.id, run.node, c.State())
 	s.adrift = !c.Ready()
+	s.away = s.away || s.adrift
 	if s.adrift && !s.crashed && z.crashes == 0 {
 		z.fail("a session starts afresh with no crash", "player %d, in %v", s.id, run.node)
 	}
@@ -258,7 +267,7 @@ func watchRespawns(w watcher) {
 		return
 	}
 	doubtedAt, breaks := map[*record]aether.Tick{}, map[ecs.Entity]int{}
-	w.afterFrame.add(func(struct{}) {
+	doubt := func(struct{}) {
 		for _, r := range w.m.truth.living {
 			root := r
 			for root.last().leader != 0 && root.orphanedAt == 0 && !(root.last().hidden | root.last().unsure).has(w.id) {
@@ -268,7 +277,8 @@ func watchRespawns(w watcher) {
 				doubtedAt[r] = w.m.tick()
 			}
 		}
-	})
+	}
+	w.afterFrame.add(doubt)
 	spawnedAt := map[ecs.Entity]aether.Tick{}
 	w.net.OnSpawn(func(e ecs.Entity) { breaks[e], spawnedAt[e] = w.breaks, w.m.tick() })
 	w.net.OnDespawn(func(e ecs.Entity) {
@@ -276,6 +286,7 @@ func watchRespawns(w watcher) {
 		if r == nil || r.died != 0 || w.closed || w.breaks != breaks[e] || w.net.State() == aether.Disconnected {
 			return
 		}
+		doubt(struct{}{})
 		if w.count(); max(doubtedAt[r], r.rewoundAt) < before(spawnedAt[e], w.m.ticks(time.Second)) {
 			w.fail("an entity in view is despawned", "entity %d, of %v, with the player in %v", r.key, r.home, w.m.homeOf(w.id))
 		}
