@@ -1,12 +1,17 @@
 package aether_test
 
 import (
+	"bytes"
 	"fmt"
+	"log"
 	"time"
 
 	"github.com/mlange-42/arche/ecs"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/transport"
+	"github.com/aethernet-go/aether/transport/local"
 )
 
 func ExampleMail() {
@@ -67,4 +72,65 @@ func ExamplePerPlayer() {
 		}
 	}
 	// Output: hello <nil>
+}
+
+// twoZones is a host that runs both zones of a world in one goroutine, and keeps their checkpoints in memory.
+type twoZones struct {
+	zones       [2]*aether.Zone
+	checkpoints [2][]byte
+}
+
+// seat is the ZoneHost of one of them.
+type seat struct {
+	*twoZones
+	net *aether.Plugin
+}
+
+func (s seat) Send(zone int, packet []byte) { s.zones[zone].Receive(bytes.Clone(packet)) }
+
+func (s seat) Store(checkpoint []byte, stored func()) {
+	s.checkpoints[s.net.Zone().Number()] = checkpoint
+	stored()
+}
+
+func (s seat) Pass(aether.ClientID) (addr string, token []byte) { return s.net.Addr(), nil }
+
+func (seat) Admits(aether.ClientID) bool { return true }
+
+// A game uses package cluster, which is such a host.
+func ExampleNewZone() {
+	host, layout := new(twoZones), aether.ZoneMap{Cell: 100, Columns: 2, Rows: 1}
+	for number := range host.zones {
+		world := ecs.NewWorld()
+		app, net := aether.NewApp(&world), aether.NewServer(aether.Config{Transports: []transport.Transport{local.New()}})
+		app.AddPlugin(net)
+		defer app.Close()
+		zone, err := aether.NewZone(net, aether.ZoneConfig{Map: layout, Number: number, Host: seat{host, net}, Checkpoint: host.checkpoints[number]})
+		if err != nil {
+			log.Fatal(err)
+		}
+		host.zones[number] = zone
+
+		transform := aether.Replicate[components.Transform](net)
+		transform.Locate(aether.Interest{Low: 40}, func(t *components.Transform) components.Vec3 { return t.Position })
+		app.AddFunc(aether.FixedUpdate, func(*ecs.World) {
+			transform.Each(func(_ ecs.Entity, t *components.Transform) { t.Position.X++ })
+		})
+		if start := (components.Vec3{X: 80}); zone.Holds(start) {
+			transform.Get(net.Spawn(transform.ID())).Position = start
+		}
+	}
+	for now := time.Hour; now < time.Hour+time.Second/2; now += time.Second / 60 {
+		for _, zone := range host.zones {
+			if err := zone.Update(now); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	for _, zone := range host.zones {
+		fmt.Println("zone", zone.Number(), "owns", zone.Stats().Entities, "and has ghosts of", zone.Stats().Ghosts)
+	}
+	// Output:
+	// zone 0 owns 0 and has ghosts of 1
+	// zone 1 owns 1 and has ghosts of 0
 }

@@ -81,7 +81,7 @@ func (m *ZoneMap) plane(at components.Vec3) (x, y float64) {
 type ZoneHost interface {
 	// Send takes a packet to another zone's Receive, or loses it. The bytes are valid until it returns.
 	Send(zone int, packet []byte)
-	// Store keeps a checkpoint in place of the last. Once that is safe it calls stored, between the zone's updates.
+	// Store keeps a checkpoint in place of the last. Once that is safe it calls stored: at once, or between the zone's updates.
 	Store(checkpoint []byte, stored func())
 	// Pass returns the address and the token with which a player's client can connect to this zone.
 	Pass(player ClientID) (addr string, token []byte)

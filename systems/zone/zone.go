@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	arche "github.com/mlange-42/arche/ecs"
@@ -170,7 +171,7 @@ func (c *Config) fit(ranges *interest.Ranges) error {
 // layout sums up where the zones lie at the start.
 func (c *Config) layout() uint64 {
 	h := fnv.New64a()
-	fmt.Fprint(h, c.UseZ)
+	h.Write(strconv.AppendBool(nil, c.UseZ))
 	var number [2]byte
 	for cell := range c.Map.Columns * c.Map.Rows {
 		h.Write(binary.LittleEndian.AppendUint16(number[:0], uint16(c.Map.Owner(cell))))

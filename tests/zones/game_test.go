@@ -121,8 +121,9 @@ func (g *game) move(dt float64) {
 				tally.Moves++
 			}
 		}
-		at := g.position.Get(e)
-		at.X, at.Y = at.X+v.X*dt, at.Y+v.Y*dt
+		if at := g.position.Get(e); at != nil {
+			at.X, at.Y = at.X+v.X*dt, at.Y+v.Y*dt
+		}
 	})
 }
 
@@ -131,8 +132,8 @@ func (j *journal) serve(g *game) {
 		ecs.AddResource(g.world, &Weather{int32(zone.Number())})
 	}
 	g.hits.OnReceive(func(to ecs.Entity, _ Hit) {
-		if !to.IsZero() {
-			g.tally.Get(to).Hits++
+		if tally := g.tally.Get(to); tally != nil {
+			tally.Hits++
 		}
 	})
 	g.counts.OnServer(func(from *aether.Client, c Count) {

@@ -12,10 +12,12 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/aethertest"
 	"github.com/aethernet-go/aether/components"
+	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/tests/slow"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/sim"
 )
 
@@ -316,4 +318,73 @@ func TestZonesCanLieOverXAndZ(t *testing.T) {
 	stayed, _ := w.Find(highID)
 	crossed, _ := w.Find(farID)
 	assert.True(t, stayed == south && crossed == w.Zones[1])
+}
+
+func TestAVisitEndsEvenIfThePlayersZoneStaysDown(t *testing.T) {
+	w := newWorld(t, aethertest.WorldOptions{Map: twoZones(), Config: quiet()})
+	w.player(0, Position{-5, -50})
+	w.Run(time.Second)
+	w.Crash(0)
+	w.Step(3500)
+	assert.InDelta(t, 100, w.Until(func() bool { return w.Zones[1].Net.Zone().Stats().Visitors == 0 }), 20)
+}
+
+// greetings keeps the last hello that a client has said.
+type greetings struct {
+	transport.Transport
+	hello []byte
+}
+
+type greeter struct {
+	transport.Conn
+	*greetings
+}
+
+func (g *greetings) Dial(config transport.DialConfig) (transport.Conn, error) {
+	conn, err := g.Transport.Dial(config)
+	return greeter{conn, g}, err
+}
+
+func (g greeter) Send(mode transport.Mode, payload []byte) error {
+	if wire.Kind(payload[0]) == wire.KindHello {
+		g.hello = slices.Clone(payload)
+	}
+	return g.Conn.Send(mode, payload)
+}
+
+func TestAVisitorHasOneConnectionWhichOnlyTheSecretOpensAndOnlyNearBy(t *testing.T) {
+	w, tap := newWorld(t, aethertest.WorldOptions{Config: quiet()}), new(greetings)
+	w.start = Position{-5, -50}
+	client := w.Join(0, func(c *aether.Config) { tap.Transport, c.Transports = c.Transports[0], []transport.Transport{tap} })
+	w.Run(time.Second)
+	client.Suspended = true
+	var conns []transport.Conn
+	visit := func(zone int, hello []byte) (states []transport.State) {
+		conn, err := tap.Transport.Dial(transport.DialConfig{Addr: w.Zones[zone].Net.Addr(), Client: 1})
+		require.NoError(t, err)
+		conns = append(conns, conn)
+		w.until(func() bool { return conn.Poll(w.Zones[0].App.Now()) == transport.Connected })
+		require.NoError(t, conn.Send(transport.ReliableOrdered, hello))
+		conn.Flush()
+		for range 5 {
+			w.Step(1)
+			states = states[:0]
+			for _, each := range conns {
+				for more := true; more; {
+					_, _, more = each.Receive()
+				}
+				states = append(states, each.Poll(w.Zones[0].App.Now()))
+			}
+		}
+		return states
+	}
+	var forged wire.Hello
+	require.True(t, forged.Parse(tap.hello))
+	require.Equal(t, wire.Visit, forged.Intent)
+	forged.Secret[0]++
+	const open, closed = transport.Connected, transport.Disconnected
+	assert.Equal(t, []transport.State{open}, visit(1, tap.hello))
+	assert.Equal(t, []transport.State{closed, open}, visit(1, tap.hello))
+	assert.Equal(t, []transport.State{closed, open, closed}, visit(1, forged.Write(new(bitio.Writer))))
+	assert.Equal(t, []transport.State{closed, open, closed, closed}, visit(3, tap.hello))
 }

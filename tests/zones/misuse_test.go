@@ -24,6 +24,7 @@ type bench struct {
 	zones       map[int]*benched
 	checkpoints map[int][]byte
 	clients     []*aether.App
+	joined      aether.ClientID
 	// tap sees each packet.
 	tap   func(from, to int, packet []byte)
 	token []byte
@@ -43,7 +44,7 @@ func newBench(t testing.TB) *bench {
 func (b *bench) side(role aether.Role, addr string) (*aether.App, *aether.Plugin) {
 	config, world := quiet(), ecs.NewWorld()
 	config.Transports, config.BindAddr, config.ServerAddr = []transport.Transport{b.network}, addr, addr
-	config.ClientID, config.Workers = aether.ClientID(len(b.clients)+1), 1
+	config.ClientID, config.Workers = b.joined, 1
 	app, net := aether.NewApp(&world), aether.New(role, config)
 	app.AddPlugin(net)
 	b.t.Cleanup(app.Close)
@@ -61,6 +62,7 @@ func (b *bench) add(layout aether.ZoneMap, number int) *benched {
 }
 
 func (b *bench) join(zone int) (*aether.App, *aether.Plugin) {
+	b.joined++
 	app, net := b.side(aether.RoleClient, strings.Repeat("z", zone+1))
 	b.clients = append(b.clients, app)
 	return app, net

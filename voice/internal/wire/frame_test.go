@@ -71,3 +71,15 @@ func FuzzParse(f *testing.F) {
 		require.Equal(t, frame, again)
 	})
 }
+
+func FuzzParseOrigin(f *testing.F) {
+	f.Add((&Frame{Sender: 1, Audio: []byte{1}}).Append(Origin{Zone: 3, Tick: 1 << 32, Body: 77}.Append(nil)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if origin, rest, ok := ParseOrigin(data); ok {
+			again, left, ok := ParseOrigin(append(origin.Append(nil), rest...))
+			require.True(t, ok)
+			require.Equal(t, origin, again)
+			require.Equal(t, rest, left)
+		}
+	})
+}
