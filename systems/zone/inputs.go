@@ -1,6 +1,8 @@
 package zone
 
 import (
+	arche "github.com/mlange-42/arche/ecs"
+
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
@@ -14,7 +16,7 @@ const inputsCode = 0
 
 // sharing sends the shared inputs of players' entities to the zones that have ghosts of them, each as if it were a client.
 type sharing struct {
-	owned     []world.Entity
+	owned     arche.MaskFilter
 	near      []border.Near
 	audiences []audience
 }
@@ -30,11 +32,11 @@ func (s *spread) shareInputs() {
 		return
 	}
 	if s.audiences == nil {
-		s.audiences = make([]audience, s.config.Map.Zones)
+		s.audiences, s.owned = make([]audience, s.config.Map.Zones), arche.All(s.world.Types.Owner.ID).Without(s.members.tag)
 	}
-	s.owned = s.world.With(s.owned[:0], s.world.Types.Owner.ID)
-	for _, e := range s.owned {
-		if id, owner := s.world.IDs.ID(e), s.world.OwnerOf(e); s.store.Alive(id) && s.server.Player(owner) != nil && !s.world.IsGhost(e) {
+	for query := s.world.Query(&s.owned); query.Next(); {
+		e := query.Entity()
+		if id, owner := s.world.IDs.ID(e), s.world.OwnerOf(e); s.store.Alive(id) && s.server.Player(owner) != nil {
 			s.offer(e, input.Driven{ID: id, Owner: owner})
 		}
 	}

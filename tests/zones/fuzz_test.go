@@ -107,13 +107,14 @@ func FuzzPacketsFromAZone(f *testing.F) {
 	packets, _ := crossing(f)
 	play := func(t testing.TB, batches ...[][]byte) (east, listener everything) {
 		b := newBench(t)
-		b.now += 2 * time.Second
 		z := b.add(twoZones(), 1)
 		east = playEverything(z.app, z.net, Position{5, -30})
 		b.joined++
 		app, net := b.join(1)
 		listener = playEverything(app, net, Position{})
 		require.NoError(t, b.step(5))
+		// So that no packet waits for its tick.
+		b.now += time.Second
 		for _, batch := range batches {
 			for _, packet := range batch {
 				z.Receive(packet)
