@@ -3,6 +3,7 @@ package zones
 import (
 	"bytes"
 	"log/slog"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -130,4 +131,23 @@ func TestWhatAnEntityWouldLoseIsNamedOnce(t *testing.T) {
 	aether.Set(w.Zones[3].Net, e, Hunter{route: []Position{{}}})
 	w.Run(10 * time.Second)
 	named(lines()[before:], "field=Hunter.route", "checkpoint")
+}
+
+// The file is from the first release with zones.
+func TestAStoredCheckpointHasWhatWasCarried(t *testing.T) {
+	b := newBench(t)
+	var err error
+	b.checkpoints[0], err = os.ReadFile("testdata/carried-1.checkpoint")
+	require.NoError(t, err)
+	b.now += time.Minute
+	z := b.add(aether.ZoneMap{Cell: cell, Columns: 1, Rows: 1}, 0)
+	z.play()
+	hunters, cooldowns := aether.Replicate[Hunter](z.net), aether.PerPlayer[Cooldown](z.net)
+	aether.Carry[Hunter](z.net, aether.Tag("Cache", "-"))
+	require.NoError(t, b.step(5))
+
+	var found []Hunter
+	hunters.Each(func(_ ecs.Entity, h *Hunter) { found = append(found, *h) })
+	assert.Equal(t, []Hunter{{Level: 3, Hunger: 0.5, Cubs: []Paw{{5, 6}}}}, found)
+	assert.Equal(t, Cooldown{9}, cooldowns.Of(z.net.Client(1)))
 }
