@@ -148,6 +148,6 @@ func TestAStoredCheckpointHasWhatWasCarried(t *testing.T) {
 
 	var found []Hunter
 	hunters.Each(func(_ ecs.Entity, h *Hunter) { found = append(found, *h) })
-	assert.Equal(t, []Hunter{{Level: 3, Hunger: 0.5, Cubs: []Paw{{5, 6}}}}, found)
+	assert.Equal(t, []Hunter{{Level: 3, Hunger: 0.5, Cubs: []Paw{{5, 6}}, Dens: map[string]Paw{}}}, found)
 	assert.Equal(t, Cooldown{9}, cooldowns.Of(z.net.Client(1)))
 }
