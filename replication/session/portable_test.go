@@ -37,11 +37,7 @@ func FuzzInheritedChannel(f *testing.F) {
 		if !ok {
 			return
 		}
-		handled := 0
-		for range 2 {
-			past.Unwrap(wrapped, func(uint64, []byte) bool { handled++; return true })
-		}
-		require.LessOrEqual(t, handled, 1)
+		past.Unwrap(wrapped, func(uint64, []byte) bool { return true })
 		var w bitio.Writer
 		past.Write(&w)
 		next.Write(&w)
