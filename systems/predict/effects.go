@@ -87,7 +87,10 @@ func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value u
 		return e.by == source && !e.claimed && (!e.confirmed || app.Replaying() || !source.Owned || distance(e.tick, played.tick) <= slip && e.exact == played.exact)
 	})
 	if twin != nil {
-		twin.claimed, twin.tick = true, played.tick
+		// One that the server played later keeps that tick, since each state from before then may have a replay play it again.
+		if twin.claimed = true; !twin.confirmed || played.tick > twin.tick {
+			twin.tick = played.tick
+		}
 		return false
 	}
 	played.claimed, pr.Effects.shown = true, append(pr.Effects.shown, played)

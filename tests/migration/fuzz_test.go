@@ -32,6 +32,8 @@ type tapped struct {
 	transport.Transport
 	conns   []transport.Conn
 	rewrite func([]byte) []byte
+	// lose, if set, picks the connections on which nothing leaves.
+	lose func(transport.Conn) bool
 }
 
 func (t *tapped) Dial(config transport.DialConfig) (transport.Conn, error) {
@@ -46,6 +48,13 @@ func (t *tapped) Dial(config transport.DialConfig) (transport.Conn, error) {
 type tappedConn struct {
 	transport.Conn
 	tap *tapped
+}
+
+func (c tappedConn) Send(mode transport.Mode, payload []byte) error {
+	if c.tap.lose != nil && c.tap.lose(c.Conn) {
+		return nil
+	}
+	return c.Conn.Send(mode, payload)
 }
 
 func (c tappedConn) Receive() ([]byte, transport.Mode, bool) {

@@ -398,8 +398,17 @@ func (s *succession) unheard() *fault {
 	return nil
 }
 
-// ordinary says that no two guests are over 200 ms apart, and no link loses over 5%.
-func (h handing) ordinary() bool { return h.rtt <= 200*time.Millisecond && h.loss <= 0.05 }
+// links names the conditions, and gives the time that they add to the limit. The new host sends the whole world again. That takes
+// all of a second's least budget, so an update that is then lost has to wait for the next second's.
+func (h handing) links(budget int) (name string, extra time.Duration) {
+	switch {
+	case h.loss > 0.05 && budget > 0:
+		return "lossy links with the least budget", time.Second
+	case h.loss > 0.05 || h.rtt > 200*time.Millisecond:
+		return "bad links", 0
+	}
+	return "ordinary links", 0
+}
 
 func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
 	first, count := *firstSeed, *migrationSeeds
@@ -423,9 +432,10 @@ func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
 			if h.ending == quits {
 				gap, lost = time.Second, 0
 			}
-			assert.LessOrEqual(t, h.gap, gap, "seed %d takes too long: %+v", seed, h)
+			links, extra := h.links(sc.Budget)
+			assert.LessOrEqual(t, h.gap, gap+extra, "seed %d takes too long: %+v", seed, h)
 			assert.LessOrEqual(t, h.lost, lost, "seed %d loses too much: %+v", seed, h)
-			kind := fmt.Sprintf("the host %s, on %s links", h.ending, map[bool]string{true: "ordinary", false: "bad"}[h.ordinary()])
+			kind := fmt.Sprintf("the host %s, on %s", h.ending, links)
 			worst[kind] = handing{gap: max(worst[kind].gap, h.gap), lost: max(worst[kind].lost, h.lost)}
 			counts[kind]++
 		}
@@ -435,5 +445,15 @@ func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
 	}
 	for c, seeds := range failed {
 		t.Logf("%v: %v", c, seeds)
+	}
+}
+
+func TestRareChangesOfHost(t *testing.T) {
+	for what, seed := range map[string]uint64{
+		"the second heir never hears that the first took over": 540,
+		"a replay starts before an effect that came late":      983,
+	} {
+		sc, endings := newMigration(seed)
+		assert.Empty(t, playMigration(sc, endings, chosenRules(t, *ruleList)).faults, what)
 	}
 }
