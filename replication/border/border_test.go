@@ -264,7 +264,7 @@ func TestAStoredCheckpointOpensInALaterBuild(t *testing.T) {
 	}
 	assert.Equal(t, later{Name: "kept", Gold: 40}, open(world.Bodies[0]))
 	assert.Equal(t, later{Name: "sent", Gold: 5}, open(letter.Bodies[0]))
-	assert.Equal(t, []Rule{{1, 2, 0}}, world.Players[0].Rules)
+	assert.Equal(t, []Rule{{ID: 1, Visibility: 2}}, world.Players[0].Rules)
 	assert.Equal(t, []int{0, 1}, z.Map.Cells(1))
 	assert.EqualValues(t, 2, z.Incarnation(0))
 

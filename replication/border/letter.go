@@ -80,6 +80,8 @@ type Player struct {
 type Rule struct {
 	ID                   netid.ID
 	Visibility, Strategy uint8
+	// Inherited is the visibility that it has of its dead leaders.
+	Inherited uint8
 }
 
 // Key names an entity or a player.
@@ -159,7 +161,7 @@ func writePlayers(w *bitio.Writer, players []Player) {
 		}
 		w.Sized(uint64(len(p.Rules)))
 		for _, rule := range p.Rules {
-			writeNumbers(w, uint64(rule.ID), uint64(rule.Visibility), uint64(rule.Strategy))
+			writeNumbers(w, uint64(rule.ID), uint64(rule.Visibility+3*rule.Inherited), uint64(rule.Strategy))
 		}
 		w.Sized(uint64(len(p.Points)))
 		for _, point := range p.Points {
@@ -181,7 +183,8 @@ func readPlayers(in *bitio.Reader, types *Types) (players []Player) {
 			p.Rooms = append(p.Rooms, uint32(in.Sized()))
 		}
 		for range in.Count(math.MaxInt32, 3) {
-			p.Rules = append(p.Rules, Rule{netid.ID(in.Sized()), uint8(in.Count(2, 0)), uint8(in.Count(int(wire.Direct), 0))})
+			id, visibilities := netid.ID(in.Sized()), uint8(in.Count(8, 0))
+			p.Rules = append(p.Rules, Rule{id, visibilities % 3, uint8(in.Count(int(wire.Direct), 0)), visibilities / 3})
 		}
 		for range in.Count(schema.MaxElements, 3) {
 			p.Points = append(p.Points, [3]float64{math.Float64frombits(in.Sized()), math.Float64frombits(in.Sized()), math.Float64frombits(in.Sized())})

@@ -295,7 +295,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 		return news, wire.ErrMalformed
 	}
 	p := &z.peers[from]
-	if news.From, news.Tick = int(from), tick; incarnation < p.incarnation || z.phase == storing {
+	if news.From, news.Tick = int(from), tick; incarnation < max(p.incarnation, 1) || z.phase == storing {
 		return news, nil
 	}
 	z.meet(p, incarnation)

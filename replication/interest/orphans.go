@@ -58,6 +58,9 @@ func (s *Scene) findOrphans() {
 		}
 		left := fold(s, known, above, s.bequeath)
 		s.orphans = append(s.orphans, slot)
+		if s.legacies.of != nil && !s.store.Dead(slot) {
+			s.legacies.set(slot, s.Will(above))
+		}
 		if left.veils != nil {
 			s.veils[slot] = left.veils
 		}
@@ -76,7 +79,7 @@ func (s *Scene) bequeath(l legacy, slot store.Slot) legacy {
 			l.place = p
 		}
 	}
-	if g := s.traits[slot].gate(); (g.room != 0 || g.ownerOnly) && (l.veils == nil || l.veils.gate != g) {
+	if g := s.traits[slot].gate(); g.hides() && (l.veils == nil || l.veils.gate != g) {
 		l.veils = &veil{g, l.veils}
 	}
 	return l
@@ -85,6 +88,7 @@ func (s *Scene) bequeath(l legacy, slot store.Slot) legacy {
 // adopt ends what an orphan has inherited.
 func (s *Scene) adopt(slot store.Slot) {
 	delete(s.veils, slot)
+	s.legacies.set(slot, nil)
 	if p := &s.places[slot]; p.flags&lastSeen != 0 {
 		p.flags &^= lastSeen
 		s.Unplace(slot)

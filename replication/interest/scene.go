@@ -64,6 +64,7 @@ type Scene struct {
 	settled   buffer.Marks
 	grid      grid
 	motion    motion
+	legacies  legacies
 	// leashes is nil unless the scene is a zone's.
 	leashes *leashes
 }
@@ -85,6 +86,7 @@ func (s *Scene) Add(slot store.Slot) {
 	s.places, s.traits = buffer.Grow(s.places, int(slot)+1), buffer.Grow(s.traits, int(slot)+1)
 	s.rooms.move(slot, s.traits[slot].Room, 0)
 	delete(s.veils, slot)
+	delete(s.legacies.of, slot)
 	if s.leashes != nil {
 		s.leashes.add(slot)
 	}

@@ -43,6 +43,13 @@ func (s *State) Touch() int64 {
 	return 0
 }
 
+// Alike reports whether two states differ in nothing but what is blended. They may come from different servers.
+func (s *State) Alike(other *State) bool {
+	return s.Shape.Mask == other.Shape.Mask && s.Shape.Owner == other.Shape.Owner && s.Strategy == other.Strategy &&
+		!slices.ContainsFunc(s.Shape.Stepped, func(lane int32) bool { return s.Lanes[lane] != other.Lanes[lane] }) &&
+		slices.EqualFunc(s.Blobs, other.Blobs, func(a, b *store.Blob) bool { return a.Equal(b.Payload) })
+}
+
 // leadsTo reports whether the next state is routine.
 func (s *State) leadsTo(next *State) bool {
 	if s.Shape != next.Shape || s.Strategy != next.Strategy || s.Pace != next.Pace || next.RestUntil != 0 {

@@ -17,8 +17,10 @@ const (
 type InputBuffer struct {
 	ring          []wire.InputFrame
 	taken, newest netid.Tick
-	late          []netid.Tick
-	epoch         uint8
+	// forgotten is the last tick of which it may have taken a frame that it no longer has.
+	forgotten netid.Tick
+	late      []netid.Tick
+	epoch     uint8
 	// open takes any epoch as the next.
 	open bool
 }
@@ -26,7 +28,7 @@ type InputBuffer struct {
 // Follow takes a packet's epoch, and reports whether its frames count. The next epoch drops the inputs that wait.
 func (b *InputBuffer) Follow(epoch uint8) bool {
 	if ahead := (epoch - b.epoch) % wire.Epochs; b.open || ahead > 0 && ahead < wire.Epochs/2 {
-		*b = InputBuffer{taken: b.taken, epoch: epoch}
+		*b = InputBuffer{taken: b.taken, forgotten: b.taken, epoch: epoch}
 	}
 	return epoch == b.epoch
 }
@@ -56,6 +58,9 @@ func (b *InputBuffer) Add(frame *wire.InputFrame, now netid.Tick) bool {
 func (b *InputBuffer) Take(tick netid.Tick, late func(*wire.InputFrame)) *wire.InputFrame {
 	for _, missed := range b.late {
 		late(&b.ring[missed%inputRing])
+	}
+	if b.taken == 0 {
+		b.forgotten = tick - 1
 	}
 	b.late, b.taken = b.late[:0], tick
 	return b.Peek(tick)

@@ -46,7 +46,7 @@ func (c *Channel) Read(in *bitio.Reader) {
 // Taken returns which of the ticks up to one have had their own frames, as bits from that tick back.
 func (b *InputBuffer) Taken(tick netid.Tick) (ticks uint64) {
 	for back := range min(netid.Tick(maxInputLag), tick) {
-		if b.Peek(tick-back) != nil && !slices.Contains(b.late, tick-back) {
+		if tick-back <= b.forgotten || b.Peek(tick-back) != nil && !slices.Contains(b.late, tick-back) {
 			ticks |= 1 << back
 		}
 	}
@@ -59,7 +59,7 @@ func (b *InputBuffer) TakeOver(tick netid.Tick, taken uint64, now netid.Tick) {
 	if b.ring == nil {
 		b.ring = make([]wire.InputFrame, inputRing)
 	}
-	b.late, b.taken = b.late[:0], now
+	b.late, b.taken, b.forgotten = b.late[:0], now, 0
 	for at := max(now, maxInputLag) - maxInputLag + 1; at <= now; at++ {
 		if at <= tick && taken>>(tick-at)&1 != 0 {
 			b.ring[at%inputRing].Tick = at

@@ -23,6 +23,8 @@ import (
 type Capture struct {
 	// OnNews, if set, is told of each entity that spawns, dies, or changes its components or owner.
 	OnNews func(netid.ID)
+	// Anchor is a zone's. It has the last word on what an entity goes with.
+	Anchor func(e world.Entity, slot store.Slot, found netid.ID) netid.ID
 	// Exact is a zone's. It writes a ghost's last true place, if it has one, and returns the tick of that state.
 	Exact func(ghost world.Entity, place unsafe.Pointer) netid.Tick
 

@@ -33,6 +33,9 @@ func (c *Capture) rule(from *source, row int, id netid.ID) {
 	if s := cell[components.Strategies](from.strategies, row); s != nil {
 		t.ForOwner, t.ForOthers = wire.Strategy(s.Owner&3), wire.Strategy(s.Others&3)
 	}
+	if c.Anchor != nil && (from.relation != nil || from.relevance != nil) {
+		t.Anchor = c.Anchor(c.entities[slot].entity, slot, t.Anchor)
+	}
 	c.scene.SetTraits(slot, t)
 
 	s := &c.entities[slot]

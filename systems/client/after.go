@@ -35,6 +35,10 @@ func (c *Client) deliver() {
 
 func (s *Screen) shows(state wire.After) bool {
 	stale := s.turning.stale && s.turning.active
+	if from := s.turning.from; state.Tick != 0 && state.Tick < from {
+		// The zone that the screen now follows has the old one's changes only from then.
+		state = wire.After{Tick: from, Until: max(state.Until, from)}
+	}
 	return state.Tick == 0 || !stale && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
 }
 

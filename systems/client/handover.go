@@ -32,7 +32,6 @@ func (c *Client) changeHost(welcome *wire.Welcome) {
 	c.past.Retire(uint64(c.term), &old, &conn.Channel)
 	c.held.Renumber()
 	c.arrive(welcome)
-	c.Screen.turning.stale = true
 	// The new host knows which inputs the old one took, so all that are still held go again.
 	c.feedback, c.feedback.arrived, c.feedback.epoch = inputs, 0, 0
 	c.player.Rejoin(c.player.Level())

@@ -50,6 +50,7 @@ func (c *Client) arrive(welcome *wire.Welcome) {
 	}
 	c.zones.close()
 	c.Screen.turnTo(set, 0)
+	c.Screen.turning.stale = true
 	c.Codec.Server, c.reader = welcome.Server, snapshot.NewReader(set, c.world.Types.Schema, welcome.Server, welcome.Tick)
 	c.pieces, c.feedback, c.keepsLevel = nil, feedback{}, conn.moving == returning
 	if conn.moving == returning {
@@ -81,6 +82,9 @@ type turning struct {
 // turnTicks is how long an entity that the new server lacks is kept, since news of it may still be crossing between the two.
 const turnTicks = 16
 
+// copyLag is how many ticks a ghost is taken to be behind its entity, besides two sends.
+const copyLag = 2
+
 func (t *turning) judges(tick netid.Tick) bool {
 	return tick >= t.from && (t.until == 0 || tick <= t.until)
 }
@@ -104,9 +108,29 @@ func (s *Screen) turnTo(set *replica.Set, from netid.Tick) {
 func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
 	old, born := m.Replica, m.Born
 	s.Mirrors.Bind(m, r)
-	if s.turning.active && old != nil && old.Gone == 0 && r.States[0].Tick <= m.Shown {
+	if !s.turning.active || old == nil || old.Gone != 0 {
+		return
+	}
+	if r.States[0].Tick <= m.Shown {
 		m.Born, r.Delay = born, old.Delay
 	}
+	// Before the turn, one zone had a copy that was behind the other's. What has been shown must not be taken back.
+	if shown := old.Shown(m.Shown); m.Shown != 0 && !r.Shown(m.Shown).Alike(shown) {
+		floor, lag := s.turning.from, netid.Tick(copyLag+2*s.replicas.Interval())
+		if at := slices.IndexFunc(r.States, func(state *replica.State) bool {
+			return state.Tick >= m.Shown+lag || state.Tick > m.Shown && state.Alike(shown)
+		}); at >= 0 {
+			floor = min(floor, r.States[at].Tick)
+		}
+		m.Floor = max(m.Floor, floor)
+	}
+}
+
+// behind reports whether a mirror that shows its newest state must wait for the new zone to catch up with that.
+func (s *Screen) behind(m *apply.Mirror, r *replica.Replica) bool {
+	old, state := m.Replica, r.Newest()
+	return s.turning.active && old != nil && m.Resource == nil && r.Gone == 0 && state.Tick < s.turning.from &&
+		(m.Strategy != wire.Interpolate || state.Strategy != wire.Interpolate) && !state.Alike(old.Newest())
 }
 
 // endTurn despawns what the new server does not show, once that is certain.
@@ -117,7 +141,12 @@ func (s *Screen) endTurn() {
 	}
 	t.active, t.told = false, false
 	for _, m := range s.Mirrors.All() {
-		if m.Replica != nil && s.replicas.ByID(m.ID) != m.Replica {
+		switch r := s.replicas.ByID(m.ID); {
+		case m.Replica == nil || r == m.Replica || m.Gone:
+		case r != nil && r.Gone == 0:
+			s.bind(m, r)
+			s.follow(m)
+		default:
 			s.Predictor.Destroy(m)
 		}
 	}
@@ -127,6 +156,9 @@ func (s *Screen) endTurn() {
 // synced follows the server's word that the client has all that is in view.
 func (c *Client) synced() {
 	t := &c.Screen.turning
+	if home := c.zones.home; home != nil && home.Zone != c.zones.speaker {
+		return // it is the old home's word, and the new one will give its own
+	}
 	if t.told = t.active; !t.active && c.zones.home == nil || !c.player.Synced() {
 		c.Screen.complete()
 		c.player.BecomeSynced()

@@ -92,12 +92,12 @@ func (s *Screen) update() {
 			m = s.Predictor.Match(r)
 			m.Strategy = cmp.Or(m.Strategy, r.Newest().Strategy)
 		}
-		if m.Replica != r {
+		if m.Replica != r && !s.behind(m, r) {
 			s.bind(m, r)
 		}
 	}
 	for _, r := range changed {
-		if m := s.Mirrors.ByID(r.ID); m != nil {
+		if m := s.Mirrors.ByID(r.ID); m != nil && m.Replica == r {
 			s.follow(m)
 		}
 	}

@@ -29,6 +29,8 @@ type zones struct {
 	home   *wire.Pass
 	last   wire.Pass
 	visits []*visit
+	// speaker is the zone that made the messages which are being handled.
+	speaker int
 	// played is the tick of the newest snapshot from a home, and aside that of the newest which this home sent as a neighbour.
 	played, aside netid.Tick
 	// asideFrom is the first tick of those, since a home was last heard.
@@ -82,7 +84,7 @@ func (c *Client) takePass(rest []byte) bool {
 	}
 	z := &c.zones
 	if pass.Home {
-		z.last = pass
+		z.last, z.speaker = pass, pass.Zone
 	}
 	at := slices.IndexFunc(z.visits, func(v *visit) bool { return v.pass.Zone == pass.Zone })
 	switch {

@@ -110,6 +110,8 @@ type Server struct {
 	rewind  rewind
 
 	feedback wire.Feedback
+	// forgotten have died in a zone since its last send.
+	forgotten []netid.ID
 	// captured says that a tick has been captured and not yet sent.
 	captured bool
 }

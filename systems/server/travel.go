@@ -49,6 +49,8 @@ type travel struct {
 	// PlanAt is when its zone must next find where it is.
 	PlanAt    netid.Tick
 	visitedAt time.Duration
+	// A client that comes back ends its visits. Until staysUntil, other zones may not have noticed.
+	staysUntil time.Duration
 	// homeFrom is the first tick since the session last came here.
 	homeFrom netid.Tick
 	// rules outlast an entity's stay within reach. Edits counts the changes to them, and to the rooms and viewpoints.
@@ -81,19 +83,14 @@ func (s *Server) Adopt(e world.Entity, id netid.ID) bool {
 	return true
 }
 
-// Forget drops the players' rules for an entity that has died.
-func (s *Server) Forget(id netid.ID) {
-	for _, p := range s.roster.all {
-		delete(p.rules, id)
+// editRule notes a rule of the game's, in a zone.
+func (p *Player) editRule(e world.Entity, edit func(*border.Rule)) {
+	if p.env.zone != nil {
+		p.editRuleOf(p.env.zone.ID(e), edit)
 	}
 }
 
-// editRule notes a rule of the game's, in a zone.
-func (p *Player) editRule(e world.Entity, edit func(*border.Rule)) {
-	if p.env.zone == nil {
-		return
-	}
-	id := p.env.zone.ID(e)
+func (p *Player) editRuleOf(id netid.ID, edit func(*border.Rule)) {
 	rule := p.rules[id]
 	rule.ID = id
 	if edit(&rule); p.rules == nil {
@@ -163,6 +160,11 @@ func (p *Player) takeRules(from *border.Player) {
 			p.applyRule(border.Rule{ID: rule.ID})
 		}
 	}
+	if len(p.rules) > 0 {
+		for _, slot := range p.env.scene.Heirs() {
+			p.applyLegacy(slot)
+		}
+	}
 	p.points, p.followed = p.points[:0], nil
 	for _, point := range from.Points {
 		p.points = append(p.points, interest.Point{X: point[0], Y: point[1], Z: point[2]})
@@ -212,7 +214,7 @@ func (p *Player) TellPass(pass wire.Pass) {
 
 // MayDepart reports whether all of a session can move now.
 func (s *Server) MayDepart(p *Player) bool {
-	return p.ending == nil && p.streaming() && !p.writer.Busy() && !s.inputs.Pressed(p.ID)
+	return p.ending == nil && p.streaming() && s.world.App.Now() >= p.staysUntil && !p.writer.Busy() && !s.inputs.Pressed(p.ID)
 }
 
 // Depart makes a player a visitor, at the end of a frame, and returns the session, or nil if no other server can go on with it.

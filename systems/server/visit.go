@@ -137,6 +137,9 @@ func (s *Server) holds(conn transport.Conn, hello *wire.Hello) bool {
 func (s *Server) admitTraveller(conn transport.Conn, hello *wire.Hello) (refusal transport.Reason, answered bool) {
 	p, intent := s.Viewer(conn.Info().Client), hello.Intent
 	knows, resumes := p.provenBy(hello.Secret), intent == wire.Resume || intent == wire.Follow
+	if knows && !p.visiting && intent != wire.Visit {
+		p.staysUntil = s.world.App.Now() + warmUp + fresh
+	}
 	switch {
 	case s.zone == nil:
 		return message.Rejection("this server is no zone; join again"), intent == wire.Visit || intent == wire.Follow

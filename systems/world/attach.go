@@ -122,8 +122,11 @@ func (w *World) orphan(parent Entity) {
 	w.depart(w.IDs.ID(parent), origin)
 	for _, child := range w.Children(nil, parent, a.Parent) {
 		if place := w.Get(child, a.Place.ID); place != nil && child != parent {
-			a.ToWorld(place, origin)
-			w.rebased(child)
+			if a.ToWorld(place, origin); w.IsGhost(child) {
+				w.OnGhostMoved(child)
+			} else {
+				w.rebased(child)
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
@@ -139,7 +140,7 @@ func (w *World) Teleport(e Entity, forced bool) {
 		moved := []Entity{e}
 		if a := w.Types.Attachment; a != nil {
 			// What it carries jumps too, and may have another parent by the next snapshot.
-			moved = w.Tree(e, a.Parent)
+			moved = slices.DeleteFunc(w.Tree(e, a.Parent), func(each Entity) bool { return each != e && w.IsGhost(each) })
 		}
 		for _, each := range moved {
 			count := (*registry.Teleported)(w.Ensure(each, w.Types.Teleported.ID))

@@ -35,6 +35,8 @@ type World struct {
 	Serves bool
 	// Ghosts holds the tag of another zone's entities, and is empty in a world that is no zone.
 	Ghosts arche.Mask
+	// OnGhostMoved is told of one whose place has been rewritten, because its parent has died.
+	OnGhostMoved func(Entity)
 
 	kept     keeper
 	attached attachments

@@ -55,7 +55,7 @@ type form struct {
 }
 
 func newBodies(w *world.World, names *members, registered *Registered) *bodies {
-	b := &bodies{world: w, components: portable.Saved(w), forms: map[*border.Layout]*form{}, byMask: [2]map[arche.Mask]*form{{}, {}}}
+	b := &bodies{world: w, components: append(portable.Saved(w), legacyComponent(w)), forms: map[*border.Layout]*form{}, byMask: [2]map[arche.Mask]*form{{}, {}}}
 	b.carried = len(b.components)
 	for _, t := range slices.SortedStableFunc(slices.Values(registered.Carried), func(a, b *schema.Type) int { return cmp.Compare(a.Name, b.Name) }) {
 		c := &registry.Component{ID: w.Types.TypeID(t.GoType)}
@@ -258,6 +258,9 @@ func (b *bodies) write(e world.Entity, f *form, from *border.Body, parts uint64)
 		value := b.at(e, c)
 		if b.unpack(value, &f.Parts[i], from); c.HasPointers {
 			b.world.Keep(e, c.ID, c.Type, value)
+		}
+		if f.relation >= 0 && b.world.Types.Attached(c) && f.components[f.relation] == b.world.Types.Attachment.Parent {
+			b.world.Resolve(value, netid.ID(f.lane(from, f.relation, 1))) // its parent may have died here
 		}
 		if i == f.relation {
 			b.world.Relate(e, c, b.env.Entity(netid.ID(f.lane(from, i, 1))))

@@ -175,5 +175,6 @@ func (z *Zone) own(body *border.Body) *member {
 	m.state, m.epoch = owned, body.Epoch
 	z.bodies.write(m.entity, f, body, border.Everything)
 	z.unsent.write(m.entity, body)
+	z.orphans.take(m.entity)
 	return m
 }

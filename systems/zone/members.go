@@ -54,6 +54,8 @@ type members struct {
 	tag      arche.ID
 	byID     map[netid.ID]*member
 	byEntity []*member
+	// onDeath is told of each that dies, and onStub of each ID that is new.
+	onDeath, onStub func(*member)
 }
 
 func newMembers(w *world.World, s *server.Server, tag arche.ID) *members {
@@ -99,6 +101,7 @@ func (ms *members) find(id netid.ID) *member {
 	if m == nil {
 		m = &member{id: id, state: stub, zone: unknown}
 		ms.byID[id] = m
+		ms.onStub(m)
 	}
 	if m.used = ms.now(); m.state != owned && !ms.world.Alive(m.entity) {
 		ms.bind(m, ms.world.NewEntity(ms.tag))
@@ -123,6 +126,9 @@ func (ms *members) bind(m *member, e world.Entity) {
 }
 
 func (ms *members) drop(m *member) {
+	if m.state != stub {
+		ms.onDeath(m)
+	}
 	if m.subject != nil {
 		m.subject.Fate = border.Died
 	}

@@ -36,6 +36,9 @@ func (z *Zone) save(world *border.Letter) {
 func (z *Zone) gather() *border.Letter {
 	l := &border.Letter{Bodies: []border.Body{z.bodies.resources()}}
 	for _, e := range z.world.With(nil, z.world.Tags.Network) {
+		if !z.world.IsGhost(e) {
+			z.orphans.anticipate(e)
+		}
 		switch m := z.members.of(e); {
 		case m == nil:
 			l.Bodies = append(l.Bodies, z.unsent.whole(e, z.server.ID(e), 0))
@@ -53,6 +56,7 @@ func (z *Zone) gather() *border.Letter {
 		}
 	}
 	z.members.sweep()
+	z.orphans.sweep()
 	z.players.sweep()
 	return l
 }

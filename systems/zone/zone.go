@@ -89,6 +89,7 @@ type Zone struct {
 	players players
 	mail    mail
 	effects effects
+	orphans *orphans
 	spread  *spread
 
 	inbox      [][]byte
@@ -135,7 +136,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e.subjects = &subjects{env: e, stirred: e.capture.Stirred()}
 	e.scene.UseLeashes()
 	e.capture.OnNews, s.OnPlay = z.noticeDeath, z.effects.note
-	e.capture.Exact = z.exact
+	e.capture.Exact, z.orphans = z.exact, newOrphans(e, &z.ghosts)
 	events.Join, events.Leave = slices.Insert(events.Join, 0, z.players.join), append(events.Leave, z.players.leave)
 	w.OnReset(func() { w.App.Stop(errors.New("aether: a zone's world cannot be reset; despawn its entities instead")) })
 	return z, nil
@@ -251,6 +252,7 @@ func (z *Zone) Arrive() {
 	z.border.Advance(tick)
 	z.read(tick)
 	z.ghosts.advance(tick)
+	z.orphans.advance()
 	z.mail.retry()
 }
 
@@ -309,6 +311,7 @@ func (z *Zone) Depart() {
 		return
 	}
 	z.survey.begin(tick, z.sent)
+	z.orphans.settle()
 	z.players.plan()
 	z.survey.run()
 	z.effects.pass()

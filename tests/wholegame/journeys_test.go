@@ -350,3 +350,13 @@ func (r *record) wasGhost(tick aether.Tick, got state, grain float64) bool {
 func (r *record) wasIn(server *node, tick aether.Tick) bool {
 	return r.home == nil || slices.ContainsFunc(r.stays, func(s stay) bool { return s.run.node == server && s.from <= tick && (s.until == 0 || tick <= s.until) })
 }
+
+// stoodStill reports whether a guest has an entity as it last heard of it, while zones are out of touch. Silence stands for that state.
+func (w watcher) stoodStill(e ecs.Entity, got state) bool {
+	r := w.m.truth.of(w.keyOf(e))
+	if w.m.realm == nil || !w.m.realm.troubled() || r == nil {
+		return false
+	}
+	_, heard := w.body.Confirmed(e)
+	return r.wasGhost(heard, got, 2*w.m.grain()) || r.at(heard) != nil && got.differs(ownState(r.at(heard).state)) == ""
+}

@@ -64,7 +64,10 @@ func (w watcher) reach(s *sprite) (low, high float64) {
 		// A curve swings out after a turn.
 		slack += s.record.fastest * float64(slowestPace*w.m.interval()) / 4
 	}
-	slack += w.m.ahead(s.record)
+	// A ghost is carried on, and a client that has no later state may take the step back from there for a speed.
+	if slack += w.m.ahead(s.record); s.stamp == s.newest {
+		slack += w.m.ahead(s.record) * float64(w.m.ticks(extrapolation))
+	}
 	rows := s.record.during(from, to)
 	for i := range rows {
 		if at := rows[i].Body; math.Abs(at.Y-s.visual.Y) < 1 {

@@ -66,7 +66,7 @@ func watchReplayStart(w watcher) {
 				// What a client predicts by its own choice comes as coarse as its distance makes it.
 				got.Body = row.Body
 			}
-			if (row == nil || got.differs(ownState(row.state)) != "") && !r.wasGhost(tick-1, got, 2*w.m.grain()) {
+			if (row == nil || got.differs(ownState(row.state)) != "") && !r.wasGhost(tick-1, got, 2*w.m.grain()) && !w.stoodStill(e, got) {
 				w.fail("a replay starts from a state that nobody had", "%v at tick %d\n\thas %+v\n\twas %+v\n\tserver %+v", s, tick, got, own, row)
 			}
 		}

@@ -37,7 +37,7 @@ type sprite struct {
 	style             style
 	owned             bool
 	disabled, dormant bool
-	// since is the server's tick when the entity came, woke or changed its style here.
+	// since is the server's tick when the entity came, woke or changed its style here, or the screen its zone.
 	since aether.Tick
 	// easing bounds what is left of the offsets from those changes.
 	easing float64
@@ -69,6 +69,8 @@ func (s *sprite) String() string {
 type screen struct {
 	sprites []*sprite
 	frame   int
+	// zone is the one whose states it shows.
+	zone int
 }
 
 func (sc *screen) of(e ecs.Entity) *sprite {
@@ -108,6 +110,9 @@ func (sc *screen) draw(g *game, t *truth, now aether.Tick) {
 		return
 	}
 	sc.frame++
+	zone, _ := g.net.HomeZone()
+	turned := zone != sc.zone
+	sc.zone = zone
 	decay := math.Exp(-gentleDecay * g.app.Delta().Seconds())
 	if g.net.State() == aether.Disconnected {
 		decay = 1 // the last frame of a session is a still
@@ -128,6 +133,9 @@ func (sc *screen) draw(g *game, t *truth, now aether.Tick) {
 		s.easing *= decay
 		if style != s.style || owned != s.owned || dormant != s.dormant {
 			s.since, s.easing = now, math.Abs(s.visual.X-s.Body.X)
+		}
+		if turned {
+			s.since = now
 		}
 		s.style, s.owned, s.dormant, s.disabled, s.frame = style, owned, dormant, query.Has(g.disabled), sc.frame
 	}

@@ -48,7 +48,6 @@ func watchSeenBy(w watcher) {
 			return
 		}
 		var seen []glimpse
-		zone, _ := w.net.HomeZone()
 		for _, s := range w.screen.sprites {
 			// The delay of an entity that has just gone to a slower pace is too short for a while, so it waits at its newest state.
 			// One that has changed since its newest state was drawn without the state on the other side.
@@ -58,7 +57,7 @@ func watchSeenBy(w watcher) {
 			}
 			// A host's own entities are judged at the input's tick, as a guest's predicted ones are.
 			if s.record != nil && w.alive(s.entity) && (s.style == served && (!s.owned || w.net.InputDelay() == 0) || s.remote() && s.settled() && !s.dormant) {
-				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0)), zone})
+				seen = append(seen, glimpse{*s, *w.body.Get(s.entity), aether.Tick(max(w.net.Stats().RenderTick, 0)), w.screen.zone})
 			}
 		}
 		glimpses[w.inputTick()] = seen

@@ -273,7 +273,7 @@ func watchRespawns(w watcher) {
 			for root.last().leader != 0 && root.orphanedAt == 0 && !(root.last().hidden | root.last().unsure).has(w.id) {
 				root = w.m.truth.of(root.last().leader)
 			}
-			if root.died != 0 || root.rewound || r.rewound || root.orphanedAt != 0 || !w.mustSee(root) {
+			if root.died != 0 || root.rewound || r.rewound || root.orphanedAt != 0 || !w.mustSee(root) || w.m.truth.players[w.id].changedAt >= w.m.realm.horizon() {
 				doubtedAt[r] = w.m.tick()
 			}
 		}

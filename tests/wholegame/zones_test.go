@@ -18,6 +18,7 @@ import (
 	"github.com/aethernet-go/aether"
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/tests/slow"
+	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/local"
 )
 
@@ -140,6 +141,12 @@ func playRealm(s scenario, rules ruleSet) (z *realm) {
 			m.add(fault{cause{0, "panic"}, fmt.Sprintf("%v\n%s", p, debug.Stack())})
 		}
 	}()
+	// A network with one listener would take any address for that.
+	spare, err := m.network.Listen(transport.ListenConfig{Addr: "spare"})
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = spare.Close() }()
 	for number := range z.zones {
 		z.start(number)
 	}
