@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
+
+	"github.com/aethernet-go/aether/internal/buffer"
 )
 
 // Memory reads what arche keeps to itself: the length and entity column of an
@@ -13,8 +15,10 @@ import (
 type Memory struct {
 	world                          *arche.World
 	last, access, column, entities uintptr
-	sentinel                       arche.ResID
-	query                          arche.Query
+	// entry is the size of an element of entities.
+	entry    uintptr
+	sentinel arche.ResID
+	query    arche.Query
 }
 
 // sentinel is a resource that only World.Reset removes.
@@ -26,10 +30,10 @@ func NewMemory(world *arche.World) (*Memory, error) {
 	last, hasLast := query.FieldByName("entityIndexMax")
 	access, hasAccess := query.FieldByName("access")
 	entities, hasEntities := reflect.TypeFor[arche.World]().FieldByName("entities")
-	if hasLast && hasAccess && hasEntities && last.Type.Kind() == reflect.Uint32 && access.Type.Kind() == reflect.Pointer {
+	if hasLast && hasAccess && hasEntities && entities.Type.Kind() == reflect.Slice && last.Type.Kind() == reflect.Uint32 && access.Type.Kind() == reflect.Pointer {
 		if column, ok := access.Type.Elem().FieldByName("entityPointer"); ok {
 			m := &Memory{world: world, last: last.Offset, access: access.Offset, column: column.Offset,
-				entities: entities.Offset, sentinel: arche.ResourceID[sentinel](world)}
+				entities: entities.Offset, entry: entities.Type.Elem().Size(), sentinel: arche.ResourceID[sentinel](world)}
 			m.WasReset()
 			return m, nil
 		}
@@ -49,6 +53,13 @@ func (m *Memory) Get(e arche.Entity, id arche.ID) unsafe.Pointer {
 		return nil
 	}
 	return m.world.GetUnchecked(e, id)
+}
+
+// Prefetch starts to fetch the world's note of where an entity lies.
+func (m *Memory) Prefetch(e arche.Entity) {
+	if all := *(*[]byte)(unsafe.Add(unsafe.Pointer(m.world), m.entities)); int(e.ID()) < len(all) {
+		buffer.Prefetch(unsafe.Add(unsafe.Pointer(unsafe.SliceData(all)), uintptr(e.ID())*m.entry), 1)
+	}
 }
 
 // WasReset reports whether the world was reset since the last call. Old entities then look like new ones.

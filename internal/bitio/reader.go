@@ -39,6 +39,16 @@ func (r *Reader) peek() uint64 {
 	return binary.LittleEndian.Uint64(tail[:]) >> (r.at & 7)
 }
 
+// Peek returns the next 57 bits or more, and zeros past the end.
+func (r *Reader) Peek() uint64 { return r.peek() }
+
+// Skip passes over bits.
+func (r *Reader) Skip(width uint) {
+	if r.at += int(width); r.at > len(r.buf)*8 {
+		r.Fail()
+	}
+}
+
 // Read returns the next width bits, up to 64.
 func (r *Reader) Read(width uint) uint64 {
 	if int(width) > r.Left() {

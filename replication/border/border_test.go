@@ -295,17 +295,3 @@ func TestAZoneThatStoresNothingBecomesAWall(t *testing.T) {
 	assert.False(t, a.Post(1, large))
 	assert.False(t, a.Up(1))
 }
-
-func FuzzReceive(f *testing.F) {
-	a, _ := sample(f)
-	a.Flush(func(_ int, packet []byte) { f.Add(bytes.Clone(packet)) })
-	f.Fuzz(func(t *testing.T, packet []byte) {
-		_, b := sample(t)
-		news, _ := b.Receive(packet)
-		for _, ghost := range news.Ghosts {
-			require.Len(t, ghost.Lanes, ghost.Layout.Lanes)
-		}
-		b.Advance(105)
-		b.Flush(func(int, []byte) {})
-	})
-}

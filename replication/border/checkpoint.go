@@ -20,7 +20,7 @@ var errDamaged = errors.New("it is damaged, or is no zone's checkpoint")
 
 // WantsCheckpoint reports whether a zone is waiting for one of this zone's to be stored.
 func (z *Zone) WantsCheckpoint() bool {
-	for i := range z.peers {
+	for _, i := range z.listBusy() {
 		if q := &z.peers[i].question; q.open && z.receipts.stored < q.needs {
 			return true
 		}
@@ -57,7 +57,7 @@ func (z *Zone) Checkpoint(world *Letter) (data []byte, stored func()) {
 func (z *Zone) stored(tick netid.Tick, receipts int, received []uint64) {
 	z.storedTick, z.receipts.stored = max(z.storedTick, tick), max(z.receipts.stored, receipts)
 	for i, number := range received {
-		p := &z.peers[i].post
+		p := &z.stir(i).post
 		p.owed, p.covered = p.owed || number > p.covered, max(p.covered, number)
 	}
 	switch {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
 )
 
@@ -29,9 +30,6 @@ type listing struct {
 	// fresh says that the zone has yet to hear of it.
 	fresh bool
 }
-
-// Fetch is Track.Fetch for a subject.
-func (s *Subject) Fetch() uint64 { return uint64(s.spare[0].era) + s.Track.Fetch() }
 
 // Step says how a subject has come to a state.
 type Step struct {
@@ -62,7 +60,7 @@ func (z *Zone) Show(s *Subject, zones []int) (fresh, up bool) {
 	})
 	up = true
 	for _, zone := range zones {
-		if o := &z.peers[zone].out; !z.Up(zone) {
+		if o := &z.stir(zone).out; !z.Up(zone) {
 			up = false
 		} else if o.asked == z.shows {
 			s.listed, fresh = append(s.listed, listing{o.era, uint16(zone), true}), true
@@ -239,8 +237,6 @@ type inStream struct {
 	serial uint64
 	// broken says that a frame was lost, so that only one which stands alone will do.
 	broken bool
-	// fetched keeps the compiler from dropping reads that only warm the cache.
-	fetched uint64
 }
 
 type entry struct {
@@ -253,7 +249,7 @@ func find(list []entry, key uint32) (int, bool) {
 }
 
 // read takes a frame into the news.
-func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
+func (s *inStream) read(in *bitio.Reader, types *Types, tracks *buffer.Pool[Track], news *News) {
 	restart, serial, span := in.Bool(), in.Sized(), spanOf(netid.Tick(in.Sized()))
 	switch {
 	case serial <= s.serial:
@@ -271,12 +267,10 @@ func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
 	s.serial = serial
 	s.readEnded(in, news)
 	first := len(news.Changed)
-	s.readNames(in, news)
+	s.readNames(in, tracks, news)
 	named := news.Changed[first:]
 	for i := 0; i < len(named) && !in.Failed(); i++ {
-		if i%fetchSize == 0 {
-			s.fetched += fetch(named[i:min(i+fetchSize, len(named))])
-		}
+		named[min(i+ahead, len(named)-1)].Prefetch()
 		t, fresh := named[i], named[i].Layout == nil
 		t.Tick = news.Tick
 		if t.read(in, types, span); fresh && !in.Failed() {
@@ -287,15 +281,8 @@ func (s *inStream) read(in *bitio.Reader, types *Types, news *News) {
 	s.broken = in.Failed()
 }
 
-// fetchSize is how many tracks the nearest cache holds with ease.
-const fetchSize = 64
-
-func fetch(tracks []*Track) (sum uint64) {
-	for _, t := range tracks {
-		sum += t.Fetch()
-	}
-	return sum
-}
+// ahead is how many updates before its own a track is fetched.
+const ahead = 8
 
 func (s *inStream) readEnded(in *bitio.Reader, news *News) {
 	first := len(s.list)
@@ -316,7 +303,7 @@ func (s *inStream) readEnded(in *bitio.Reader, news *News) {
 const leastWhole = 8
 
 // readNames makes a track with no layout for each key that is new.
-func (s *inStream) readNames(in *bitio.Reader, news *News) {
+func (s *inStream) readNames(in *bitio.Reader, tracks *buffer.Pool[Track], news *News) {
 	rest, key, fresh, gapBits := s.list, uint64(0), 0, uint(in.Count(32, 0))
 	for range in.Count(netid.MaxIndex, 2) {
 		if key += min(in.Rice(gapBits), netid.MaxIndex+1); key > netid.MaxIndex || in.Failed() {
@@ -329,7 +316,8 @@ func (s *inStream) readNames(in *bitio.Reader, news *News) {
 		if len(rest) > 0 && rest[0].key == uint32(key) {
 			news.Changed = append(news.Changed, rest[0].track)
 		} else {
-			news.Changed = append(news.Changed, &Track{Key: uint32(key)})
+			t := tracks.Get()
+			t.Key, news.Changed = uint32(key), append(news.Changed, t)
 			if fresh++; fresh*leastWhole > in.Left() {
 				in.Fail()
 			}

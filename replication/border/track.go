@@ -3,6 +3,7 @@ package border
 import (
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/bitio"
 	"github.com/aethernet-go/aether/internal/buffer"
@@ -31,8 +32,10 @@ const (
 	// CalmFor is the ticks between two updates of a ghost that nothing is near.
 	CalmFor = 16
 	maxSpan = 1 << 16
-	// groupLanes is how many lanes of a part share a width, and widthBits the parameter of its Rice code.
-	groupLanes, widthBits = 4, 2
+	// groupLanes is how many lanes of a part share a width.
+	groupLanes = 4
+	// word is the bits that are read or written at once.
+	word = 56
 )
 
 // Track is an entity's newest state, and by how much its lanes changed in the Span of ticks before.
@@ -53,16 +56,24 @@ type Track struct {
 	room [16]int64
 }
 
-// Clone returns a copy that shares no lanes.
-func (t *Track) Clone() *Track {
-	c := &Track{Tick: t.Tick, Span: t.Span}
-	c.set(&t.Body)
-	copy(c.Speed, t.Speed)
-	return c
+// Keep returns a copy of a subject's track, which is in no stream.
+func (z *Zone) Keep(s *Subject) *Track {
+	t := z.tracks.Get()
+	t.set(&s.Body)
+	t.Tick, t.Span, t.Fate = s.Tick, s.Span, Moved
+	copy(t.Speed, s.Speed)
+	return t
 }
 
-// Fetch reads a track's memory. When it is called for several in a row, the processor waits for their cache misses together.
-func (t *Track) Fetch() uint64 { return t.Epoch + t.Changed + uint64(t.room[0]) }
+// Release takes back a track that its reader does not follow, if it has left its stream.
+func (z *Zone) Release(t *Track) {
+	if t.Fate != Present {
+		z.tracks.Put(t)
+	}
+}
+
+// Prefetch starts to fetch a track that has few lanes.
+func (t *Track) Prefetch() { buffer.Prefetch(unsafe.Pointer(t), unsafe.Offsetof(t.room)+64) }
 
 // set starts from a body, at rest.
 func (t *Track) set(b *Body) {
@@ -124,12 +135,7 @@ func (t *Track) writeMiss(w *bitio.Writer, b *Body) (changed bool) {
 			lanes[i], speeds[i], misses[(i-group.from)%groupLanes] = b.Lanes[i], speed, miss
 			all, moved = all|miss, moved|speed
 		}
-		if width := uint(bits.Len64(all)); w.Bool(width > 0) {
-			w.Rice(uint64(width-1), widthBits)
-			for _, miss := range misses[:group.to-group.from] {
-				w.Write(miss, width)
-			}
-		}
+		writeGroup(w, misses[:group.to-group.from], uint(bits.Len64(all)))
 	}
 	for i, blob := range b.Blobs {
 		if w.Bool(!blob.Equal(t.Blobs[i])) {
@@ -138,6 +144,43 @@ func (t *Track) writeMiss(w *bitio.Writer, b *Body) (changed bool) {
 		}
 	}
 	return changed || moved != 0
+}
+
+// writeGroup writes a clear bit for numbers that are all zero. Or else it writes a set one, the width less one
+// in the Rice code with two low bits and no escape, and the numbers. It has no branch on which, since that is hard to guess.
+func writeGroup(w *bitio.Writer, numbers []uint64, width uint) {
+	some, high := (width+63)>>6, (width-1)>>2&15
+	packed, size := uint64(some*(1|2<<high|(width-1)&3<<(high+2))), 1+some*(high+3)
+	if size+width*uint(len(numbers)) > word {
+		w.Write(packed, size)
+		for _, n := range numbers {
+			w.Write(n, width)
+		}
+		return
+	}
+	for _, n := range numbers {
+		packed, size = packed|n<<(size&63), size+width
+	}
+	w.Write(packed, size)
+}
+
+// readGroup adds what writeGroup wrote to some speeds.
+func readGroup(in *bitio.Reader, speeds []int64) {
+	packed := in.Peek()
+	some, high := uint(packed&1), uint(bits.TrailingZeros64(packed>>1|1<<15))
+	width, size := some*(high<<2+uint(packed>>(high+2))&3+1), 1+some*(high+3)
+	if size+width*uint(len(speeds)) > word {
+		in.Skip(size)
+		for i := range speeds {
+			speeds[i] += bitio.Unzigzag(in.Read(width))
+		}
+		return
+	}
+	for i := range speeds {
+		speeds[i] += bitio.Unzigzag(packed >> (size & 63) & (1<<(width&63) - 1))
+		size += width
+	}
+	in.Skip(size)
 }
 
 // read takes an update, in a frame that has a span.
@@ -174,12 +217,7 @@ func (t *Track) readMiss(in *bitio.Reader) {
 	lanes, speeds := t.Lanes, t.Speed[:len(t.Lanes)]
 	for _, group := range t.Layout.groups {
 		var moved int64
-		if in.Bool() {
-			width := uint(min(in.Rice(widthBits), 63)) + 1
-			for i := group.from; i < group.to; i++ {
-				speeds[i] += bitio.Unzigzag(in.Read(width))
-			}
-		}
+		readGroup(in, speeds[group.from:group.to])
 		for i := group.from; i < group.to; i++ {
 			lanes[i], moved = lanes[i]+speeds[i], moved|speeds[i]
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/aethernet-go/aether/internal/bitio"
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/wire"
 )
@@ -52,6 +53,10 @@ type Zone struct {
 	mapVersion        int
 	// turn is the zone that gets a packet next whatever else.
 	turn int
+	// busy has the zones that may be owed a packet. flushedMap is the version of the map at the last send.
+	busy       buffer.Bitmap
+	listed     []uint32
+	flushedMap int
 
 	receipts   receipts
 	tombstones map[Key]tombstone
@@ -67,7 +72,8 @@ type Zone struct {
 	update bitio.Writer
 	span   uint32
 	// last has the lists that each packet's news use again.
-	last News
+	last   News
+	tracks buffer.Pool[Track]
 }
 
 // peer is what a zone knows of another.
@@ -96,7 +102,7 @@ type peer struct {
 
 // New returns a zone that has never run. more is whatever else the zones must agree on.
 func New(self int, m *Map, types *Types, more ...uint64) *Zone {
-	z := &Zone{Self: self, Map: m, Types: types, peers: make([]peer, m.Zones), mapVersion: -1}
+	z := &Zone{Self: self, Map: m, Types: types, peers: make([]peer, m.Zones), busy: make(buffer.Bitmap, m.Zones/64+1), mapVersion: -1, flushedMap: -1}
 	z.hash = types.hash(append(more, revision, wire.Revision, uint64(m.Zones), uint64(m.Columns), uint64(m.Rows),
 		math.Float64bits(m.X), math.Float64bits(m.Y), math.Float64bits(m.Cell))...)
 	z.peers[self].incarnation = 1
@@ -164,11 +170,11 @@ func (z *Zone) Advance(tick netid.Tick) {
 }
 
 // Notes returns what the next packet tells a zone.
-func (z *Zone) Notes(zone int) *Notes { return &z.peers[zone].notes }
+func (z *Zone) Notes(zone int) *Notes { return &z.stir(zone).notes }
 
 // Post sends a letter. It reports false, and does nothing, for one that is no hand-over when too much is kept for the zone.
 func (z *Zone) Post(zone int, l *Letter) bool {
-	p := &z.peers[zone]
+	p := z.stir(zone)
 	if l.Purpose != Handover && p.post.bytes >= MaxKept {
 		return false
 	}
@@ -200,6 +206,7 @@ func (z *Zone) meet(p *peer, incarnation uint64) {
 	z.restartStream(&p.out)
 	p.incarnation, p.tick, p.running, p.knows, p.greeted, p.question = incarnation, 0, false, false, false, question{}
 	p.post.acked, p.post.sent, p.post.backoff, p.in.serial = 0, 0, 0, 0
+	z.stirAll()
 	z.askAgain()
 }
 
@@ -211,9 +218,14 @@ func (z *Zone) Flush(send func(zone int, packet []byte)) {
 	if z.tick/silence != z.before/silence {
 		z.expire()
 	}
+	if z.phase != running || z.flushedMap != z.Map.Version {
+		z.flushedMap = z.Map.Version
+		z.stirAll()
+	}
 	z.turn = (z.turn + 1) % len(z.peers)
-	for i := range z.peers {
-		p := &z.peers[i]
+	z.stir(z.turn)
+	for _, zone := range z.listBusy() {
+		i, p := int(zone), &z.peers[zone]
 		if !z.Up(i) {
 			if p.downAt = z.tick; p.out.count > 0 || p.out.due() {
 				z.restartStream(&p.out)
@@ -224,8 +236,31 @@ func (z *Zone) Flush(send func(zone int, packet []byte)) {
 			z.Sent += uint64(len(z.out.Bytes()))
 			send(i, z.out.Bytes())
 		}
+		if !z.neighbours[i] && p.out.count == 0 && p.post.acked >= p.post.last && !p.question.open && !p.in.broken {
+			z.busy.Clear(zone)
+		}
 	}
 	z.before = z.tick
+}
+
+// stir has the next sends look at what a zone is owed. They pass over a far one with which nothing is under way.
+func (z *Zone) stir(zone int) *peer {
+	z.busy.Set(uint32(zone))
+	return &z.peers[zone]
+}
+
+func (z *Zone) stirAll() {
+	for zone := range z.peers {
+		z.stir(zone)
+	}
+}
+
+func (z *Zone) listBusy() []uint32 {
+	z.listed = z.listed[:0]
+	for word, set := range z.busy {
+		z.listed = buffer.AppendBits(z.listed, word, set)
+	}
+	return z.listed
 }
 
 func (z *Zone) owes(zone int, p *peer) bool {
@@ -294,7 +329,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	if in.Failed() || from >= uint64(len(z.peers)) || int(from) == z.Self {
 		return news, wire.ErrMalformed
 	}
-	p := &z.peers[from]
+	p := z.stir(int(from))
 	if news.From, news.Tick = int(from), tick; incarnation < max(p.incarnation, 1) || z.phase == storing {
 		return news, nil
 	}
@@ -328,7 +363,7 @@ func (z *Zone) Receive(packet []byte) (news News, err error) {
 	}
 	news.Changed, news.Wanted = z.last.Changed[:0], readWanted(in, z.last.Wanted[:0])
 	if in.Bool() && open {
-		p.in.read(in, z.Types, &news)
+		p.in.read(in, z.Types, &z.tracks, &news)
 	}
 	z.last.Changed, z.last.Wanted = news.Changed, news.Wanted
 	if in.Failed() {

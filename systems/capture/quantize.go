@@ -21,7 +21,7 @@ const (
 	comparePerWorker = 768
 	rewritePerWorker = 512
 	// nearSlots is the longest step through the store that the processor foresees.
-	nearSlots = 2
+	nearSlots = 4
 )
 
 // quantizer compares a table with its shadow, and captures its plain changes, on all cores. A
@@ -214,6 +214,11 @@ func (q *quantizer) list(c *chunk) {
 		}
 	}
 	c.fetched += q.store.FetchRows(c.scattered)
+	for part := 0; q.dealt && part < len(q.from.parts); part++ {
+		for i := 0; i < len(c.rewritten) && q.from.parts[part].Size > 0; i++ {
+			c.fetched += uint64(*(*byte)(q.from.value(part, int(c.rewritten[i].row))))
+		}
+	}
 }
 
 func (q *quantizer) rewrite(c *chunk) {

@@ -129,7 +129,7 @@ func (p *Player) look(s *scratch) {
 func (p *Player) streaming() bool { return p.ready && !p.withheld && p.session.Conn != nil }
 
 func (p *Player) rank(s *scratch) {
-	if p.streaming() {
+	if p.streaming() && !p.sitsOut() {
 		p.stream.Plan(p.env.store.Tick(), p.env.world.App.Now())
 		p.priority.Review()
 		p.ledger.Collect(&s.writerFor(p).Ledger)
@@ -140,7 +140,7 @@ func (p *Player) rank(s *scratch) {
 }
 
 func (p *Player) write(s *scratch) {
-	if p.streaming() {
+	if p.streaming() && !p.sitsOut() {
 		p.link.SetRoom(p.session.Conn.Stats().Room)
 		send := snapshot.Send{Now: p.env.world.App.Now(), MaxDatagram: p.session.Conn.MaxDatagram(),
 			InputLead: p.inputs.Buffer.Lead(p.env.store.Tick()), Outlet: outlet{&p.session}}

@@ -18,6 +18,9 @@ import (
 // After gone it counts as not connected.
 const warmUp, fresh, gone = 300 * time.Millisecond, 250 * time.Millisecond, time.Second
 
+// earlyEvery is the ticks between two snapshots for a visitor who is early.
+const earlyEvery = 4
+
 // viewers lists the players, and after them the visitors.
 func (r *roster) viewers() []*Player {
 	if len(r.visitors) == 0 {
@@ -99,6 +102,11 @@ func (p *Player) SetEarly(early bool) {
 		p.ledger.Resync()
 	}
 	p.early = early
+}
+
+// sitsOut reports whether a send passes a visitor over. One who is early needs only to hear which of its inputs have come.
+func (p *Player) sitsOut() bool {
+	return p.early && (p.env.store.Sends()+uint32(p.ID))%uint32(max(earlyEvery/p.env.store.Interval, 1)) != 0
 }
 
 // Early returns what SetEarly last said.

@@ -7,6 +7,7 @@ import (
 
 	arche "github.com/mlange-42/arche/ecs"
 
+	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
@@ -52,6 +53,8 @@ type form struct {
 	mask       arche.Mask
 	// located, teleported and relation are the places of those among the parts, or -1.
 	located, teleported, relation int
+	// plain says that it has only numbers, in an entity's own memory.
+	plain bool
 }
 
 func newBodies(w *world.World, names *members, registered *Registered) *bodies {
@@ -88,12 +91,13 @@ func (b *bodies) formOf(layout *border.Layout) *form {
 	if f := b.forms[layout]; f != nil {
 		return f
 	}
-	f := &form{Layout: layout, located: -1, teleported: -1, relation: -1}
+	f := &form{Layout: layout, located: -1, teleported: -1, relation: -1, plain: true}
 	for i, part := range layout.Parts {
 		if part.Type >= len(b.components) {
 			break
 		}
 		c := b.components[part.Type]
+		f.plain = f.plain && !c.Resource && !c.Relation && !c.HasPointers && !c.HasRefs && !c.HasBlobs
 		switch {
 		case c == b.world.Types.Located:
 			f.located = i
@@ -128,21 +132,14 @@ func (b *bodies) formFor(mask arche.Mask, all bool) *form {
 	return cache[mask]
 }
 
-// batchSize is how many entities are fetched together.
-const batchSize = 64
+// ahead is how many turns of a loop lie between the steps by which it fetches what a later turn needs.
+const ahead = 4
 
-// fetch reads the components of some entities that are likely to have a form, so that the processor waits for their cache misses together.
-// The result is only for keeping the compiler from dropping that.
-func (b *bodies) fetch(entities []world.Entity, likely *form) (sum uint64) {
-	for i := 0; likely != nil && i < len(likely.components); i++ {
-		c := likely.components[i]
-		for _, e := range entities {
-			if value := b.world.Get(e, c.ID); value != nil && c.Size > 0 {
-				sum += uint64(*(*byte)(value))
-			}
-		}
+// prefetch starts to fetch the components of an entity.
+func (b *bodies) prefetch(e world.Entity, f *form) {
+	for i := 0; f != nil && i < len(f.components); i++ {
+		buffer.Prefetch(b.world.Get(e, f.components[i].ID), 1)
 	}
-	return sum
 }
 
 // at returns a component of a living entity that has it, or a resource.

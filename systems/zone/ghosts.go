@@ -2,8 +2,10 @@ package zone
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/store"
@@ -25,10 +27,7 @@ type ghosts struct {
 	carrier              carrier
 	watch                watch
 	// shaken says that a ghost has gone in this tick, which may have moved what was attached to it.
-	shaken   bool
-	entities []world.Entity
-	// fetched keeps the compiler from dropping reads that only warm the cache.
-	fetched uint64
+	shaken bool
 }
 
 // copied is a ghost.
@@ -44,6 +43,8 @@ type copied struct {
 	eased, left, due, ending bool
 }
 
+func (g *copied) prefetch() { buffer.Prefetch(unsafe.Pointer(g), unsafe.Sizeof(*g)) }
+
 func newGhosts(e *env) ghosts {
 	return ghosts{env: e, all: make([]copied, 1), guard: newGuard(e), carrier: newCarrier(e), watch: watch{env: e}}
 }
@@ -52,9 +53,12 @@ func (gs *ghosts) count() int { return len(gs.all) - 1 - len(gs.vacant) }
 
 // hear takes the news of a zone's stream.
 func (gs *ghosts) hear(news *border.News) {
-	for _, t := range news.Changed {
+	for i, t := range news.Changed {
+		gs.all[news.Changed[min(i+2*ahead, len(news.Changed)-1)].Holder].prefetch()
 		if g := &gs.all[t.Holder]; g.track == t {
 			gs.note(g, news.Tick)
+		} else {
+			gs.border.Release(t)
 		}
 	}
 	for _, t := range news.Ghosts {
@@ -95,6 +99,9 @@ func (gs *ghosts) follow(m *member, t *border.Track, zone int) {
 		gs.unbuilt = append(gs.unbuilt, m.holder)
 	}
 	g := &gs.all[m.holder]
+	if g.track != nil {
+		gs.border.Release(g.track)
+	}
 	m.state, m.zone, m.epoch, m.incarnation = ghost, zone, t.Epoch, gs.border.Incarnation(zone)
 	g.member, g.track, t.Holder, t.Changed = m, t, m.holder, border.Everything
 	if g.slot != 0 {
@@ -108,6 +115,7 @@ func (gs *ghosts) release(m *member) {
 	if g := &gs.all[m.holder]; m.holder != 0 {
 		gs.guard.forget(g)
 		gs.seat(g, 0)
+		gs.border.Release(g.track)
 		*g = copied{due: g.due, ending: g.ending}
 		gs.vacant.Put(m.holder)
 		m.holder = 0
@@ -131,29 +139,21 @@ func (gs *ghosts) advance(tick netid.Tick) {
 		gs.mend()
 	}
 	again := gs.due[:0]
-	for batch := range slices.Chunk(gs.due, batchSize) {
-		gs.fetch(batch)
-		for _, holder := range batch {
-			g := &gs.all[holder]
-			if g.due = g.track != nil && gs.show(g, tick); g.due {
-				again = append(again, holder)
+	for i, holder := range gs.due {
+		if i+2*ahead < len(gs.due) {
+			gs.all[gs.due[i+2*ahead]].prefetch()
+			if next := &gs.all[gs.due[i+ahead]]; next.track != nil {
+				next.track.Prefetch()
+				gs.world.Memory.Prefetch(next.entity)
+				gs.guard.prefetch(gs.due[i+ahead], next.form)
 			}
+		}
+		g := &gs.all[holder]
+		if g.due = g.track != nil && gs.show(g, tick); g.due {
+			again = append(again, holder)
 		}
 	}
 	gs.due = again
-}
-
-// fetch reads what show will of some ghosts, so that the processor waits for their cache misses together.
-func (gs *ghosts) fetch(holders []uint32) {
-	var sum uint64
-	gs.entities = gs.entities[:0]
-	for _, holder := range holders {
-		if g := &gs.all[holder]; g.track != nil {
-			sum, gs.entities = sum+g.track.Fetch(), append(gs.entities, g.entity)
-		}
-	}
-	likely := gs.all[holders[0]].form
-	gs.fetched += sum + gs.bodies.fetch(gs.entities, likely) + gs.guard.fetch(holders, likely)
 }
 
 // end reports whether the ghost is gone.
@@ -229,14 +229,30 @@ func (gs *ghosts) show(g *copied, tick netid.Tick) bool {
 	if changed == 0 {
 		return false
 	}
-	g.eased, t.Changed = gs.carrier.write(g, changed, tick), 0
-	gs.guard.update(g, changed)
-	keen := !t.Calm || tick < g.askedAt+wantedFor
-	if g.left && g.slot != 0 {
-		gs.scene.Leap(g.slot)
+	body, eased := gs.carrier.carry(g, changed, tick)
+	if g.slot != 0 && (g.left || eased != g.eased) {
+		gs.scene.Leap(g.slot) // its step may be that of several ticks
 	}
-	g.left = !keen
-	return g.eased && keen
+	if g.eased, t.Changed = eased, 0; g.form.plain && gs.carrier.straight != nil {
+		gs.writePlain(g, body.Lanes, changed)
+	} else {
+		gs.bodies.write(g.entity, g.form, body, changed)
+		gs.carrier.blend(g, changed, tick)
+		gs.guard.update(g, changed)
+	}
+	g.left = t.Calm && tick >= g.askedAt+wantedFor
+	return g.eased && !g.left
+}
+
+// writePlain is bodies.write and guard.update in one, for a plain form.
+func (gs *ghosts) writePlain(g *copied, lanes []int64, parts uint64) {
+	for i, c := range g.form.components {
+		if part := &g.form.Parts[i]; parts&border.PartBit(i) != 0 {
+			value := gs.world.GetUnchecked(g.entity, c.ID)
+			c.Unpack(value, lanes[part.Lane:part.End], schema.FineBits, nil)
+			gs.guard.set(part.Type, g.track.Holder, checksum(g.entity, part.Type, value, c.Size))
+		}
+	}
 }
 
 // ask has the ghosts that are near a player sent on every send.

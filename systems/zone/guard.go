@@ -39,29 +39,31 @@ func (d *guard) intact() bool {
 
 func (d *guard) scan(t ecs.Table) {
 	f := d.bodies.formFor(t.Mask(), true)
+	found := uint64(len(t.Entities))
 	for i, c := range f.components {
-		d.found += d.sum(t.Entities, f.Parts[i].Type, c, t.Column(c.ID))
+		column, index, size := t.Column(c.ID), f.Parts[i].Type, c.Size
+		for row, e := range t.Entities {
+			value := unsafe.Add(column, uintptr(row)*size)
+			sum := checksum(e, index, value, size)
+			if c.HasBlobs {
+				sum = d.behind(sum, c, value)
+			}
+			found += sum
+		}
 	}
-	d.found += uint64(len(t.Entities))
+	d.found += found
 }
 
-// sum adds up the checksums of a column.
-func (d *guard) sum(entities []world.Entity, index int, c *registry.Component, column unsafe.Pointer) (total uint64) {
-	size, salt := c.Size, uint64(index+1)*0xd6e8feb86659fd93
-	for row, e := range entities {
-		sum, at, end := fold(salt^uint64(e.ID())^uint64(e.Generation())<<32), uintptr(row)*size, uintptr(row+1)*size
-		for ; at+8 <= end; at += 8 {
-			sum = fold(sum ^ *(*uint64)(unsafe.Add(column, at)))
-		}
-		for ; at < end; at++ {
-			sum = fold(sum ^ uint64(*(*byte)(unsafe.Add(column, at))))
-		}
-		if c.HasBlobs {
-			sum = d.behind(sum, c, unsafe.Add(column, end-size))
-		}
-		total += sum
+// checksum is that of the bytes of an entity's component, whose type has an index.
+func checksum(e world.Entity, index int, value unsafe.Pointer, size uintptr) uint64 {
+	sum, at := fold(uint64(index+1)*0xd6e8feb86659fd93^uint64(e.ID())^uint64(e.Generation())<<32), uintptr(0)
+	for ; at+8 <= size; at += 8 {
+		sum = fold(sum ^ *(*uint64)(unsafe.Add(value, at)))
 	}
-	return total
+	for ; at < size; at++ {
+		sum = fold(sum ^ uint64(*(*byte)(unsafe.Add(value, at))))
+	}
+	return sum
 }
 
 // behind adds what is in a value's slices and maps.
@@ -79,18 +81,21 @@ func fold(v uint64) uint64 {
 
 func (d *guard) sumOf(g *copied, part int) uint64 {
 	c := g.form.components[part]
-	return d.sum(unsafe.Slice(&g.entity, 1), g.form.Parts[part].Type, c, d.bodies.at(g.entity, c))
-}
-
-// fetch is bodies.fetch for the checksums.
-func (d *guard) fetch(holders []uint32, likely *form) (sum uint64) {
-	for i := 0; likely != nil && i < len(likely.components); i++ {
-		sums := d.sums[likely.Parts[i].Type]
-		for _, holder := range holders {
-			sum += sums[min(int(holder), len(sums)-1)]
-		}
+	value := d.world.Value(g.entity, c)
+	if value == nil {
+		return 0
+	}
+	sum := checksum(g.entity, g.form.Parts[part].Type, value, c.Size)
+	if c.HasBlobs {
+		sum = d.behind(sum, c, value)
 	}
 	return sum
+}
+
+func (d *guard) prefetch(holder uint32, f *form) {
+	for i := range f.components {
+		buffer.Prefetch(unsafe.Pointer(&d.sums[f.Parts[i].Type][holder]), 1)
+	}
 }
 
 // remember starts to guard a ghost that has just been built.
@@ -118,10 +123,14 @@ func (d *guard) forget(g *copied) {
 func (d *guard) update(g *copied, parts uint64) {
 	for i := range g.form.components {
 		if parts&border.PartBit(i) != 0 {
-			kept, sum := &d.sums[g.form.Parts[i].Type][g.track.Holder], d.sumOf(g, i)
-			*kept, d.total = sum, d.total+sum-*kept
+			d.set(g.form.Parts[i].Type, g.track.Holder, d.sumOf(g, i))
 		}
 	}
+}
+
+func (d *guard) set(index int, holder uint32, sum uint64) {
+	kept := &d.sums[index][holder]
+	*kept, d.total = sum, d.total+sum-*kept
 }
 
 // changed reports whether the game has changed a ghost, and unless excused tells it so.

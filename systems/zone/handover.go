@@ -100,8 +100,8 @@ func (s *survey) handSlots(zone int) {
 		if m.subject == nil {
 			s.subjects.sample(s.subjects.of(m), border.Step{Tick: s.tick, Before: s.before})
 		}
-		parcel, track := s.parcel(zone), m.subject.Clone()
-		track.Epoch, track.Fate = nextEpoch(m.epoch, s.tick), border.Moved
+		parcel, track := s.parcel(zone), s.border.Keep(&m.subject.Subject)
+		track.Epoch = nextEpoch(m.epoch, s.tick)
 		parcel.Bodies = append(parcel.Bodies, s.unsent.whole(e, m.id, track.Epoch))
 		s.players.noteOwners(parcel, e)
 		m.subject.Fate, m.subject = border.Moved, nil

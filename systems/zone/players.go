@@ -124,8 +124,12 @@ func (ps *players) planFor(t *traveller, briefed bool, tick netid.Tick) {
 		ps.bound = append(ps.bound, t)
 	}
 	visits, settled := len(t.visits), t.anchor != 0 && t.Ready()
+	// A player takes a second or more over the approach.
+	pause := time.Second / 4
 	ps.near = slices.DeleteFunc(ps.near, func(near border.Near) bool {
-		settled = settled && near.Distance > ps.config.Approach*5/4
+		if near.Distance <= ps.config.Approach*5/4 {
+			pause = time.Second / 15
+		}
 		return !t.Ready() || near.Distance > ps.config.Approach || near.Past || !ps.border.Up(near.Zone)
 	})
 	slices.SortStableFunc(ps.near, func(a, b border.Near) int { return cmp.Compare(a.Distance, b.Distance) })
@@ -139,23 +143,26 @@ func (ps *players) planFor(t *traveller, briefed bool, tick netid.Tick) {
 	for i := range t.visits {
 		// One who has just come still draws from the last zone.
 		v := &t.visits[i]
-		if early := tick > v.soonAt+warmFor && uint64(tick) > t.epoch+visitFor; tick >= v.invitedAt+inviteEvery || v.edits != t.Edits || early != v.early {
+		early, every := tick > v.soonAt+warmFor && uint64(tick) > t.epoch+visitFor, netid.Tick(inviteEvery)
+		if early {
+			every *= 2
+		}
+		if settled = settled && early; tick >= v.invitedAt+every || v.edits != t.Edits || early != v.early {
 			notes, invitation := ps.border.Notes(v.zone), ps.profile(t)
 			invitation.Early, v.early, v.answer.Ready = early, early, v.answer.Ready && !early
 			v.invitedAt, v.edits, notes.Invitations = tick, t.Edits, append(notes.Invitations, invitation)
 		}
 	}
-	if t.PlanAt = 0; settled && len(t.visits) == 0 {
-		// A player takes a second or more over the approach.
-		every := netid.Tick(max(ps.world.Ticks(time.Second/4), 1))
+	if t.PlanAt = 0; settled {
+		every := netid.Tick(max(ps.world.Ticks(pause), 1))
 		t.PlanAt = tick + every - (tick+netid.Tick(t.ID))%every
 	}
 }
 
-// approach notes whether a player may soon be handed over: within a second as it is going, or half of that at the highest speed.
+// approach notes whether a player may soon be handed over: within a second as it is going, or a third of that at the highest speed.
 func (ps *players) approach(v *visit, distance float64, tick netid.Tick) {
 	left := distance + ps.config.Hysteresis
-	if distance <= ps.config.Hysteresis || left < ps.config.Approach/2 || v.nearAt != 0 && left*float64(tick-v.nearAt) < (v.distance-distance)*ps.world.Ticks(time.Second) {
+	if distance <= ps.config.Hysteresis || left < ps.config.Approach/3 || v.nearAt != 0 && left*float64(tick-v.nearAt) < (v.distance-distance)*ps.world.Ticks(time.Second) {
 		v.soonAt = tick
 	}
 	v.nearAt, v.distance = tick, distance

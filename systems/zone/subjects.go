@@ -1,7 +1,8 @@
 package zone
 
 import (
-	"slices"
+	"math/bits"
+	"unsafe"
 
 	"github.com/aethernet-go/aether/internal/buffer"
 	"github.com/aethernet-go/aether/netid"
@@ -27,19 +28,26 @@ type subject struct {
 	border.Subject
 }
 
+// prefetch starts to fetch a subject, if there is one, up to its first few lanes.
+func (s *subject) prefetch() {
+	if s != nil {
+		buffer.Prefetch(unsafe.Pointer(s), unsafe.Sizeof(*s)-64)
+	}
+}
+
 // subjects samples the entities that other zones have, when they have changed and their turn has come.
 type subjects struct {
 	*env
 	bySlot []*subject
+	pool   buffer.Pool[subject]
+	// ended are still needed for their last effects.
+	ended []*subject
 	// A keen one has a turn on every send, and a forced one is sampled in the next whatever else.
 	// A moving one needs an update even if the capture has not found it stirred.
 	listed, keen, forced, moving buffer.Bitmap
 	stirred                      *buffer.Bitmap
-	due                          []store.Slot
-	entities                     []world.Entity
+	due                          []*subject
 	scratch                      border.Body
-	// fetched keeps the compiler from dropping reads that only warm the cache.
-	fetched uint64
 }
 
 func (ss *subjects) grow(slots store.Slot) {
@@ -54,7 +62,8 @@ func (ss *subjects) leash() float64 { return ss.world.Types.Ranges.Low / 8 }
 
 func (ss *subjects) of(m *member) *subject {
 	if m.subject == nil {
-		s := &subject{member: m, entity: m.entity}
+		s := ss.pool.Get()
+		s.member, s.entity = m, m.entity
 		s.ID, s.Epoch, s.Key = m.id, m.epoch, ss.store.Slot(m.id)
 		ss.grow(s.Key + 1)
 		ss.tidy(s.Key)
@@ -95,17 +104,6 @@ func (ss *subjects) strayed(stray interest.Stray, ticks netid.Tick) {
 	}
 }
 
-// fetch reads some slots' subjects, so that the processor waits for their cache misses together.
-func (ss *subjects) fetch(slots []store.Slot) {
-	var sum uint64
-	for _, slot := range slots {
-		if s := ss.bySlot[slot]; s != nil {
-			sum += uint64(s.wantedUntil) + s.Fetch()
-		}
-	}
-	ss.fetched += sum
-}
-
 // want takes the keys that a zone has asked for.
 func (ss *subjects) want(keys []uint32) {
 	for _, slot := range keys {
@@ -120,10 +118,18 @@ func (ss *subjects) want(keys []uint32) {
 func (ss *subjects) tidy(slot store.Slot) {
 	if s := ss.bySlot[slot]; s != nil && s.Fate != border.Present {
 		ss.border.End(&s.Subject)
-		ss.bySlot[slot] = nil
+		ss.bySlot[slot], ss.ended = nil, append(ss.ended, s)
 		ss.listed.Clear(slot)
 		ss.keen.Clear(slot)
 	}
+}
+
+// recycle follows the effects of a send.
+func (ss *subjects) recycle() {
+	for _, s := range ss.ended {
+		ss.pool.Put(s)
+	}
+	ss.ended = ss.ended[:0]
 }
 
 // send updates the subjects that are due. The calm ones take turns by words of the bitmaps.
@@ -139,19 +145,18 @@ func (ss *subjects) send(tick, before netid.Tick) {
 			due &= ss.keen[word]
 		}
 		due = (due | ss.forced[word]) & listed
-		ss.due = buffer.AppendBits(ss.due, word, due)
+		for rest := due; rest != 0; rest &= rest - 1 {
+			ss.due = append(ss.due, ss.bySlot[word<<6+bits.TrailingZeros64(rest)])
+		}
 		stirred[word], ss.moving[word], ss.forced[word] = stirred[word]&^due, ss.moving[word]&^due, 0
 	}
-	for batch := range slices.Chunk(ss.due, batchSize) {
-		ss.fetch(batch)
-		ss.entities = ss.entities[:0]
-		for _, slot := range batch {
-			ss.entities = append(ss.entities, ss.bySlot[slot].entity)
+	for i, s := range ss.due {
+		if i+3*ahead < len(ss.due) {
+			ss.due[i+3*ahead].prefetch()
+			ss.world.Memory.Prefetch(ss.due[i+2*ahead].entity)
+			ss.bodies.prefetch(ss.due[i+ahead].entity, ss.due[i+ahead].form)
 		}
-		ss.fetched += ss.bodies.fetch(ss.entities, ss.bySlot[batch[0]].form)
-		for _, slot := range batch {
-			ss.update(ss.bySlot[slot], border.Step{Tick: tick, Before: before})
-		}
+		ss.update(s, border.Step{Tick: tick, Before: before})
 	}
 }
 

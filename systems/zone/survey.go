@@ -64,7 +64,9 @@ func (s *survey) begin(tick, before netid.Tick) {
 	s.seen.Reset(int(slots))
 	s.subjects.grow(slots)
 	s.listed, s.restless = s.restless, s.listed[:0]
-	for _, stray := range s.scene.Strays() {
+	strays := s.scene.Strays()
+	for i, stray := range strays {
+		s.subjects.bySlot[strays[min(i+ahead, len(strays)-1)].Slot].prefetch()
 		s.subjects.strayed(stray, tick-before)
 		if s.listed = append(s.listed, stray.Slot); stray.Step == 0 || s.held.Has(stray.Slot) {
 			s.players.rouse(s.scene.Traits(stray.Slot).Owner)
@@ -83,7 +85,6 @@ func (s *survey) run() {
 			s.listed = append(s.listed, slot)
 		}
 	}
-	s.subjects.fetch(s.listed)
 	for _, slot := range s.listed {
 		if root := s.scene.Root(slot); s.seen.Add(root) {
 			s.lookAtGroup(root)

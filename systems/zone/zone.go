@@ -315,6 +315,7 @@ func (z *Zone) Depart() {
 	z.players.plan()
 	z.survey.run()
 	z.effects.pass()
+	z.subjects.recycle()
 	z.survey.handOver()
 	z.ghosts.ask(tick, z.sent)
 	z.players.answer()

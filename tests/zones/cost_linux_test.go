@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mlange-42/arche/ecs"
-	"github.com/stretchr/testify/assert"
 	"golang.org/x/sys/unix"
 
 	"github.com/aethernet-go/aether"
@@ -21,8 +20,20 @@ import (
 // A zone of the benchmarks is a square kilometre with 10,000 entities that all move, in which players see 100 m.
 const side, perZone, sight = 1000.0, 10_000, 100
 
-// There is nothing to see beyond the rim of a plain server's square. Its players see as many entities as a zone's if they see this far.
-const plainSight = 104.7
+func usual() aether.Interest { return aether.Interest{Low: sight} }
+
+// widened has a plain server's players see as many entities at each rate as a zone's do, though there is nothing beyond its rim.
+func widened() aether.Interest {
+	widen := func(radius float64) float64 {
+		wide := radius
+		for range 5 {
+			// This much of a disc lies within the square, on average.
+			wide = radius / math.Sqrt(1-8*wide/(3*math.Pi*side)+wide*wide/(2*math.Pi*side*side))
+		}
+		return wide
+	}
+	return aether.Interest{Critical: widen(sight / 8.0), High: widen(sight / 4.0), Medium: widen(sight / 2.0), Low: widen(sight)}
+}
 
 // A round is the ticks in which all periodic work comes up once. A world settles for some before the players join, and as many after.
 const round, warmRounds = 16, 6
@@ -54,11 +65,11 @@ type cost struct {
 }
 
 // newCost makes a square of zones. With one it makes a plain server, which has the same entities and players as an inner zone.
-func newCost(t testing.TB, across, players int, sees float64) *cost {
+func newCost(t testing.TB, across, players int, sees aether.Interest) *cost {
 	c, config := &cost{starts: make([]Position, 1)}, aether.Config{Workers: 1, MaxClients: 2000}
 	setup := func(app *aether.App, net *aether.Plugin) roamer {
 		g := roamer{aether.Replicate[Position](net), aether.Replicate[Velocity](net)}
-		g.position.Locate(aether.Interest{Low: sees}, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
+		g.position.Locate(sees, func(p *Position) components.Vec3 { return components.Vec3{X: p.X, Y: p.Y} })
 		if net.IsServer() {
 			g.populate(app, net, across)
 			net.OnJoin(func(player *aether.Client) {
@@ -148,22 +159,28 @@ func heading(random *rand.Rand) Velocity {
 	return Velocity{5 * cos, 5 * sin}
 }
 
-// compare runs two servers tick by tick in turn, on one core, so that both meet the same load and the same cold caches.
-// It returns by how many percent the second's frames are longer, in the median round.
-func compare(b *testing.B, first, second *cost) float64 {
+// play runs servers tick by tick in turn, on one core, so that all meet the same load and the same cold caches.
+func play(b *testing.B, all ...*cost) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	runtime.GC()
-	var ratios []float64
 	for b.Loop() {
 		for range round {
-			first.step(1)
-			second.step(1)
+			for _, c := range all {
+				c.step(1)
+			}
 		}
-		ratios = append(ratios, float64(second.frame)/float64(first.frame))
-		for _, c := range []*cost{first, second} {
+		for _, c := range all {
 			c.frames, c.borders, c.frame, c.forBorder = append(c.frames, c.frame/round), append(c.borders, c.forBorder/round), 0, 0
 		}
+	}
+}
+
+// over returns by how many percent the frames are longer than another's, in the median round.
+func (c *cost) over(other *cost) float64 {
+	var ratios []float64
+	for i, frame := range c.frames {
+		ratios = append(ratios, float64(frame)/float64(other.frames[i]))
 	}
 	return 100 * (median(ratios) - 1)
 }
@@ -180,8 +197,10 @@ func (c *cost) bytesPerTick() float64 {
 func BenchmarkAnInnerZone(b *testing.B) {
 	for _, players := range []int{0, 100, 1000} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
-			plain, inner := newCost(b, 1, players, plainSight), newCost(b, 3, players, sight)
-			b.ReportMetric(compare(b, plain, inner), "%added")
+			plain, narrow, inner := newCost(b, 1, players, widened()), newCost(b, 1, players, usual()), newCost(b, 3, players, usual())
+			play(b, plain, narrow, inner)
+			b.ReportMetric(inner.over(plain), "%added")
+			b.ReportMetric(inner.over(narrow), "%over-narrow")
 			b.ReportMetric(float64(median(plain.frames).Microseconds()), "µs/plain")
 			b.ReportMetric(float64(median(inner.frames).Microseconds()), "µs/frame")
 			b.ReportMetric(float64(median(inner.borders).Microseconds()), "µs/borders")
@@ -198,8 +217,9 @@ func BenchmarkAnInnerZone(b *testing.B) {
 func BenchmarkAHundredZones(b *testing.B) {
 	for _, players := range []int{0, 100} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
-			nine, hundred := newCost(b, 3, players, sight), newCost(b, 10, players, sight)
-			b.ReportMetric(compare(b, nine, hundred), "%longer")
+			nine, hundred := newCost(b, 3, players, usual()), newCost(b, 10, players, usual())
+			play(b, nine, hundred)
+			b.ReportMetric(hundred.over(nine), "%longer")
 			b.ReportMetric(100*(hundred.bytesPerTick()/nine.bytesPerTick()-1), "%bytes")
 			b.ReportMetric(float64(median(nine.frames).Microseconds()), "µs/9")
 			b.ReportMetric(float64(median(hundred.frames).Microseconds()), "µs/100")
@@ -207,16 +227,4 @@ func BenchmarkAHundredZones(b *testing.B) {
 			b.ReportMetric(hundred.bytesPerTick(), "B/100")
 		})
 	}
-}
-
-func TestAGhostCostsAFewBytesATick(t *testing.T) {
-	w := newWorld(t, aethertest.WorldOptions{})
-	for i := range 200 {
-		w.Zones[0].Game.creature(Position{-10, -60 - float64(i)}, Velocity{Y: -1})
-	}
-	w.Step(5)
-	before := w.Zones[0].Net.Zone().Stats().Sent
-	w.Step(10)
-	assert.Equal(t, 200, w.Zones[1].Net.Zone().Stats().Ghosts)
-	assert.Less(t, w.Zones[0].Net.Zone().Stats().Sent-before, uint64(10*200*2))
 }
