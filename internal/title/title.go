@@ -23,6 +23,8 @@ type Holder interface {
 	Title() Title
 	// Superseded reports whether another host has taken the code over.
 	Superseded() bool
+	// Hide keeps the holder's own code from the game, since an heir's leads to no match.
+	Hide(bool)
 	// Reach asks the hub a question that changes nothing.
 	Reach(context.Context) error
 	// Inherit takes over another host's code, for the epoch after the title's. The holder's own code stays good beside it.

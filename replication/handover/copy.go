@@ -85,7 +85,8 @@ func (c *Copy) Apply(change []byte) bool {
 	for _, records := range []Records{c.Entities, c.Sessions} {
 		for id := uint64(0); in.Bool() && c.Size() <= 2*MaxCopy; {
 			id += uint64(bitio.Unzigzag(in.Sized()))
-			var old, record []byte = records[id], nil
+			var record []byte
+			old := records[id]
 			if in.Bool() {
 				record = bytes.Clone(diff.ReadData(&in, &patched, old, room, 1))
 			} else {

@@ -172,6 +172,7 @@ func (g *Guest) takeOver(term handover.Term) error {
 	if rebuild != nil {
 		rebuild()
 	}
+	g.porch.hideCode(g.claim != nil)
 	g.porch.answer.Term, g.porch.answer.Titled = term, g.claim != nil
 	g.copy, g.claim, g.will.Heirs = nil, nil, nil
 	g.watch()

@@ -54,7 +54,14 @@ func openPorch(config *Config) (*porch, error) {
 	if len(p.listeners) == 0 {
 		return nil, failures
 	}
+	p.hideCode(true)
 	return p, nil
+}
+
+func (p *porch) hideCode(on bool) {
+	if hub := holderOf(p.listeners); hub != nil {
+		hub.Hide(on)
+	}
 }
 
 func (p *porch) addrs() string {

@@ -91,6 +91,7 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 		join()
 	}
 	second := tb.prepare(host, tb.sides[1:]...)
+	assert.Empty(t, codes[second.net.ClientID()-1].Status().Code, "an heir's own code leads to no match")
 	tb.quitAside(host)
 	t.Log("after a quit, play went on after", tb.goesOn(second, tb.living()...))
 	hasCode(second)

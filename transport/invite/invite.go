@@ -56,7 +56,8 @@ func Address(code string) string {
 
 // Status is how a host stands with its hub.
 type Status struct {
-	// Code is what to tell friends. It is empty until the hub has granted it, and once another host has taken it over.
+	// Code is what to tell friends. It is empty until the hub has granted it, once another host has taken it over,
+	// and on a guest until that has taken over itself.
 	Code string
 	// Err says why nobody can join now. Players who have joined are not affected. The host keeps trying, unless another has taken the code over.
 	Err error

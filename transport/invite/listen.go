@@ -71,6 +71,8 @@ func (l *listener) Title() title.Title { return title.Title(l.titles.title()) }
 
 func (l *listener) Superseded() bool { return errors.Is(l.titles.status().Err, title.ErrSuperseded) }
 
+func (l *listener) Hide(on bool) { l.titles.hidden.Store(on) }
+
 func (l *listener) Reach(ctx context.Context) error {
 	_, _, err := l.hub.call(ctx, protocol.Call{Code: protocol.CodeOf(l.Title().Secret), Peek: true})
 	return err

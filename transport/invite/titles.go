@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/transport/invite/internal/protocol"
@@ -28,6 +29,9 @@ func freshHolding() *holding {
 
 // titles are a listener's claims on codes. It is safe on any goroutine.
 type titles struct {
+	// hidden keeps own out of the status.
+	hidden atomic.Bool
+
 	mu sync.Mutex
 	// own is the listener's first code. inherited, if there is one, is the code that it shows.
 	own, inherited *holding
@@ -62,7 +66,7 @@ func (t *titles) status() Status {
 		return Status{Err: title.ErrSuperseded}
 	case t.closed:
 		return Status{Err: errNoListener}
-	case h.outcome == protocol.Granted:
+	case h.outcome == protocol.Granted && (h != t.own || !t.hidden.Load()):
 		return Status{Code: protocol.CodeOf(h.Secret), Err: t.err}
 	}
 	return Status{Err: t.err}
