@@ -48,12 +48,18 @@ func (m ZoneMap) Validate() error {
 func (m ZoneMap) build(number int) (_ *border.Map, err error) {
 	x, y := m.plane(m.Origin)
 	switch count := m.Count(); {
-	case !(m.Cell > 0) || math.IsInf(m.Cell+x+y, 0) || math.IsNaN(x+y) || m.Columns < 1 || m.Rows < 1 || m.Columns > border.MaxCells/m.Rows:
-		return nil, fmt.Errorf("aether: a ZoneMap needs a finite Origin and Cell, and from 1 to %d cells; set Cell, Columns and Rows", border.MaxCells)
+	case m.Columns < 1 || m.Rows < 1 || m.Columns > border.MaxCells/m.Rows:
+		return nil, fmt.Errorf("aether: the ZoneMap is %d by %d, and needs from 1 to %d cells; set Cell, Columns and Rows", m.Columns, m.Rows, border.MaxCells)
+	case !(m.Cell > 0) || math.IsInf(m.Cell+x+y, 0) || math.IsNaN(x+y):
+		return nil, fmt.Errorf("aether: the ZoneMap's Cell is %g, from %g,%g; give a finite Origin, and a Cell above zero", m.Cell, x, y)
 	case m.Zones < 0 || m.Spares < 0 || count > border.MaxZones || count-m.Spares > m.Columns*m.Rows:
 		return nil, fmt.Errorf("aether: the ZoneMap has %d zones; set Zones to no more than there are cells, and with Spares to no more than %d", count, border.MaxZones)
-	case !(m.Hysteresis >= 0 && m.Hysteresis < m.Cell && m.Approach >= 0 && m.Contact >= 0) || m.SplitAt < 0 || m.MergeAt < 0 || m.SplitAt > 0 && m.MergeAt > m.SplitAt:
-		return nil, errors.New("aether: a ZoneMap can have nothing negative; keep Hysteresis below Cell, and MergeAt up to SplitAt")
+	case !(m.Hysteresis >= 0 && m.Hysteresis < m.Cell && m.Approach >= 0 && m.Contact >= 0) || m.SplitAt < 0 || m.MergeAt < 0:
+		return nil, errors.New("aether: a ZoneMap can have nothing negative; use zero for a default, and keep Hysteresis below Cell")
+	case m.SplitAt > 0 && m.MergeAt > m.SplitAt:
+		return nil, fmt.Errorf("aether: zones would merge below %d entities and split again above %d; keep MergeAt up to SplitAt", m.MergeAt, m.SplitAt)
+	case m.SplitAt > 0 && m.MergeAt == 0 && m.Owner == nil && (m.Spares == 0 || count-m.Spares == m.Columns*m.Rows):
+		return nil, errors.New("aether: with SplitAt a zone gives some of its cells to a spare; set Spares, and Zones to fewer than there are cells")
 	case number < 0 || number >= count:
 		return nil, fmt.Errorf("aether: there is no zone %d; they count from 0 to %d", number, count-1)
 	}
@@ -224,7 +230,9 @@ func (z *Zone) must(method string) *Zone {
 
 func (z *Zone) start(s *server.Server) (err error) {
 	p := z.plugin
-	z.running, err = zone.New(&z.config, &p.zoned, s, p.world, &p.events)
+	if z.running, err = zone.New(&z.config, &p.zoned, s, p.world, &p.events); err == nil {
+		z.running.CheckSetup()
+	}
 	return err
 }
 

@@ -14,7 +14,11 @@ import (
 type host struct {
 	node    *protocol.Node
 	runners map[*runner]*pulse
+	// unfitUntil follows a zone that could not start. It is tried again each second, and the world has a hole meanwhile.
+	unfitUntil time.Duration
 }
+
+const unfitFor = 5 * time.Second
 
 // pulse is the count of a runner's turns that was last seen, and how many looks have found it so.
 type pulse struct {
@@ -58,7 +62,9 @@ func newHost(name string, config *Config, d *driver, e *engine.Engine, peer *pro
 			go func() {
 				ending := r.run(checkpoint)
 				r.report(func() {
-					room.End(ending)
+					if room.End(ending); ending == protocol.Failed && r.kind.Zones != nil && r.turns.Load() == 0 {
+						h.unfitUntil = d.now() + unfitFor
+					}
 					delete(h.runners, r)
 					if key := protocol.ZoneKey(r.info.ID); door.zones[key] == r {
 						delete(door.zones, key)

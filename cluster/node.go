@@ -219,7 +219,7 @@ func (n *Node) Status() Status {
 	status, _ := await(ctx, n.driver, func(*task.Task) Status {
 		status := Status{Healthy: true, Ready: n.engine.Connected()}
 		if n.door != nil {
-			status.Ready, status.Addr = status.Ready && n.host.node.Leased(), n.door.addr()
+			status.Ready, status.Addr = status.Ready && n.host.node.Leased() && n.driver.now() >= n.host.unfitUntil, n.door.addr()
 			status.Rooms, status.Players = n.host.count()
 		}
 		return status

@@ -25,8 +25,13 @@ func (k Kind) withZones(name string) (Kind, error) {
 	if k.Zones, k.Lasting, k.EmptyFor = &layout, true, -1; k.MaxPlayers == 0 {
 		k.MaxPlayers = 1000
 	}
-	if k.Characters || k.MaxRooms != 0 || len(hubapi.ZoneRoom(name, layout.Count())) > hubapi.MaxText {
-		return k, errors.New("a kind with Zones needs a short name, and can have no Characters or MaxRooms; its players are in the zones' checkpoints")
+	switch {
+	case k.Characters:
+		return k, errors.New("a kind with Zones has no Characters; save them in OnLeave with record.SaveEntity")
+	case k.MaxRooms != 0:
+		return k, errors.New("a kind with Zones has a room for each zone; leave MaxRooms out")
+	case len(hubapi.ZoneRoom(name, layout.Count())) > hubapi.MaxText:
+		return k, errors.New("its zones' names would be too long; shorten its name")
 	}
 	return k, layout.Validate()
 }

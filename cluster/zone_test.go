@@ -95,3 +95,11 @@ func TestAKindWithZonesIsChecked(t *testing.T) {
 		require.ErrorContains(t, err, text)
 	}
 }
+
+func TestANodeWhoseZonesCannotStartIsNotReady(t *testing.T) {
+	r := newRig(t, cluster.Config{})
+	node := r.start(cluster.Config{NATSURL: r.hub.Status().NATSURL, Kinds: map[string]cluster.Kind{
+		"realm": {Setup: verbs{}.setup, Zones: &aether.ZoneMap{Cell: 1, Columns: 1, Rows: 1}}}})
+	r.until("it says why", func() bool { return strings.Contains(r.log.String(), "call Locate") && !node.Status().Ready })
+	assert.True(t, node.Status().Healthy)
+}

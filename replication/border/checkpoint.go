@@ -84,7 +84,8 @@ func (z *Zone) Restore(data []byte) (*Letter, error) {
 	}
 	self, zones, columns, rows := in.Sized(), in.Sized(), in.Sized(), in.Sized()
 	if self != uint64(z.Self) || zones != uint64(len(z.peers)) || columns != uint64(z.Map.Columns) || rows != uint64(z.Map.Rows) {
-		return nil, fmt.Errorf("it is of zone %d of %d, on a grid of %d by %d; keep a world's map as it was", self, zones, columns, rows)
+		return nil, fmt.Errorf("it is of zone %d of %d on a grid of %d by %d, and the map now has %d on %d by %d; keep a world's map as it was, or start a new world under another name",
+			self, zones, columns, rows, len(z.peers), z.Map.Columns, z.Map.Rows)
 	}
 	z.restored, z.peers[z.Self].incarnation, z.storedTick = true, in.Sized()+1, netid.Tick(in.Sized())
 	c := &converter{from: readTypes(in), to: z.Types, conversions: map[int]*schema.Conversion{}}

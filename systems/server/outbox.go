@@ -36,8 +36,9 @@ func (s *Server) Broadcast(except *Player, m *registry.Message, value unsafe.Poi
 	if err != nil {
 		return err
 	}
+	s.bulletins.keep(held{Message: m, payload: payload, after: after, sentAt: s.world.App.Now()}, except)
 	for _, p := range s.roster.all {
-		if p != except && p.ending == nil {
+		if p != except && p.ending == nil && !p.had.has(s.bulletins.current) {
 			err = p.blame(err, p.send(m, payload, after))
 		}
 	}

@@ -108,6 +108,8 @@ type Server struct {
 	sender  *sender
 	effects effects
 	rewind  rewind
+	// bulletins are for a zone.
+	bulletins bulletins
 
 	feedback wire.Feedback
 	// forgotten have died in a zone since its last send.

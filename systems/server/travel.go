@@ -32,6 +32,8 @@ type Zone interface {
 	Recovering() bool
 	// Seeks reports whether a session that is not here may yet be found in another zone.
 	Seeks(netid.ClientID, wire.Secret) bool
+	// Evicts has another zone end a player's session, and reports whether to wait for that.
+	Evicts(netid.ClientID) bool
 	// Relay passes on a message for a player who has moved to another zone.
 	Relay(to *Player, message []byte) error
 }
@@ -57,6 +59,8 @@ type travel struct {
 	rules   map[netid.ID]border.Rule
 	Edits   int
 	wrapped []byte
+	// had are the bulletins that the player got in other zones.
+	had issues
 	// A standIn only names a player of another zone. Until overhearUntil a visitor may not know that it is one.
 	standIn       bool
 	overhearUntil time.Duration
@@ -64,9 +68,17 @@ type travel struct {
 
 // JoinZone makes a server that has issued no ID yet a zone. It returns the parts that the zone reads.
 func (s *Server) JoinZone(z Zone, prefix uint16, generation uint32) (*store.Store, *interest.Scene, *capture.Capture) {
-	s.zone, s.door.holds = z, s.holds
+	s.zone, s.door.holds = z, func(conn transport.Conn, hello *wire.Hello) bool {
+		return s.holds(conn, hello) || s.evicts(conn, hello)
+	}
 	s.store.Issue(prefix, generation)
 	return s.store, s.scene, s.capture
+}
+
+// evicts reports whether a join must wait for the end of the player's session in another zone.
+func (s *Server) evicts(conn transport.Conn, hello *wire.Hello) bool {
+	id := conn.Info().Client
+	return (hello.Intent == wire.Replace || hello.Intent == wire.Return) && s.zone.Admits(id) && s.zone.Evicts(id)
 }
 
 // Adopt gives an entity that replicates an ID which another server issued. It reports false if a living entity has that here.
@@ -235,6 +247,7 @@ func (s *Server) Depart(p *Player) []byte {
 		writeMessage(&w, m)
 		return p.unpin(m.payload.Refs)
 	})
+	s.bulletins.write(&w, p)
 	p.session.Channel.Abandon(p.View.Unpin)
 	p.session.Channel, p.writes, p.outbox = session.Channel{}, writes{epoch: p.writes.epoch}, outbox{}
 	p.limiter.Clear()
@@ -282,6 +295,7 @@ func (s *Server) Arrive(p *Player, session []byte, left netid.Tick, callbacks []
 		p.readMessage(&in)
 	}
 	p.tellHome()
+	s.bulletins.catchUp(&in, p)
 	p.emit("an arrival", callbacks)
 	if away := p.session.Conn == nil; away && !wasAway {
 		p.emit("a lost connection", s.events.Away)

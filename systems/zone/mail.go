@@ -6,6 +6,7 @@ import (
 
 	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/systems/server"
 	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -22,9 +23,14 @@ type Mail struct {
 
 // Deliver hands a copy of a value to the handlers, once no query is open.
 func (m *Mail) Deliver(w *world.World, to world.Entity, value unsafe.Pointer) {
+	own := m.clone(value)
+	w.App.Defer(func() { m.call(w, to, own) })
+}
+
+func (m *Mail) clone(value unsafe.Pointer) unsafe.Pointer {
 	own := m.Type.New()
 	m.Type.Clone(own, value)
-	w.App.Defer(func() { m.call(w, to, own) })
+	return own
 }
 
 func (m *Mail) call(w *world.World, to world.Entity, value unsafe.Pointer) {
@@ -44,6 +50,8 @@ type mail struct {
 	kinds []*Mail
 	// early is for entities that may yet be handed over again, after a restart.
 	early []*border.Letter
+	// serial is that of the last mail to every zone. It starts from the tick, and so rises across a restart.
+	serial uint64
 }
 
 // Send sends a value to an entity in whichever zone owns it, or with the zero entity to every zone.
@@ -60,13 +68,20 @@ func (z *Zone) Send(kind *Mail, to world.Entity, value unsafe.Pointer) (err erro
 	if m != nil {
 		return z.mail.forward(l, m)
 	}
+	z.mail.serial = max(z.mail.serial+1, uint64(z.world.App.Tick())<<10)
+	l.Bodies[0].Epoch = z.mail.serial
 	for zone := range z.config.Map.Zones {
 		if zone != z.config.Number && !z.border.Post(zone, l) {
 			err = transport.ErrQueueFull
 		}
 	}
-	kind.Deliver(z.world, to, value)
+	issue, own := server.Issue{Zone: z.config.Number, Serial: z.mail.serial}, kind.clone(value)
+	z.world.App.Defer(func() { z.mail.announce(issue, kind, own) })
 	return err
+}
+
+func (ms *mail) announce(issue server.Issue, kind *Mail, value unsafe.Pointer) {
+	ms.server.Announce(issue, func() { kind.call(ms.world, world.Entity{}, value) })
 }
 
 func (ms *mail) forward(l *border.Letter, to *member) error {
@@ -98,12 +113,12 @@ func (ms *mail) retry() {
 	if early := ms.early; len(early) > 0 && !ms.border.Recovering() {
 		ms.early = nil
 		for _, l := range early {
-			ms.receive(l)
+			ms.receive(l, unknown)
 		}
 	}
 }
 
-func (ms *mail) receive(l *border.Letter) {
+func (ms *mail) receive(l *border.Letter, from int) {
 	if len(l.Bodies) != 1 {
 		return
 	}
@@ -121,8 +136,11 @@ func (ms *mail) receive(l *border.Letter) {
 	for _, kind := range ms.kinds {
 		if body.Layout.Part(kind.index) != nil {
 			value := kind.Type.New()
-			ms.bodies.open(kind.index, value, body)
-			kind.call(ms.world, to, value)
+			if ms.bodies.open(kind.index, value, body); body.ID == 0 {
+				ms.announce(server.Issue{Zone: from, Serial: body.Epoch}, kind, value)
+			} else {
+				kind.call(ms.world, to, value)
+			}
 		}
 	}
 }

@@ -14,14 +14,14 @@ import (
 // An entity names its owner by ID, which a player's sessions share, and word of a join or a leave may be overtaken by what
 // the next session owns. So a hand-over says which session each owner is in, and the receiver first ends any before that.
 
-// sessionFor is the ticks for which a zone remembers a session that has nothing there.
-const sessionFor = 3600
+// In ticks: a zone remembers a session for sessionFor after its end, and a join waits evictFor for that end.
+const sessionFor, evictFor = 3600, 60
 
 // session is a player's latest, in any zone.
 type session struct {
 	born uint64
-	over bool
-	used netid.Tick
+	// endedAt and evictedAt may be zero.
+	endedAt, evictedAt netid.Tick
 }
 
 func (ps *players) join(p *server.Player) {
@@ -37,7 +37,7 @@ func (ps *players) leave(p *server.Player, _ transport.Reason) {
 	if t := ps.here[p.ID]; t != nil && t.Player == p {
 		delete(ps.here, p.ID)
 		if s := ps.sessions[p.ID]; s.born == t.born {
-			ps.sessions[p.ID] = session{s.born, true, ps.world.App.Tick()}
+			ps.sessions[p.ID] = session{born: s.born, endedAt: ps.world.App.Tick()}
 		}
 		ps.tellAll(border.Left, border.Player{ID: t.ID, Born: t.born})
 	}
@@ -57,26 +57,45 @@ func (ps *players) learn(o border.Owner) {
 	if o.Born <= old.born {
 		return
 	}
-	ps.sessions[o.ID] = session{born: o.Born, used: ps.world.App.Tick()}
+	ps.sessions[o.ID] = session{born: o.Born}
 	if t := ps.here[o.ID]; t != nil {
 		ps.server.Replace(t.Player)
 	}
-	if known && !old.over {
+	if known && old.endedAt == 0 {
 		ps.server.Release(o.ID)
 	}
 }
 
-// learnEnd takes word that a session has ended in another zone.
+// learnEnd takes word that a session has ended in another zone, or must end for a join there.
 func (ps *players) learnEnd(o border.Owner) {
-	if ps.learn(o); !ps.ended(o) && ps.here[o.ID] == nil {
-		ps.sessions[o.ID] = session{o.Born, true, ps.world.App.Tick()}
-		ps.server.Release(o.ID)
+	if ps.learn(o); ps.ended(o) {
+		return
 	}
+	if t := ps.here[o.ID]; t != nil {
+		ps.server.Replace(t.Player)
+	}
+	ps.sessions[o.ID] = session{born: o.Born, endedAt: ps.world.App.Tick()}
+	ps.server.Release(o.ID)
+}
+
+// Evicts has another zone end a player's session, and reports whether to wait for that. So its OnLeave runs before the next OnJoin.
+func (ps *players) Evicts(id netid.ClientID) bool {
+	s, known := ps.sessions[id]
+	if !known || s.endedAt != 0 || ps.here[id] != nil {
+		return false
+	}
+	tick := ps.world.App.Tick()
+	if s.evictedAt == 0 {
+		s.evictedAt = tick
+		ps.sessions[id] = s
+		ps.tellAll(border.Left, border.Player{ID: id, Born: s.born})
+	}
+	return tick < s.evictedAt+evictFor
 }
 
 func (ps *players) ended(o border.Owner) bool {
 	s := ps.sessions[o.ID]
-	return o.Born < s.born || s.over
+	return o.Born < s.born || s.endedAt != 0
 }
 
 // noteOwners has a letter name the sessions that own an entity, or have authority over it.
@@ -88,14 +107,12 @@ func (ps *players) noteOwners(l *border.Letter, e world.Entity) {
 }
 
 func (ps *players) noteOwner(l *border.Letter, id netid.ClientID) {
-	if s, known := ps.sessions[id]; known && !s.over && (len(l.Owners) == 0 || l.Owners[len(l.Owners)-1].ID != id) {
-		s.used, l.Owners = ps.world.App.Tick(), append(l.Owners, border.Owner{ID: id, Born: s.born})
-		ps.sessions[id] = s
+	if s, known := ps.sessions[id]; known && s.endedAt == 0 && (len(l.Owners) == 0 || l.Owners[len(l.Owners)-1].ID != id) {
+		l.Owners = append(l.Owners, border.Owner{ID: id, Born: s.born})
 	}
 }
 
-// sweep follows a checkpoint, which has named every session that has something here.
 func (ps *players) sweep() {
 	tick := ps.world.App.Tick()
-	maps.DeleteFunc(ps.sessions, func(id netid.ClientID, s session) bool { return tick > s.used+sessionFor && ps.here[id] == nil })
+	maps.DeleteFunc(ps.sessions, func(_ netid.ClientID, s session) bool { return s.endedAt != 0 && tick > s.endedAt+sessionFor })
 }

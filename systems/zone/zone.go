@@ -293,7 +293,7 @@ func (z *Zone) take(packet []byte) {
 		case border.Played:
 			z.effects.echo(l, news.From, &z.players)
 		case border.Mail:
-			z.mail.receive(l)
+			z.mail.receive(l, news.From)
 		default:
 			z.players.read(l, news.From)
 		}

@@ -147,3 +147,17 @@ func TestAPlayerWhoWasHandedToADeadZoneKeepsTheWorld(t *testing.T) {
 	assert.Equal(t, avatar, client.Net.ID(client.Game.avatar))
 	assert.Equal(t, []int{1, 0, 1}, []int{w.joins, w.leaves, w.zoneOf(avatar)})
 }
+
+func TestASessionLeavesBeforeTheNextJoinsInAnyZone(t *testing.T) {
+	for zone := range 4 {
+		w := newWorld(t, aethertest.WorldOptions{Config: quiet()})
+		w.Route = func(int, int) time.Duration { return 50 * time.Millisecond }
+		w.player(0, Position{-50, -50})
+		w.Run(time.Second)
+		leftBefore := -1
+		w.Zones[zone].Net.OnJoin(func(*aether.Client) { leftBefore = w.leaves })
+		second := w.Join(zone, func(c *aether.Config) { c.ClientID = 1 })
+		w.Until(second.Net.Synced)
+		assert.Equal(t, []int{1, 2, 1}, []int{leftBefore, w.joins, w.leaves}, zone)
+	}
+}
