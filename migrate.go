@@ -66,9 +66,12 @@ func Migrate(p *Plugin, m Migration) *Succession {
 	return s
 }
 
+// Succession returns the handle that Migrate returned, or nil.
+func (p *Plugin) Succession() *Succession { return p.succession }
+
 // Server returns the plugin of the server that this player has inherited, or nil. Its Addr is the match's, and its Shutdown ends that.
 func (s *Succession) Server() *Plugin {
-	if s.guest == nil || !s.guest.Hosts() {
+	if s == nil || s.guest == nil || !s.guest.Hosts() {
 		return nil
 	}
 	return s.inherited
@@ -143,6 +146,12 @@ func (s *Succession) startServer(first uint16, term handover.Term, tickRate int,
 	world, p := arche.NewWorld(), newPlugin(RoleServer, own, Config{})
 	app := NewApp(&world)
 	app.AddPlugin(p)
+	started := false
+	defer func() {
+		if !started { // Setup may panic too
+			app.Close()
+		}
+	}()
 	if s.settings.Setup(app, p); p.succession == nil {
 		Migrate(p, s.settings)
 	}
@@ -151,9 +160,8 @@ func (s *Succession) startServer(first uint16, term handover.Term, tickRate int,
 		err = errors.New("aether: Migration.Setup registers other types than this client has; have it register all of them")
 	}
 	if err != nil {
-		app.Close()
 		return nil, nil, err
 	}
-	p.succession.config.Dial, s.inherited = s.config.Dial, p
+	p.succession.config.Dial, s.inherited, started = s.config.Dial, p, true
 	return p.succession.host, p.succession.settings.OnInherit, nil
 }

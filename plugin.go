@@ -10,6 +10,7 @@ import (
 	"github.com/aethernet-go/aether/systems/client"
 	"github.com/aethernet-go/aether/systems/input"
 	"github.com/aethernet-go/aether/systems/message"
+	"github.com/aethernet-go/aether/systems/migration"
 	"github.com/aethernet-go/aether/systems/player"
 	"github.com/aethernet-go/aether/systems/predict"
 	"github.com/aethernet-go/aether/systems/registry"
@@ -177,6 +178,7 @@ func (p *Plugin) start() error {
 	p.client = client.New(&p.settings.client, p.world, p.player, &p.match, p.inputs, &p.hooks)
 	p.smoothing, p.deck = p.client.Screen.Smoothing, state.NewDeck(p.client, p.world, p.player, &p.match)
 	p.client.Codec.OnShow = p.feeds.ReadEffect
+	p.client.OnNote = func([]byte) bool { return migration.Unexpected(p.world) }
 	p.addSystems()
 	p.world.App.OnClose(p.client.Close)
 	if p.settings.manualConnect {
@@ -188,6 +190,8 @@ func (p *Plugin) start() error {
 func (p *Plugin) startServer() error {
 	p.server = server.New(&p.settings.server, &p.events, p.world, p.player, &p.match, p.inputs, p.smoothing)
 	p.server.OnCapture, p.server.OnEffect = p.feeds.ReadCapture, p.feeds.ReadEffect
+	p.server.OnNote = func(*server.Player, []byte) bool { return migration.Unexpected(p.world) }
+	p.server.PerPlayer = p.zoned.PerPlayer
 	if p.zone != nil {
 		if err := p.zone.start(p.server); err != nil {
 			return err

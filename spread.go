@@ -18,7 +18,7 @@ type PlayerValues[T any] struct {
 }
 
 // PerPlayer registers a value that a server keeps for each player, from join to leave. It moves with the player
-// to another zone, and is in a zone's checkpoints. Clients never have it, so a change of host does not keep it.
+// to another zone or to a new host, and is in a zone's checkpoints. No client is sent it but an heir.
 func PerPlayer[T any](p *Plugin, given ...Option) *PlayerValues[T] {
 	t, _ := compile[T](p, given, false)
 	if slices.ContainsFunc(p.zoned.PerPlayer, func(other *schema.Type) bool { return other.Name == t.Name }) {

@@ -23,11 +23,14 @@ func (m *Match[G]) Converge() {
 }
 
 // Diff returns the first field on which a client's world differs from what the
-// server would have it see, or nil. It passes over clients that have disconnected.
+// server would have it see, or nil. It passes over clients that have disconnected, closed or crashed.
 func (m *Match[G]) Diff() error {
 	for _, client := range m.Clients {
-		if client.Net.State() == aether.Disconnected {
+		if !client.playing() {
 			continue
+		}
+		if m.awaitsHost(client) {
+			return fmt.Errorf("aethertest: the server has gone, and client %d has not come to a new one", client.Net.ClientID())
 		}
 		if err := Diff(m.Server.Net, client.Net); err != nil && client.Suspended {
 			return fmt.Errorf("%w; that client is Suspended", err)

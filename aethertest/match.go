@@ -43,12 +43,20 @@ type Node[G any] struct {
 	Suspended bool
 
 	owed time.Duration
+	// gone says that it has crashed, or that its app is closed.
+	gone bool
+	// heir is the client that runs an inherited server, and serves the server that a client has last inherited.
+	heir, serves *Node[G]
 }
 
 // Match is a server and its clients. Any error of an app fails the test.
 type Match[G any] struct {
+	// Server becomes another node when an heir takes over. That one's Game is zero, since Migration.Setup returns none.
 	Server  *Node[G]
 	Clients []*Node[G]
+
+	// servers are all that there have been, in order.
+	servers []*Node[G]
 
 	t       testing.TB
 	options Options
@@ -68,6 +76,7 @@ func New[G any](t testing.TB, options Options, setup Setup[G]) *Match[G] {
 	config := m.config(m.network)
 	config.ClientID = HostID
 	m.Server = m.start(role, config)
+	m.servers = append(m.servers, m.Server)
 	for range options.Clients {
 		m.Join()
 	}
@@ -95,6 +104,7 @@ func (m *Match[G]) start(role aether.Role, config aether.Config) *Node[G] {
 	n := &Node[G]{World: &world, App: aether.NewApp(&world), Net: aether.New(role, config)}
 	n.App.AddPlugin(n.Net)
 	n.Game = m.setup(n.App, n.Net)
+	n.App.OnClose(func() { n.gone = true })
 	m.t.Cleanup(n.App.Close)
 	if err := n.App.Start(); err != nil {
 		m.t.Fatal(err)
@@ -110,6 +120,9 @@ func (m *Match[G]) Join(adjust ...func(*aether.Config)) *Node[G] {
 	network := sim.Wrap(m.network, link)
 	config := m.config(network)
 	config.ClientID = aether.ClientID(len(m.Clients) + 1)
+	if m.Server.heir != nil {
+		config.ServerAddr = m.Server.Net.Addr()
+	}
 	for _, change := range adjust {
 		change(&config)
 	}
@@ -132,14 +145,15 @@ func (m *Match[G]) SetLink(link sim.Link) {
 // Frame runs a frame of any length on the server and then on each client.
 func (m *Match[G]) Frame(dt time.Duration) {
 	m.t.Helper()
-	m.frame(m.Server, dt)
+	m.frame(m.servers[0], dt)
 	for _, client := range m.Clients {
 		m.frame(client, dt)
 	}
+	m.followHeir()
 }
 
 func (m *Match[G]) frame(n *Node[G], dt time.Duration) {
-	if n.owed += dt; n.Suspended {
+	if n.owed += dt; n.Suspended || n.gone || n.serves != nil && n.serves.Suspended {
 		return
 	}
 	if err := n.App.Update(n.owed); err != nil {
@@ -192,7 +206,7 @@ func (m *Match[G]) until(done func() bool, step func(int)) (steps int, ok bool) 
 	return steps, true
 }
 
-// Sync steps until every player has the full state of the server's level, or is disconnected.
+// Sync steps until every player has the full state of the server's level, or is disconnected or gone.
 func (m *Match[G]) Sync() {
 	m.t.Helper()
 	m.Step(1)
@@ -200,7 +214,7 @@ func (m *Match[G]) Sync() {
 		for _, n := range append(m.Clients[:len(m.Clients):len(m.Clients)], m.Server) {
 			// After ChangeLevel, only the server knows at first that a player's state is of the old level.
 			player := m.Player(n)
-			if n.Net.State() != aether.Disconnected && (!n.Net.Synced() || player != nil && !player.Ready()) {
+			if n.playing() && (m.awaitsHost(n) || !n.Net.Synced() || player != nil && !player.Ready()) {
 				return false
 			}
 		}

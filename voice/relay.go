@@ -78,6 +78,8 @@ func (r *relay) start(c *Chat) {
 		// A player whose queue is full this early has been kicked.
 		_ = c.acoustics.SendTo(client, voiceAcoustics{c.config.Range, c.config.Near})
 	})
+	// A new host hears of no join.
+	c.net.OnResume(func(client *aether.Client) { r.member(client) })
 	c.net.OnLeave(r.leave)
 	if zone := c.net.Zone(); zone != nil {
 		r.joinZone(zone)

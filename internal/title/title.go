@@ -23,8 +23,10 @@ type Holder interface {
 	Title() Title
 	// Superseded reports whether another host has taken the code over.
 	Superseded() bool
-	// Hide keeps the holder's own code from the game, since an heir's leads to no match.
-	Hide(bool)
+	// Hide makes the holder an heir's. Its own code leads to no match, so it is kept from the game, here and on those who dial it.
+	Hide()
+	// Show undoes Hide. The code is then the title's, even before the hub has granted that, or with a zero title the holder's own.
+	Show(Title)
 	// Reach asks the hub a question that changes nothing.
 	Reach(context.Context) error
 	// Inherit takes over another host's code, for the epoch after the title's. The holder's own code stays good beside it.

@@ -42,6 +42,9 @@ type standing struct {
 	received uint64
 	silence  time.Duration
 	farewell bool
+	// unanswered is how long the host has spoken without sending a will, and answered says that it has sent one.
+	unanswered time.Duration
+	answered   bool
 	heir
 }
 
@@ -70,6 +73,7 @@ func (g *Guest) hear(payload []byte) bool {
 }
 
 func (g *Guest) takeWill(n handover.Note) {
+	g.answered = true
 	g.offer(n.Appointed)
 	// The last host's heirs stand until a new host has one.
 	if len(n.Heirs) == 0 && n.Term != g.will.Term {
@@ -108,6 +112,7 @@ func (g *Guest) Update() {
 	}
 	now := g.world.App.Now()
 	g.listen()
+	g.noticeNoWill()
 	if g.porch != nil {
 		g.porch.poll(now)
 	}

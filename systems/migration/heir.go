@@ -3,6 +3,7 @@ package migration
 import (
 	"crypto/subtle"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/state"
+	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/transport"
 )
 
@@ -105,6 +107,11 @@ func (g *Guest) consider(now time.Duration) {
 	if hub := holderOf(g.porch.listeners); g.claim == nil && g.copy.Title != "" && hub != nil {
 		// Hosts may have come and gone since the copy was made.
 		epoch := g.copy.TitleEpoch + max(g.term, g.copy.Term).Epoch() - g.copy.Term.Epoch()
+		for _, w := range g.watches {
+			if w.abdicated {
+				epoch++
+			}
+		}
 		g.claim = &claim{hub: hub, title: title.Title{Secret: g.copy.Title, Epoch: epoch}}
 	}
 	if g.claim != nil && !sure {
@@ -112,8 +119,8 @@ func (g *Guest) consider(now time.Duration) {
 			return
 		}
 	}
-	if err := g.takeOver(max(g.term, g.copy.Term).Next(rank)); err != nil {
-		g.world.Log.ReportOnce("take over", fmt.Errorf("aether: this player could not take over as host: %w", err))
+	if err := contain(func() error { return g.takeOver(max(g.term, g.copy.Term).Next(rank)) }); err != nil {
+		g.world.Log.ReportOnce("take over", fmt.Errorf("aether: this player could not take over as host; check Migration.Setup and OnInherit: %w", err))
 		g.resign()
 	}
 }
@@ -150,11 +157,16 @@ func (g *Guest) voteOf(seat handover.Seat, now time.Duration) *handover.Note {
 
 func (g *Guest) takeOver(term handover.Term) error {
 	from := g.copy
+	g.porch.fledgling = true
+	g.porch.showCode(g.claim)
 	host, rebuild, err := g.start(from.Server, term, from.TickRate, g.porch.transports())
 	if err != nil {
 		return err
 	}
 	g.server, g.host, g.final, host.term, host.claim = host.world.App, host, g.farewell, term, g.claim
+	host.elders = slices.DeleteFunc(slices.Clone(g.will.Heirs), func(heir handover.Heir) bool { return heir.ID == g.player.ID })
+	host.world.Log.Explain = inherited
+	host.world.Log.OnError = append(host.world.Log.OnError, func(err error) { world.Emit(g.world.Log.OnError, err) })
 	// This client's clock has run on, ahead of the old host's, so no guest has heard of a later tick.
 	if err := state.Inherit(host.server, host.world, host.match, from, max(from.Tick, g.world.App.Tick())); err != nil {
 		return err
@@ -172,7 +184,6 @@ func (g *Guest) takeOver(term handover.Term) error {
 	if rebuild != nil {
 		rebuild()
 	}
-	g.porch.hideCode(g.claim != nil)
 	g.porch.answer.Term, g.porch.answer.Titled = term, g.claim != nil
 	g.copy, g.claim, g.will.Heirs = nil, nil, nil
 	g.watch()
@@ -207,16 +218,38 @@ func (g *Guest) serve() {
 	if g.server == nil {
 		return
 	}
-	g.porch.summon(g.hello)
 	server, delta := g.server, g.world.App.Delta()
+	if server.Stopped() && g.host.server.Closed() {
+		g.client.Disconnect() // the game has closed it between frames
+		return
+	}
+	g.porch.summon(g.hello)
+	g.porch.fledgling = g.porch.fledgling && len(g.host.will) == 0
 	if server.Now() == 0 {
 		delta = max(delta, server.Step()+time.Microsecond) // the first snapshot follows a tick, as all others do
 	}
-	if err := server.Update(delta); err != nil {
-		g.world.App.Stop(err)
+	if err := contain(func() error { return server.Update(delta) }); err != nil {
+		g.world.Log.Report(inherited(err))
+		g.world.App.Stop(inherited(err))
+		g.resign()
 	} else if server.Stopped() {
 		g.client.Disconnect()
 	}
+}
+
+// inherited says where an error comes from, since the player's game knows itself as a client.
+func inherited(err error) error {
+	return fmt.Errorf("aether: on the server that this player inherited by host migration; check that Migration.OnInherit rebuilds all that is not replicated: %w", err)
+}
+
+// contain turns a panic of the game's server into an error, so that the heir can make way for the next.
+func contain(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return f()
 }
 
 // resign stops listening, and hosting.

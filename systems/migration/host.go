@@ -38,6 +38,9 @@ type Host struct {
 	will  []handover.Heir
 	// watches are on all who have lately been heirs, since one may have taken over while this host was cut off.
 	watches watches
+	// elders are the last host's other heirs, who stand until this one has its own.
+	elders    []handover.Heir
+	strangers strangers
 
 	// estate is nil until there is an heir. serial counts the copies.
 	estate   *state.Estate
@@ -59,7 +62,7 @@ type guest struct {
 
 // NewHost starts to look for heirs among a server's players.
 func NewHost(config *Config, s *server.Server, w *world.World, match *player.Match) *Host {
-	h := &Host{config: config, server: s, world: w, match: match, hub: holderOf(s.Listeners()), guests: map[*server.Player]*guest{}}
+	h := &Host{config: config, server: s, world: w, match: match, hub: holderOf(s.Listeners()), guests: map[*server.Player]*guest{}, strangers: strangers{}}
 	s.OnNote = h.hear
 	return h
 }
@@ -97,6 +100,7 @@ func (h *Host) Update() {
 	}
 	h.appoint(now)
 	h.publish()
+	h.noticeStrangers()
 	if now-h.copiedAt >= beat {
 		h.copiedAt = now
 		h.supply(false)
@@ -179,6 +183,7 @@ func (h *Host) publish() {
 	}
 	changed := !slices.Equal(will, h.will)
 	if h.will = will; changed {
+		h.elders = nil
 		h.watch()
 	}
 	for _, p := range h.server.Players() {
@@ -272,6 +277,11 @@ func (h *Host) Close() {
 	}
 	h.appoint(h.world.App.Now())
 	if h.publish(); len(h.will) == 0 {
+		// An elder's copy ages, so after a while the match had better end.
+		stays := func(elder handover.Heir) bool { p := h.server.Player(elder.ID); return p != nil && p.Stays() }
+		if h.world.App.Now() < maxStall && slices.ContainsFunc(h.elders, stays) {
+			h.server.Desert(abdicated)
+		}
 		return
 	}
 	h.watches.set(nil)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/handover"
 	"github.com/aethernet-go/aether/replication/wire"
@@ -24,6 +25,8 @@ type porch struct {
 	callers   []*caller
 	answer    handover.Note
 	now       time.Duration
+	// fledgling lasts from the start of a takeover until the new host has an heir.
+	fledgling bool
 }
 
 // caller is a connection that has no session yet, and then the same one as the server has it.
@@ -54,13 +57,20 @@ func openPorch(config *Config) (*porch, error) {
 	if len(p.listeners) == 0 {
 		return nil, failures
 	}
-	p.hideCode(true)
+	if hub := holderOf(p.listeners); hub != nil {
+		hub.Hide()
+	}
 	return p, nil
 }
 
-func (p *porch) hideCode(on bool) {
+// showCode has the listener go by the match's invite code, or with no claim by its own.
+func (p *porch) showCode(c *claim) {
+	var from title.Title
+	if c != nil {
+		from = c.title
+	}
 	if hub := holderOf(p.listeners); hub != nil {
-		hub.Hide(on)
+		hub.Show(from)
 	}
 }
 
@@ -158,8 +168,12 @@ func (p *porch) enter() (transport.Conn, error) {
 }
 
 func (p *porch) close() (err error) {
+	text := "the heir has left"
+	if p.fledgling {
+		text = abdicated
+	}
 	for _, c := range p.callers {
-		c.Close(transport.Reason{Cause: transport.CauseLost, Text: "the heir has left"})
+		c.Close(transport.Reason{Cause: transport.CauseLost, Text: text})
 	}
 	for _, listener := range p.listeners {
 		err = errors.Join(err, listener.Close())

@@ -71,6 +71,7 @@ func (s *Server) Bequeath(leaver netid.ClientID) (match handover.Match, sessions
 		var w bitio.Writer
 		seat := handover.Seat{ID: p.ID, Secret: p.secret, Stays: p.Stays() && p.ID != leaver}
 		p.writeIdentity(&w)
+		p.writeValues(&w)
 		p.writeView(&w)
 		if seat.Stays {
 			p.writeTraffic(&w)
@@ -105,6 +106,7 @@ func (s *Server) Inherit(from *handover.Copy, final bool) error {
 		p.load(s.match.Level, s.levels)
 		p.tellPause(s.match)
 		p.readIdentity(&in)
+		p.readValues(&in)
 		p.readView(&in)
 		if seat.Stays {
 			p.readTraffic(&in, from)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/aethernet-go/aether/ecs"
+	"github.com/aethernet-go/aether/internal/schema"
 	"github.com/aethernet-go/aether/internal/workers"
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
@@ -68,6 +69,9 @@ type env struct {
 	recall *interest.View
 	// OnNote, if set, takes each payload of wire.KindHandover, and reports whether it was sound.
 	OnNote func(*Player, []byte) bool
+	// PerPlayer are the types of the values that go to an heir with each player.
+	PerPlayer  []*schema.Type
+	valueNames []string
 }
 
 // resolve gives a client's references no more than that client can see.

@@ -11,6 +11,8 @@ import (
 type Log struct {
 	*slog.Logger
 	OnError []func(error)
+	// Explain, if set, adds to each error that is reported.
+	Explain func(error) error
 	// Faults lists the fields that have been clamped or held.
 	Faults []*Fault
 
@@ -61,6 +63,9 @@ func (l *Log) Fault(field *schema.Field) {
 
 // Report logs an error, and gives it to the game.
 func (l *Log) Report(err error) {
+	if l.Explain != nil {
+		err = l.Explain(err)
+	}
 	l.Error("aether: error", "error", err)
 	Emit(l.OnError, err)
 }

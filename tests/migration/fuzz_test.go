@@ -72,6 +72,12 @@ func newFullTable(t testing.TB, toHeir func([]byte) []byte) (tb *table, other *t
 		aether.Replicate[components.Transform](s.net)
 		aether.Replicate[Pack](s.net)
 		aether.Replicate[Child](s.net)
+		packs := aether.PerPlayer[Pack](s.net)
+		s.net.OnJoin(func(c *aether.Client) {
+			require.NoError(t, packs.Set(c, Pack{[]Point{{s.pawnOf(c.ID())}}, map[string]int{"bolt": 2}}))
+		})
+		// An heir turns a panic into an error.
+		s.net.OnError(func(err error) { require.NotContains(t, err.Error(), "panic") })
 	}
 	add := func(role aether.Role, over transport.Transport) *side {
 		return tb.add(role, aether.Config{Transports: []transport.Transport{over}, BindAddr: "match", ServerAddr: "match", Workers: 1})

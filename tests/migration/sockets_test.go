@@ -86,12 +86,17 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 	}
 
 	hasCode := func(s *side) {
-		tb.until("the hub has granted the code", func() bool { return codes[s.net.ClientID()-1].Status() == invite.Status{Code: code} })
 		assert.Equal(t, invite.Address(code), s.heirs.Server().Addr())
 		join()
+		for _, s := range tb.living() {
+			assert.Equal(t, invite.Status{Code: code}, codes[s.net.ClientID()-1].Status())
+		}
 	}
 	second := tb.prepare(host, tb.sides[1:]...)
-	assert.Empty(t, codes[second.net.ClientID()-1].Status().Code, "an heir's own code leads to no match")
+	for _, tr := range codes {
+		assert.Equal(t, invite.Status{Code: code}, tr.Status(), "an heir's own code leads to no match")
+	}
+	tb.onInherit = func(s *side) { assert.Equal(t, invite.Address(code), s.net.Addr()) }
 	tb.quitAside(host)
 	t.Log("after a quit, play went on after", tb.goesOn(second, tb.living()...))
 	hasCode(second)
@@ -106,4 +111,29 @@ func TestTheInviteCodeLeadsToEachNewHostAndTheOldOneStops(t *testing.T) {
 	for _, s := range tb.living() {
 		assert.Equal(t, s == third, s.heirs.Server() != nil)
 	}
+}
+
+func TestTheNextHeirGetsTheCodeWhenTheFirstFailsAfterTheHubsGrant(t *testing.T) {
+	slow.Test(t)
+	tb := realTable(t)
+	h, err := hub.Start(hub.Config{Addr: "127.0.0.1:0"})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, h.Close()) })
+	add := func(role aether.Role, addr string) *side {
+		return tb.add(role, aether.Config{BindAddr: "127.0.0.1:0", ServerAddr: addr, Transports: []transport.Transport{invite.New(invite.Config{Hub: h.URL()})}})
+	}
+	host := add(aether.RoleHost, "")
+	for range 2 {
+		tb.until("it has joined", add(aether.RoleClient, host.net.Addr()).net.Synced)
+	}
+	first := tb.prepare(host, tb.sides[1:]...)
+	second := tb.sides[4-first.net.ClientID()]
+	tb.onInherit = func(s *side) {
+		if s == first.inherits {
+			panic("forgot the deck")
+		}
+	}
+	host.dead = true
+	tb.goesOn(second, second)
+	assert.Equal(t, host.net.Addr(), second.heirs.Server().Addr())
 }

@@ -56,6 +56,8 @@ type table struct {
 	settings aether.Migration
 	sides    []*side
 	ticker   *time.Ticker
+	// ended, if set, takes the error of a side's frame, after which that side quits.
+	ended func(*side, error)
 	// extend registers more on each side. Either may be nil.
 	extend, onInherit func(*side)
 }
@@ -143,8 +145,14 @@ func (tb *table) step() {
 		<-tb.ticker.C
 	}
 	for _, s := range tb.sides {
-		if !s.dead {
-			require.NoError(tb.t, s.app.Update(frame))
+		if s.dead {
+			continue
+		}
+		if err := s.app.Update(frame); err != nil && tb.ended != nil {
+			tb.ended(s, err)
+			s.quit()
+		} else {
+			require.NoError(tb.t, err)
 		}
 	}
 }

@@ -21,7 +21,8 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := parseAddress(cfg.Addr)
+	addr, toHeir := strings.CutSuffix(cfg.Addr, heirPath)
+	code, err := parseAddress(addr)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,14 @@ func (t *Transport) Dial(cfg transport.DialConfig) (transport.Conn, error) {
 		}
 		return conn, err
 	})
-	p.connected = func() { t.visits.add(code, time.Since(began)) }
+	show := func() {}
+	if !toHeir {
+		show = t.join(code)
+	}
+	p.connected = func() {
+		t.visits.add(code, time.Since(began))
+		show()
+	}
 	return p, nil
 }
 

@@ -15,7 +15,10 @@ import (
 
 const scheme = title.Scheme
 
-var errNoListener = errors.New("aether: this invite transport is not listening; start a host with it first")
+// heirPath ends the address of an heir, whose code is not the match's.
+const heirPath = "/heir"
+
+var errNoListener = errors.New("aether: this invite transport is not listening, and has dialled no code; host or join with it first")
 
 // Config holds the settings of a Transport.
 type Config struct {
@@ -34,6 +37,7 @@ type Config struct {
 type Transport struct {
 	cfg      Config
 	listener atomic.Pointer[listener] // the newest
+	joined   atomic.Pointer[joined]
 	visits   visits
 }
 
@@ -54,19 +58,40 @@ func Address(code string) string {
 	return scheme + "://" + url.QueryEscape(code)
 }
 
-// Status is how a host stands with its hub.
+// Status is a match's code, and how its host stands with the hub.
 type Status struct {
-	// Code is what to tell friends. It is empty until the hub has granted it, once another host has taken it over,
-	// and on a guest until that has taken over itself.
+	// Code is what to tell friends. A host's is empty until the hub has granted it, and once another host has taken it over.
+	// A guest's is the one that it joined with, until it dials another or hosts.
 	Code string
 	// Err says why nobody can join now. Players who have joined are not affected. The host keeps trying, unless another has taken the code over.
+	// A guest cannot know, and has none.
 	Err error
 }
 
-// Status returns that of the transport's newest listener.
+// Status returns that of the match which the transport hosts, or else has last joined or hosted.
 func (t *Transport) Status() Status {
-	if l := t.listener.Load(); l != nil {
-		return l.titles.status()
+	l, status, role := t.listener.Load(), Status{Err: errNoListener}, guesting
+	if l != nil {
+		status, role = l.titles.status()
 	}
-	return Status{Err: errNoListener}
+	if j := t.joined.Load(); j != nil && (role == guesting || role == retired && j.after == l) {
+		return Status{Code: j.code}
+	}
+	return status
+}
+
+// joined is a guest's code, which is empty until it has led to a host. after was the newest listener at the time.
+type joined struct {
+	code  string
+	after *listener
+}
+
+// join notes a dial of a match's code, and returns what to call once that has connected.
+func (t *Transport) join(code string) (connected func()) {
+	attempt := &joined{after: t.listener.Load()}
+	if last := t.joined.Load(); last != nil && last.code == code {
+		attempt.code = code
+	}
+	t.joined.Store(attempt)
+	return func() { t.joined.CompareAndSwap(attempt, &joined{code, attempt.after}) }
 }

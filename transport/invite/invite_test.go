@@ -87,7 +87,8 @@ func TestWrongCodesAreRefusedAndThenRationed(t *testing.T) {
 func TestBadSettingsSayWhatToDo(t *testing.T) {
 	t.Setenv("AETHER_HUB_URL", "")
 	for advice, cfg := range map[string]invite.Config{
-		"need a hub": {}, "give a URL": {Hub: "localhost:4400"}, "use HTTPS": {Hub: "http://hub.invalid"},
+		"need a hub": {}, "starts with https://": {Hub: "localhost:4400"}, "use HTTPS": {Hub: "http://hub.invalid"},
+		"on loopback with http://": {Hub: "ws://127.0.0.1:4400"}, "no query": {Hub: "http://127.0.0.1:4400?a"}, "host and port": {Hub: "http://127.0.0.1:440000"},
 	} {
 		_, err := invite.New(cfg).Listen(transport.ListenConfig{Addr: "127.0.0.1:0"})
 		require.ErrorContains(t, err, advice)

@@ -31,8 +31,17 @@ func (t *Transport) hub(certPath string) (remoteHub, error) {
 		return remoteHub{}, errors.New("aether: invite codes need a hub; run `aether hub`, and put its URL in invite.Config.Hub or AETHER_HUB_URL")
 	}
 	addr, err := address.Parse(text, "https", "http")
-	if err != nil || !strings.Contains(text, "://") || strings.ContainsAny(text, "?#,") {
-		return remoteHub{}, fmt.Errorf("aether: the hub is %q; give a URL with no query, such as https://hub.example.com:4400", text)
+	advice := ""
+	switch given, _, found := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "://"); {
+	case !found || given != "https" && given != "http":
+		advice = "give a URL that starts with https://, or on loopback with http://"
+	case strings.ContainsAny(text, "?#,"):
+		advice = "give one URL, with no query or fragment"
+	case err != nil:
+		advice = "give a URL with a sound host and port"
+	}
+	if advice != "" {
+		return remoteHub{}, fmt.Errorf("aether: the hub is %q; %s, such as https://hub.example.com:4400", text, advice)
 	}
 	if addr.Scheme == "http" && !addr.Loopback() && !t.cfg.InsecureSkipVerify {
 		return remoteHub{}, fmt.Errorf("aether: the hub %q is neither HTTPS nor on loopback; use HTTPS, or set InsecureSkipVerify", text)

@@ -63,15 +63,20 @@ func (t *Transport) Listen(cfg transport.ListenConfig) (transport.Listener, erro
 	return l, nil
 }
 
-func (l *listener) Addr() string { return Address(protocol.CodeOf(l.titles.title().Secret)) }
+func (l *listener) Addr() string { return l.titles.addr() }
 
 var _ title.Holder = (*listener)(nil)
 
 func (l *listener) Title() title.Title { return title.Title(l.titles.title()) }
 
-func (l *listener) Superseded() bool { return errors.Is(l.titles.status().Err, title.ErrSuperseded) }
+func (l *listener) Superseded() bool {
+	status, _ := l.titles.status()
+	return errors.Is(status.Err, title.ErrSuperseded)
+}
 
-func (l *listener) Hide(on bool) { l.titles.hidden.Store(on) }
+func (l *listener) Hide() { l.titles.hide() }
+
+func (l *listener) Show(from title.Title) { l.titles.show(from.Secret) }
 
 func (l *listener) Reach(ctx context.Context) error {
 	_, _, err := l.hub.call(ctx, protocol.Call{Code: protocol.CodeOf(l.Title().Secret), Peek: true})
@@ -123,7 +128,11 @@ func (l *listener) keepLine(ctx context.Context) {
 			pause = firstRedial
 		}
 		if l.titles.cutOff(fmt.Errorf("aether: nobody can join by code: %w", err)) {
-			l.cfg.Logger.Warn("aether: nobody can join by code until the hub takes this host", "hub", l.hub.addr.URL(), "error", err)
+			text := "aether: nobody can join by code until the hub takes this host"
+			if _, role := l.titles.status(); role == guesting {
+				text = "aether: new guests cannot reach this heir until the hub takes it"
+			}
+			l.cfg.Logger.Warn(text, "hub", l.hub.addr.URL(), "error", err)
 		}
 		select {
 		case <-time.After(pause):

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/aethernet-go/aether/internal/title"
 	"github.com/aethernet-go/aether/transport/invite/internal/protocol"
@@ -29,10 +28,10 @@ func freshHolding() *holding {
 
 // titles are a listener's claims on codes. It is safe on any goroutine.
 type titles struct {
-	// hidden keeps own out of the status.
-	hidden atomic.Bool
-
 	mu sync.Mutex
+	// heir says that the listener began as a guest's, and hidden that it still is. promised is the code that it is then to inherit.
+	heir, hidden bool
+	promised     string
 	// own is the listener's first code. inherited, if there is one, is the code that it shows.
 	own, inherited *holding
 	// wanted is the claim of an Inherit that waits on settled.
@@ -58,18 +57,59 @@ func (t *titles) title() protocol.Claim {
 	return t.shown().Claim
 }
 
-func (t *titles) status() Status {
+func (t *titles) hide() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.heir, t.hidden = true, true
+}
+
+func (t *titles) show(secret string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.hidden = false; secret != "" {
+		t.promised = protocol.CodeOf(secret)
+	}
+}
+
+func (t *titles) code() string {
+	if t.inherited == nil && t.promised != "" {
+		return t.promised
+	}
+	return protocol.CodeOf(t.shown().Secret)
+}
+
+func (t *titles) addr() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.hidden {
+		return Address(protocol.CodeOf(t.own.Secret)) + heirPath
+	}
+	return Address(t.code())
+}
+
+// role is what a listener is to its player.
+type role uint8
+
+const (
+	hosting role = iota
+	guesting
+	retired
+)
+
+func (t *titles) status() (Status, role) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch h := t.shown(); {
 	case h.outcome == protocol.Superseded:
-		return Status{Err: title.ErrSuperseded}
+		return Status{Err: title.ErrSuperseded}, retired
+	case t.hidden || t.closed && t.heir:
+		return Status{Err: errNoListener}, guesting
 	case t.closed:
-		return Status{Err: errNoListener}
-	case h.outcome == protocol.Granted && (h != t.own || !t.hidden.Load()):
-		return Status{Code: protocol.CodeOf(h.Secret), Err: t.err}
+		return Status{Err: errNoListener}, retired
+	case h.outcome == protocol.Granted || t.inherited == nil && t.promised != "":
+		return Status{Code: t.code(), Err: t.err}, hosting
 	}
-	return Status{Err: t.err}
+	return Status{Err: t.err}, hosting
 }
 
 // connect makes each claim that still stands on a new line.

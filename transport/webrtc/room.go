@@ -37,17 +37,21 @@ func (t *Transport) serveRoom(l *listener) error {
 	l.invite, l.stopSignalling = l.inviteAt(room), cancel
 
 	go func() {
-		for pause := firstRedial; ; pause = min(2*pause, lastRedial) {
-			start := time.Now()
-			err := l.hostRoom(ctx, broker.URL(), options, key)
+		for pause, warned := firstRedial, false; ; pause = min(2*pause, lastRedial) {
+			var openedAt time.Time
+			err := l.hostRoom(ctx, broker.URL(), options, key, &openedAt)
 			if ctx.Err() != nil {
 				return
 			}
-			if time.Since(start) > lastRedial {
-				pause = firstRedial
+			if !openedAt.IsZero() && time.Since(openedAt) > lastRedial {
+				pause, warned = firstRedial, false
 			}
-			l.Config().Logger.Warn("nobody can join until the broker is reached; check BrokerURL, and the broker's Origins and limits",
-				"broker", t.cfg.BrokerURL, "error", err)
+			// Once for each outage, and in words that fit a hub too.
+			if !warned {
+				warned = true
+				l.Config().Logger.Warn("aether: nobody can join by WebRTC until signalling is back; check that its server runs, and that server's Origins and limits",
+					"url", t.cfg.BrokerURL, "error", err)
+			}
 			select {
 			case <-time.After(pause):
 			case <-ctx.Done():
@@ -58,7 +62,7 @@ func (t *Transport) serveRoom(l *listener) error {
 	return nil
 }
 
-func (l *listener) hostRoom(ctx context.Context, url string, options *websocket.DialOptions, key string) error {
+func (l *listener) hostRoom(ctx context.Context, url string, options *websocket.DialOptions, key string, openedAt *time.Time) error {
 	dialing, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
 	socket, _, err := websocket.Dial(dialing, "ws"+url[len("http"):], options)
@@ -66,6 +70,7 @@ func (l *listener) hostRoom(ctx context.Context, url string, options *websocket.
 		return err
 	}
 	defer func() { _ = socket.Close(websocket.StatusNormalClosure, "") }()
+	*openedAt = time.Now()
 	socket.SetReadLimit(maxNote)
 	if err := writeNote(ctx, socket, note{Key: key}); err != nil {
 		return err

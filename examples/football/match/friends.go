@@ -18,12 +18,15 @@ func (m *Match) Announce(name string) (err error) {
 	return err
 }
 
-// Code returns a host's invite code, or why it has none. Both are empty without a hub, and until that has answered.
+// Code returns the match's invite code, or why a host has none. Both are empty without a hub, and until that has answered.
 func (m *Match) Code() (string, error) {
-	if m.codes == nil || !m.Net.IsServer() && m.succession.Server() == nil {
+	if m.codes == nil {
 		return "", nil
 	}
 	status := m.codes.Status()
+	if !m.Net.IsServer() && m.succession.Server() == nil {
+		return status.Code, nil // a guest may have joined by address
+	}
 	return status.Code, status.Err
 }
 

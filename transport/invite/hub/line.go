@@ -102,7 +102,7 @@ func (h *Hub) answer(call protocol.Call, remote string) (protocol.Pairing, error
 	case call.Peek:
 		return protocol.Pairing{}, nil
 	case found.host == nil:
-		return protocol.Pairing{}, conduit.Lost("the host of that code has lost touch with the hub; check that it is still running")
+		return protocol.Pairing{}, conduit.Lost("the host of that code has quit, or cannot reach the hub; ask whether the match is still on")
 	}
 	return h.pair(call, found.host, remote)
 }
