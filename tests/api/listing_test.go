@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -53,10 +54,20 @@ func load(t *testing.T, dir, target string) (public []*types.Package) {
 	loaded, err := packages.Load(config, paths...)
 	require.NoError(t, err)
 	for _, p := range loaded {
-		require.Empty(t, p.Errors, "%s on %s", p.PkgPath, target)
+		if len(p.Errors) > 0 {
+			t.Fatalf("%s on %s: %v\n%s", p.PkgPath, target, p.Errors, buildErrors(config, p.PkgPath))
+		}
 		public = append(public, p.Types)
 	}
 	return public
+}
+
+// buildErrors has the compiler name the cause. When any package that one with cgo imports does not compile, the loader says only "could not import C".
+func buildErrors(config *packages.Config, path string) string {
+	build := exec.Command("go", "build", path)
+	build.Dir, build.Env = config.Dir, config.Env
+	output, _ := build.CombinedOutput() // the output says how it failed
+	return string(output)
 }
 
 // A feature is one thing that a program can rely on.
