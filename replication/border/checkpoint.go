@@ -105,7 +105,9 @@ func (z *Zone) Restore(data []byte) (*Letter, error) {
 	if world.read(in, c.from); !in.Done() {
 		return nil, errDamaged
 	}
-	z.resumed = world.For == z.Incarnation(z.Self)
+	if world.For == z.Incarnation(z.Self) {
+		z.resumes = world.Hops + 1
+	}
 	if c.to != nil {
 		world.convert(c)
 	}

@@ -31,6 +31,10 @@ const (
 	Sought
 	// Played has the effects of one send.
 	Played
+	// Revoked ends a player's visit, unless an invitation has followed.
+	Revoked
+	// Fetch asks for the entity that a player's Anchor names.
+	Fetch
 )
 
 // Letter is what goes from one zone to another once, in order.
@@ -123,7 +127,7 @@ func (l *Letter) write(w *bitio.Writer) {
 }
 
 func (l *Letter) read(in *bitio.Reader, types *Types) {
-	*l = Letter{Purpose: Purpose(in.Count(int(Played), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
+	*l = Letter{Purpose: Purpose(in.Count(int(Fetch), 0)), Hops: in.Count(math.MaxUint8, 0), Tick: netid.Tick(in.Sized()), For: in.Sized()}
 	for range in.Count(MaxZones, 1) {
 		l.Heard = append(l.Heard, netid.Tick(in.Sized()))
 	}

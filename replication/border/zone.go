@@ -42,15 +42,16 @@ type Zone struct {
 	// Sent counts the bytes of its packets.
 	Sent uint64
 
-	hash  uint32
-	phase phase
-	// resumed says that the checkpoint was the last act of the incarnation before.
-	restored, resumed bool
-	tick, before      netid.Tick
-	runningSince      netid.Tick
-	peers             []peer
-	neighbours        []bool
-	mapVersion        int
+	hash     uint32
+	phase    phase
+	restored bool
+	// resumes counts the incarnations before this one whose last act was a checkpoint, back to one that crashed.
+	resumes      int
+	tick, before netid.Tick
+	runningSince netid.Tick
+	peers        []peer
+	neighbours   []bool
+	mapVersion   int
 	// turn is the zone that gets a packet next whatever else.
 	turn int
 	// busy has the zones that may be owed a packet. flushedMap is the version of the map at the last send.
@@ -117,7 +118,12 @@ func (z *Zone) Incarnation(zone int) uint64 { return z.peers[zone].incarnation }
 
 // Untouched reports whether no earlier incarnation can have gone on with the sessions in a letter.
 func (z *Zone) Untouched(l *Letter) bool {
-	return l.For == z.Incarnation(z.Self) || z.resumed && l.For+1 == z.Incarnation(z.Self)
+	return l.For <= z.Incarnation(z.Self) && l.For+uint64(z.resumes) >= z.Incarnation(z.Self)
+}
+
+// Last marks a world as that of the checkpoint which is this incarnation's last act.
+func (z *Zone) Last(world *Letter) {
+	world.Tick, world.For, world.Hops = z.tick, z.Incarnation(z.Self)+1, min(z.resumes, math.MaxUint8)
 }
 
 // Running reports whether the zone may tick.

@@ -7,4 +7,10 @@ func (s *Set) NoticeAll(want func(*Replica) bool) {
 			s.notice(slot.replica)
 		}
 	}
+	// One that has gone may have lost its handle to another.
+	for _, r := range s.graves {
+		if s.replicas[r.ID] == r && want(r) {
+			s.notice(r)
+		}
+	}
 }

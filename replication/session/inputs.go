@@ -27,9 +27,10 @@ type InputBuffer struct {
 
 // Follow takes a packet's epoch, and reports whether its frames count. The next epoch drops the inputs that wait.
 func (b *InputBuffer) Follow(epoch uint8) bool {
-	if ahead := (epoch - b.epoch) % wire.Epochs; b.open || ahead > 0 && ahead < wire.Epochs/2 {
+	if ahead := (epoch - b.epoch) % wire.Epochs; ahead > 0 && (b.open || ahead < wire.Epochs/2) {
 		*b = InputBuffer{taken: b.taken, forgotten: b.taken, epoch: epoch}
 	}
+	b.open = false
 	return epoch == b.epoch
 }
 

@@ -69,5 +69,5 @@ func (b *InputBuffer) TakeOver(tick netid.Tick, taken uint64, now netid.Tick) {
 	}
 }
 
-// Reopen has the buffer start afresh with the next packet, for a client that has been counting epochs elsewhere.
+// Reopen has the buffer take the next packet's epoch, for a client that has been counting epochs elsewhere.
 func (b *InputBuffer) Reopen() { b.open = true }

@@ -105,3 +105,11 @@ func TestHeldMessagesLeaveInOrderAtTheRate(t *testing.T) {
 	assert.Equal(t, []byte{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}, got)
 	assert.False(t, l.Hold(make([]byte, 2*MaxUnreceiptedBytes)))
 }
+
+func TestFramesFromBeforeABufferStartedAfreshCountAsTaken(t *testing.T) {
+	var home, next InputBuffer
+	next.Add(&wire.InputFrame{Tick: 100}, 100)
+	home.Take(110, nil)
+	next.TakeOver(110, home.Taken(110), 110)
+	next.Take(111, func(*wire.InputFrame) { t.Error("a frame that an earlier buffer may have taken is taken again") })
+}

@@ -127,6 +127,11 @@ func (ms *Mirrors) adopt(m *Mirror, state *replica.State) bool {
 	return ms.Present(m)
 }
 
+// Jumps reports whether a teleport lies between a state and the one that is shown.
+func (ms *Mirrors) Jumps(m *Mirror, state *replica.State) bool {
+	return ms.rows.Teleports(&state.Row) != m.teleports
+}
+
 // restructure adds and removes components to match a state, and reports whether it added any.
 func (ms *Mirrors) restructure(m *Mirror, state *replica.State, choice Parts) bool {
 	w := ms.world

@@ -4,16 +4,18 @@ import (
 	"slices"
 
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/interest"
 	"github.com/aethernet-go/aether/replication/wire"
 )
 
 // A ghost's place is carried on to the present, and the rest of it is not. No prediction matches such a mixture,
 // so the fine row of a ghost that clients predict has its last true state, and says how late that is.
 
-// noteCopy lists an entity if it is a ghost that others than its owner predict.
-func (c *Capture) noteCopy(id netid.ID, forOthers wire.Strategy) {
+// noteCopy lists an entity if it is a ghost that others than its owner predict. An owner gets the same row, and so must predict it too.
+func (c *Capture) noteCopy(id netid.ID, t *interest.Traits) {
 	s := &c.entities[c.store.Slot(id)]
-	if s.copied = c.Exact != nil && s.fine && (s.forced || forOthers == wire.Predict) && c.world.IsGhost(s.entity); s.copied && !s.listed {
+	s.copied = c.Exact != nil && s.fine && (s.forced || t.ForOthers == wire.Predict) && (t.Owner == 0 || t.ForOwner <= wire.Predict) && c.world.IsGhost(s.entity)
+	if s.copied && !s.listed {
 		s.listed, c.copies = true, append(c.copies, id)
 	}
 }

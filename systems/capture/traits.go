@@ -44,7 +44,7 @@ func (c *Capture) rule(from *source, row int, id netid.ID) {
 	if !s.private {
 		c.store.DropPrivate(slot)
 	}
-	c.noteCopy(id, t.ForOthers)
+	c.noteCopy(id, &t)
 	if c.OnNews != nil && (s.plan != from.plan || s.owner != t.Owner) {
 		c.OnNews(id)
 	}

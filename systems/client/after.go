@@ -19,7 +19,7 @@ func (c *Client) take(code uint64, rest []byte) {
 		c.held.Push(code, rest, m.Mode, wire.After{})
 	case code == wire.CodeLevel && c.isInLevel(rest):
 	case code == wire.CodeLevel && !c.held.Empty():
-		c.Screen.turning.stale = false // no more of this level will come
+		c.Screen.turning.stale, c.Screen.turning.active = false, false // no more of this level will come
 		c.held.Push(code, rest, transport.ReliableOrdered, wire.After{})
 	default:
 		c.handle(code, rest)
@@ -34,12 +34,14 @@ func (c *Client) deliver() {
 }
 
 func (s *Screen) shows(state wire.After) bool {
-	stale := s.turning.stale && s.turning.active
-	if from := s.turning.from; state.Tick != 0 && state.Tick < from {
+	if t := &s.turning; state.Tick != 0 && state.Tick < t.from {
 		// The zone that the screen now follows has the old one's changes only from then.
-		state = wire.After{Tick: from, Until: max(state.Until, from)}
+		if t.active && !t.told {
+			return false
+		}
+		state = wire.After{Tick: t.from, Until: max(t.from, t.syncedAt)}
 	}
-	return state.Tick == 0 || !stale && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
+	return state.Tick == 0 || !s.lags() && s.Interpolator.Shows(state) && s.Predictor.Shows(state.Tick)
 }
 
 // deliverAll is for the end of a session, after which no more state will show.

@@ -46,7 +46,7 @@ func (ws *writes) send(mirrors []*apply.Mirror, tick netid.Tick, to *message.Ses
 				ws.world.Log.ReportOnce(c.Name, err)
 				continue
 			}
-			header := wire.WriteHeader{Tick: tick, Component: uint64(c.Index), Fine: row.Shape.Fine, Forced: ws.rows.Teleports(row).Forced, Jumped: m.Jumped}
+			header := wire.WriteHeader{Tick: tick, Component: uint64(c.Index), Fine: row.Shape.Fine, Forced: ws.rows.Teleports(&m.State().Row).Forced, Jumped: m.Jumped}
 			header.Write(&ws.out)
 			ws.codec.WriteFor(&ws.out, m.ID, payload)
 			to.Post(transport.Unreliable, wire.CodeWrite, ws.out.Bytes(), nil)

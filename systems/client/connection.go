@@ -177,7 +177,7 @@ func (c *Connection) lose(reason transport.Reason) {
 		c.End(transport.Reason{Cause: transport.CauseLeft})
 	case state == transport.Reconnecting && reason.Text == wire.Adrift && c.moving != returning:
 		c.startAfresh()
-	case state == transport.Reconnecting && (reason.Cause.Retryable() || reason.Cause == transport.CauseFull):
+	case state == transport.Reconnecting && (reason.Cause.Retryable() || reason.Cause == transport.CauseFull || c.zoned && reason.Cause == transport.CauseShutdown):
 		// The client's ID spreads the tries of players who all lost the same server.
 		c.retryAt = now + c.backoff + c.backoff*time.Duration(c.player.ID%16)/64
 		c.backoff = min(2*c.backoff, maxBackoff)

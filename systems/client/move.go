@@ -49,6 +49,7 @@ func (c *Client) arrive(welcome *wire.Welcome) {
 		c.Screen.Interpolator.Heard, c.Screen.Interpolator.Complete, c.Screen.Interpolator.Missed = 0, 0, 0
 	}
 	c.zones.close()
+	c.zones.welcomedAt = welcome.Tick
 	c.Screen.turnTo(set, 0)
 	c.Screen.turning.stale = true
 	c.Codec.Server, c.reader = welcome.Server, snapshot.NewReader(set, c.world.Types.Schema, welcome.Server, welcome.Tick)
@@ -77,6 +78,8 @@ type turning struct {
 	stale bool
 	// Only states from one tick until another, or with zero for ever, judge a prediction. A zone that is not home has just a copy.
 	from, until netid.Tick
+	// syncedAt is when the server had sent every entity as of from or later, or zero.
+	syncedAt netid.Tick
 }
 
 // turnTicks is how long an entity that the new server lacks is kept, since news of it may still be crossing between the two.
@@ -92,7 +95,7 @@ func (t *turning) judges(tick netid.Tick) bool {
 // turnTo has the screen follow other replicas. Each entity goes on with the one that has its ID.
 func (s *Screen) turnTo(set *replica.Set, from netid.Tick) {
 	old := s.replicas
-	s.replicas, set.KeepFrom, s.turning = set, old.KeepFrom, turning{active: true, from: from}
+	s.replicas, set.KeepFrom, s.turning = set, old.KeepFrom, turning{active: true, from: from, stale: s.turning.active && s.turning.stale}
 	for _, m := range s.Mirrors.All() {
 		if m.Resource != nil {
 			m.Shown = 0 // the other server's stands, however old
@@ -133,6 +136,13 @@ func (s *Screen) behind(m *apply.Mirror, r *replica.Replica) bool {
 		(m.Strategy != wire.Interpolate || state.Strategy != wire.Interpolate) && !state.Alike(old.Newest())
 }
 
+// lags reports whether some entity on the screen may lack changes which a message must follow.
+func (s *Screen) lags() bool {
+	return s.turning.active && (s.turning.stale || slices.ContainsFunc(s.Mirrors.All(), func(m *apply.Mirror) bool {
+		return m.Replica != nil && m.Resource == nil && s.replicas.ByID(m.ID) != m.Replica
+	}))
+}
+
 // endTurn despawns what the new server does not show, once that is certain.
 func (s *Screen) endTurn() {
 	t := &s.turning
@@ -150,16 +160,18 @@ func (s *Screen) endTurn() {
 			s.Predictor.Destroy(m)
 		}
 	}
+	// What the old server had stopped showing, this one may show after all.
+	s.replicas.NoticeAll(func(r *replica.Replica) bool { return r.Gone == 0 && s.Mirrors.ByID(r.ID) == nil })
 	s.finish()
 }
 
-// synced follows the server's word that the client has all that is in view.
-func (c *Client) synced() {
+// synced follows the server's word, given at a tick, that the client has all that is in view.
+func (c *Client) synced(tick netid.Tick) {
 	t := &c.Screen.turning
-	if home := c.zones.home; home != nil && home.Zone != c.zones.speaker {
-		return // it is the old home's word, and the new one will give its own
+	if home := c.zones.home; home != nil && home.Zone != c.zones.speaker || c.Connection.zoned && tick < c.zones.welcomedAt {
+		return // it is about the states of another zone or connection, and this one's will follow
 	}
-	if t.told = t.active; !t.active && c.zones.home == nil || !c.player.Synced() {
+	if t.told, t.syncedAt = t.active, tick; !t.active && c.zones.home == nil || !c.player.Synced() {
 		c.Screen.complete()
 		c.player.BecomeSynced()
 	}

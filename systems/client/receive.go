@@ -266,7 +266,7 @@ func (c *Client) handle(code uint64, rest []byte) {
 func (c *Client) obey(code uint64, rest []byte) bool {
 	count := 2
 	if code == wire.CodeSynced {
-		count = 0
+		count = 1
 	}
 	text, numbers, ok := wire.ParseControl(rest, count)
 	switch {
@@ -283,7 +283,7 @@ func (c *Client) obey(code uint64, rest []byte) bool {
 			c.player.EnterLevel(numbers[0], text)
 		}
 	case code == wire.CodeSynced:
-		c.synced()
+		c.synced(netid.Tick(numbers[0]))
 	case code == wire.CodePause:
 		if c.match.SetPaused(c.world.App, numbers[0] == 1, netid.Tick(numbers[1])) {
 			world.Emit(c.player.OnPause, c.match.Paused)

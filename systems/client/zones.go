@@ -31,6 +31,8 @@ type zones struct {
 	visits []*visit
 	// speaker is the zone that made the messages which are being handled.
 	speaker int
+	// welcomedAt is the tick since which home has sent to the replicas that the screen follows.
+	welcomedAt netid.Tick
 	// played is the tick of the newest snapshot from a home, and aside that of the newest which this home sent as a neighbour.
 	played, aside netid.Tick
 	// asideFrom is the first tick of those, since a home was last heard.
@@ -49,6 +51,7 @@ type visit struct {
 	retryAt  time.Duration
 	// arrived is the newest input that the zone has, and sent the tick at which it was last sent any.
 	arrived, sent netid.Tick
+	welcomedAt    netid.Tick
 }
 
 func (v *visit) hangUp(cause transport.Cause) {
@@ -200,7 +203,7 @@ func (c *Client) acceptVisit(v *visit, payload []byte) {
 	case sound && slices.Equal(welcome.Manifest, c.world.Types.Manifest.Question()):
 		c.greetZone(v, c.world.Types.Description().Write())
 	case sound && welcome.Manifest == nil:
-		v.replicas, v.tries, v.arrived = replica.NewSet(welcome.Interval), 0, 0
+		v.replicas, v.tries, v.arrived, v.welcomedAt = replica.NewSet(welcome.Interval), 0, 0, welcome.Tick
 		v.reader = snapshot.NewReader(v.replicas, c.world.Types.Schema, welcome.Server, welcome.Tick)
 	default:
 		v.tries = maxTries
@@ -221,7 +224,7 @@ func (c *Client) turn(v *visit, from netid.Tick) {
 		conn.End(message.Violation("a zone has taken over a session that was in none"))
 		return
 	}
-	*v = visit{pass: *z.home, conn: conn.Conn, reader: c.reader, replicas: c.Screen.replicas, greeted: true, arrived: c.feedback.arrived}
+	*v = visit{pass: *z.home, conn: conn.Conn, reader: c.reader, replicas: c.Screen.replicas, greeted: true, arrived: c.feedback.arrived, welcomedAt: z.welcomedAt}
 	if !conn.welcomed {
 		v.hangUp(transport.CauseLost)
 	}
@@ -231,7 +234,7 @@ func (c *Client) turn(v *visit, from netid.Tick) {
 	conn.Channel.Resume()
 	next.reader.Received, next.reader.Missed = c.reader.Received, c.reader.Missed
 	z.home, z.last, z.played, z.aside, z.asideFrom = &next.pass, next.pass, from, 0, 0
-	z.last.Home = true
+	z.last.Home, z.welcomedAt = true, next.welcomedAt
 	c.reader, c.feedback.arrived = next.reader, min(next.arrived, c.feedback.sent)
 	// What the old home has just sent is taken first.
 	c.Screen.update()

@@ -163,7 +163,10 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 		state = p.Replica.Newest()
 	}
 	if state != nil && (adopt || state.Shape.Fine || p.local()) {
-		written = true
+		// Around a change of zone, the newest state may be one that was not taken as confirmed.
+		if written = true; state == p.Replica.Newest() && pr.mirrors.Jumps(p.Mirror, state) {
+			pr.smoothing.Snap(p.Entity)
+		}
 		pr.mirrors.Show(p.Mirror, state, apply.Predicted|apply.Verify)
 		pr.world.Toggle(p.Entity, pr.world.Tags.Disabled, false)
 		pr.Effects.overwrite(p, tick)

@@ -88,6 +88,7 @@ func (s *Server) Send() {
 		s.effects.release()
 		for _, p := range s.roster.all {
 			p.passBarriers()
+			p.catchUp()
 		}
 		s.capture.Finish()
 		s.captured = false

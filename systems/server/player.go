@@ -189,9 +189,9 @@ func (p *Player) tellPause(match *player.Match) {
 // flush ends a frame.
 func (p *Player) flush() {
 	p.releaseMessages()
-	if p.ready && !p.visiting && !p.Stranded && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
+	if p.ready && !p.visiting && !p.Stranded && !p.behind && !p.synced && (p.ledger.Synced() || p.IsHost() && p.local.complete) {
 		p.synced, p.inherited, p.session.InOrder = true, false, false
-		p.tell(wire.CodeSynced, "")
+		p.tell(wire.CodeSynced, "", uint64(p.env.world.App.Tick()))
 	}
 	if p.session.Conn == nil {
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
 	"github.com/aethernet-go/aether/replication/interest"
+	"github.com/aethernet-go/aether/replication/ledger"
 	"github.com/aethernet-go/aether/replication/session"
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
@@ -53,6 +54,9 @@ type travel struct {
 	visitedAt time.Duration
 	// A client that comes back ends its visits. Until staysUntil, other zones may not have noticed.
 	staysUntil time.Duration
+	// arrival is passed once the client has every entity as of homeFrom or later.
+	arrival ledger.Barrier
+	behind  bool
 	// homeFrom is the first tick since the session last came here.
 	homeFrom netid.Tick
 	// rules outlast an entity's stay within reach. Edits counts the changes to them, and to the rooms and viewpoints.
@@ -111,7 +115,7 @@ func (p *Player) editRuleOf(id netid.ID, edit func(*border.Rule)) {
 	if old, had := p.rules[id]; id == 0 || had && old == rule || !had && rule == (border.Rule{ID: id}) {
 		return
 	}
-	if p.rules[id], p.Edits = rule, p.Edits+1; rule == (border.Rule{ID: id}) {
+	if p.rules[id], p.Edits, p.PlanAt = rule, p.Edits+1, 0; rule == (border.Rule{ID: id}) {
 		delete(p.rules, id)
 	}
 }
@@ -130,7 +134,7 @@ func (p *Player) applyRule(rule border.Rule) {
 // SetRoom puts the player in a room, or takes the player out.
 func (p *Player) SetRoom(room uint32, in bool) {
 	if p.View.InRoom(room) != in {
-		p.Edits++
+		p.Edits, p.PlanAt = p.Edits+1, 0
 	}
 	p.View.SetRoom(room, in)
 }
@@ -274,6 +278,7 @@ func (s *Server) Arrive(p *Player, session []byte, left netid.Tick, callbacks []
 	s.roster.removeVisitor(p)
 	s.roster.add(p)
 	p.moved, p.synced, p.lostAt, p.homeFrom = true, false, app.Now(), app.Tick()
+	p.arrival, p.behind = ledger.Barrier{}, len(session) > 0 && p.session.Conn != nil
 	p.lost = transport.Reason{Cause: transport.CauseLost, Text: "the player has not come back to this zone"}
 	if p.adrift = len(session) == 0 || !p.readBuild(&in); p.adrift {
 		if p.session.Conn != nil {
@@ -329,6 +334,14 @@ func (p *Player) readBuild(in *bitio.Reader) bool {
 	}
 	p.adopt(b)
 	return true
+}
+
+// catchUp follows a send.
+func (p *Player) catchUp() {
+	if p.behind && p.streaming() {
+		p.arrival.Tick = cmp.Or(p.arrival.Tick, p.env.store.Tick())
+		p.behind = !p.ledger.Passed(&p.arrival)
+	}
 }
 
 // tellHome goes ahead of the session's messages on a connection.

@@ -89,7 +89,8 @@ func (s *Server) Expect(from *border.Player) *Player {
 
 // Dismiss ends a visit.
 func (s *Server) Dismiss(p *Player) {
-	p.End(message.Rejection("this zone no longer expects the player"))
+	// A client that took this for its home tries again, and is found its session.
+	p.End(transport.Reason{Cause: transport.CauseLost, Text: "this zone no longer expects the player"})
 	p.hangUp()
 	p.release()
 	s.roster.removeVisitor(p)
@@ -181,6 +182,7 @@ func (s *Server) visit(p *Player, conn transport.Conn, hello *wire.Hello) transp
 	p.View.Reset()
 	p.writer.Reset()
 	p.inputs.Buffer.Reopen()
+	p.behind = false
 	p.ready, p.synced, p.briefed, p.visitedAt = p.ready || p.visiting, false, hello.Intent == wire.Follow, s.world.App.Now()
 	p.welcome(conn)
 	p.session.Channel.Resume()

@@ -17,6 +17,7 @@ func nextEpoch(epoch uint64, tick netid.Tick) uint64 { return max(epoch+1, uint6
 
 // handOver gives away what the survey found to have crossed, and the players who have.
 func (s *survey) handOver() {
+	s.yield()
 	count := 0
 	for _, d := range s.leaving {
 		if count < maxDepartures && d.zone != s.config.Number && s.border.Up(d.zone) && s.handGroup(d) {
@@ -144,7 +145,7 @@ func (z *Zone) takeOver(l *border.Letter, from int) {
 	}
 	for i := range l.Players {
 		if p := &l.Players[i]; !z.border.Stale(border.Key{Player: true, ID: uint64(p.ID)}, p.Epoch) {
-			if arrived := z.players.arrive(p, l); arrived != nil {
+			if arrived := z.players.arrive(p, l, from); arrived != nil {
 				z.effects.catchUp(arrived)
 			}
 		}

@@ -35,6 +35,7 @@ type players struct {
 	sessions map[netid.ClientID]session
 	searches map[netid.ClientID]*search
 	sought   []sought
+	fetches  []fetching
 	near     []border.Near
 	values   *values
 	// bound are those who are bound for another zone, and rerouted those whose visits have changed.
@@ -48,9 +49,13 @@ type traveller struct {
 	*server.Player
 	epoch, born uint64
 	// anchor is the entity that the player moves with. One who has none here is bound for where the viewpoint is.
-	anchor netid.ID
-	bound  int
-	visits []visit
+	anchor    netid.ID
+	bound     int
+	visits    []visit
+	fetchedAt netid.Tick
+	// lapsed were visits, and edits is the player's count when that was last looked at.
+	lapsed []lapse
+	edits  int
 	// heard has, by zone, the tick up to which its last zone has shown it the effects.
 	heard []netid.Tick
 }
@@ -71,6 +76,8 @@ type guest struct {
 	home                 int
 	epoch                uint64
 	invitedAt, doubtedAt netid.Tick
+	// sentAt is the home's tick at that invitation.
+	sentAt netid.Tick
 	// answer is the last that was given, and asked says that another is due.
 	answer border.Answer
 	asked  bool
@@ -123,6 +130,7 @@ func (ps *players) planFor(t *traveller, briefed bool, tick netid.Tick) {
 	if ps.locate(t); t.bound != unknown {
 		ps.bound = append(ps.bound, t)
 	}
+	ps.fetch(t, tick)
 	visits, settled := len(t.visits), t.anchor != 0 && t.Ready()
 	// A player takes a second or more over the approach.
 	pause := time.Second / 4
@@ -137,7 +145,13 @@ func (ps *players) planFor(t *traveller, briefed bool, tick netid.Tick) {
 		ps.approach(t.visit(near.Zone, true), near.Distance, tick)
 	}
 	most := len(t.visits)
-	if t.visits = slices.DeleteFunc(t.visits, func(v visit) bool { return tick > v.nearAt+visitFor }); most != visits || most != len(t.visits) {
+	t.visits = slices.DeleteFunc(t.visits, func(v visit) bool {
+		if tick > v.nearAt+visitFor {
+			ps.lapse(t, v.zone)
+		}
+		return tick > v.nearAt+visitFor
+	})
+	if ps.revoke(t, false); most != visits || most != len(t.visits) {
 		ps.rerouted = append(ps.rerouted, t.ID)
 	}
 	for i := range t.visits {
@@ -245,7 +259,7 @@ func (ps *players) hear(news *border.News) {
 			g = &guest{answer: border.Answer{Player: invited.ID, Pass: ps.pass(invited.ID)}}
 			ps.guests[invited.ID] = g
 		}
-		g.home, g.epoch, g.invitedAt, g.asked = news.From, invited.Epoch, tick, true
+		g.home, g.epoch, g.invitedAt, g.sentAt, g.asked = news.From, invited.Epoch, tick, news.Tick, true
 	}
 	for _, answer := range news.Answers {
 		t := ps.here[answer.Player]
@@ -296,6 +310,7 @@ func (ps *players) ready(t *traveller, zone int) bool {
 func (ps *players) depart(t *traveller, zone int) border.Player {
 	t.Emit("a departure", ps.config.OnDepart)
 	tick, ready := ps.world.App.Tick(), ps.ready(t, zone)
+	ps.leaveVisits(t, zone)
 	t.epoch = nextEpoch(t.epoch, tick)
 	profile := ps.profile(t)
 	if ready {
@@ -312,7 +327,7 @@ func (ps *players) depart(t *traveller, zone int) border.Player {
 }
 
 // arrive returns nil for a session that has ended meanwhile.
-func (ps *players) arrive(from *border.Player, l *border.Letter) *traveller {
+func (ps *players) arrive(from *border.Player, l *border.Letter, sender int) *traveller {
 	if ps.here[from.ID] != nil {
 		return nil
 	}
@@ -323,6 +338,7 @@ func (ps *players) arrive(from *border.Player, l *border.Letter) *traveller {
 	delete(ps.guests, t.ID)
 	delete(ps.searches, t.ID)
 	ps.here[t.ID] = t
+	ps.inheritVisits(t, sender)
 	ps.server.Arrive(t.Player, from.Session, l.Tick, ps.config.OnArrive)
 	if ps.ended(border.Owner{ID: t.ID, Born: t.born}) {
 		ps.server.Replace(t.Player)
@@ -339,6 +355,10 @@ func (ps *players) read(l *border.Letter, from int) {
 			ps.learn(border.Owner{ID: about.ID, Born: about.Born})
 		case l.Purpose == border.Left:
 			ps.learnEnd(border.Owner{ID: about.ID, Born: about.Born})
+		case l.Purpose == border.Revoked:
+			ps.hearRevoked(about, l.Tick)
+		case l.Purpose == border.Fetch:
+			ps.fetches = append(ps.fetches, fetching{from, about.ID, about.Anchor})
 		case l.Purpose == border.Seek:
 			ps.sought = append(ps.sought, sought{from, *about})
 		case l.Purpose == border.Sought:

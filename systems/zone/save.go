@@ -14,7 +14,7 @@ func (z *Zone) Save() {
 // saveLast also stores the sessions, which the zone's next start can go on with since nothing follows.
 func (z *Zone) saveLast() {
 	world := z.gather()
-	world.Tick, world.For = z.world.App.Tick(), z.border.Incarnation(z.config.Number)+1
+	z.border.Last(world)
 	for i := range world.Players {
 		world.Players[i].Session = z.server.Depart(z.server.Player(world.Players[i].ID))
 	}

@@ -23,6 +23,8 @@ type showing struct {
 	breaks int
 	// source is the entity that it came from on this side.
 	source *sprite
+	// server played it. If that is a zone which stops, the effect may not have crossed.
+	server *node
 }
 
 func watchEffects(w watcher) {
@@ -43,7 +45,7 @@ func watchEffects(w watcher) {
 	w.m.eachServer(func(server *node) {
 		server.onPlay.add(func(p played) {
 			s := note(p.flash, w.m.server.app.Tick())
-			s.due = s.due || w.mustShow(p)
+			s.due, s.server = s.due || w.mustShow(p), server
 		})
 	})
 	if w.isGuest() {
@@ -66,7 +68,7 @@ func watchEffects(w watcher) {
 	w.m.unrest = append(w.m.unrest, func() *fault {
 		for _, s := range all {
 			source := w.m.truth.of(s.flash.Source)
-			if s.due && s.shown == 0 && s.breaks == w.breaks && (source == nil || !source.everHidden.has(w.id)) {
+			if s.due && s.shown == 0 && s.breaks == w.breaks && (w.m.realm == nil || !s.server.closed) && (source == nil || !source.everHidden.has(w.id)) {
 				return w.fault("an effect never shows", "%+v, played at tick %d", s.flash, s.last)
 			}
 		}
@@ -83,6 +85,10 @@ func (w watcher) mustShow(p played) bool {
 	home := w.m.homeOf(w.id)
 	if p.by.IsZero() {
 		return home == w.m.server && !w.m.between(w.id)
+	}
+	// Nothing crosses a wall.
+	if zone := w.m.server.net.Zone(); zone != nil && !zone.Up(home.net.Zone().Number()) {
+		return false
 	}
 	source := w.screen.withKey(p.flash.Source)
 	return w.m.ruledAt != w.m.tick() && source != nil && (client.IsHost() || client.Sees(home.find(source.record)))

@@ -15,6 +15,9 @@ import (
 // The truth across zones. Each records the entities that it owns, and one that is on its way stands still.
 // No entity has two owners or changes as it crosses, and a crash does to it only what the manual's table says.
 
+// calmFor is the ticks between two updates of a ghost that no player is near.
+const calmFor = 16
+
 // journey is an entity's part in a realm.
 type journey struct {
 	// home is the zone that has it as the record's entity. While it is away, home has handed it over or has crashed.
@@ -27,6 +30,8 @@ type journey struct {
 	rewoundAt aether.Tick
 	// hiddenAt is, by player, since when the rules have hidden it.
 	hiddenAt [maxPlayers + 1]aether.Tick
+	// steepest is its longest step in any zone. A ghost that was carried on too far steps back.
+	steepest float64
 	// copies are its ghosts, as each zone had them at each tick.
 	copies map[aether.Tick][]ghost
 }
@@ -219,8 +224,14 @@ func (run *zone) record() {
 		t.append(r, next)
 	}
 	for _, r := range t.records {
-		if e := run.find(r); run.isGhost(e) {
+		e := run.find(r)
+		if run.isGhost(e) {
 			run.inspectGhost(r, e)
+		}
+		if at, was := run.body.Get(e), run.places[r]; at != nil {
+			if run.places[r] = maybeOf(at); was.Has {
+				r.steepest = max(r.steepest, min(math.Abs(at.X-was.Value.X), r.fastest+2*z.ahead(r)))
+			}
 		}
 	}
 	run.noteRules()
@@ -283,7 +294,11 @@ func (run *zone) inspectGhost(r *record, e ecs.Entity) {
 		return
 	}
 	got, want := run.read(e), was.state
-	if math.Abs(got.Body.X-want.Body.X) <= z.ahead(r)+quantum {
+	ahead := z.ahead(r)
+	if z.Calm {
+		ahead += 2 * calmFor * r.fastest
+	}
+	if math.Abs(got.Body.X-want.Body.X) <= ahead+quantum {
 		want.Body.X = got.Body.X
 	}
 	want.Target.Value, want.Parent.Value = run.kept(want.Target.Value, got.Target.Value), run.kept(want.Parent.Value, got.Parent.Value)

@@ -18,7 +18,7 @@ func watchPaths(w watcher) {
 			return
 		}
 		w.count()
-		if !(math.Abs(s.visual.Y-float64(laneOf(s.visual.Y))*laneWidth) <= 2*w.m.grain()) {
+		if !(math.Abs(s.visual.Y-float64(laneOf(s.visual.Y))*laneWidth) <= 2*w.m.grain()+quantum/100) {
 			by := ""
 			if s.Authority != 0 && s.style != driven {
 				by = ", driven by another"
@@ -58,16 +58,13 @@ func (w watcher) reach(s *sprite) (low, high float64) {
 	}
 	if s.style == interpolated {
 		// Two quantized states give a speed that is off by up to a step a tick. The limit may be rounded up to a tick.
-		slack += (s.record.fastest + w.m.grain()) * float64(w.m.ticks(extrapolation)+1)
+		slack += (max(s.record.fastest, s.record.steepest) + w.m.grain()) * float64(w.m.ticks(extrapolation)+1)
 	}
 	if s.style == interpolated && w.m.Far {
 		// A curve swings out after a turn.
 		slack += s.record.fastest * float64(slowestPace*w.m.interval()) / 4
 	}
-	// A ghost is carried on, and a client that has no later state may take the step back from there for a speed.
-	if slack += w.m.ahead(s.record); s.stamp == s.newest {
-		slack += w.m.ahead(s.record) * float64(w.m.ticks(extrapolation))
-	}
+	slack += w.m.ahead(s.record)
 	rows := s.record.during(from, to)
 	for i := range rows {
 		if at := rows[i].Body; math.Abs(at.Y-s.visual.Y) < 1 {

@@ -77,7 +77,7 @@ func serveErrands(w watcher) {
 			answer()
 		default:
 			w.afterTick.add(func(struct{}) {
-				if w.app.Tick() == due {
+				if w.app.Tick() >= due && e.servedBy == w.node && e.from != w.node {
 					answer()
 				}
 			})

@@ -59,6 +59,10 @@ func (w watcher) disagreement() *fault {
 		}
 		want := r.last().sentTo(w.id)
 		want.Target.Value, want.Parent.Value = w.held(want.Target.Value, s.Target.Value), w.held(want.Parent.Value, s.Parent.Value)
+		// What its owner predicts gets no inputs while it rides on something in another zone.
+		if s.style == predicted && want.Owner == w.id && !home.keeps(r) && r.last().leader != 0 {
+			continue
+		}
 		if field := s.differs(want); field != "" {
 			return w.fault(fmt.Sprintf("%s differs (%s)", field, s.style), "%v\n\thas  %+v\n\twant %+v", s, s.state, want)
 		}

@@ -69,8 +69,9 @@ func (s *sprite) String() string {
 type screen struct {
 	sprites []*sprite
 	frame   int
-	// zone is the one whose states it shows.
-	zone int
+	// zone is the one whose states it has shown since the tick turnedAt.
+	zone     int
+	turnedAt aether.Tick
 }
 
 func (sc *screen) of(e ecs.Entity) *sprite {
@@ -112,7 +113,9 @@ func (sc *screen) draw(g *game, t *truth, now aether.Tick) {
 	sc.frame++
 	zone, _ := g.net.HomeZone()
 	turned := zone != sc.zone
-	sc.zone = zone
+	if turned {
+		sc.zone, sc.turnedAt = zone, now
+	}
 	decay := math.Exp(-gentleDecay * g.app.Delta().Seconds())
 	if g.net.State() == aether.Disconnected {
 		decay = 1 // the last frame of a session is a still

@@ -119,13 +119,17 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	}
 	w.count()
 	// An interpolated entity is judged to a fraction of a tick, and one that moves by steps to a tick.
-	slack := r.fastest + 2*w.m.grain()
+	slack := max(r.fastest, r.steepest) + 2*w.m.grain()
 	if g.style == interpolated {
-		slack, g.current = r.fastest/4+2*w.m.grain(), g.Body
+		slack, g.current = max(r.fastest, r.steepest)/4+2*w.m.grain(), g.Body
 	}
 	// An input that crosses with its player is judged by the new zone's copies, and the screen showed the old one's.
 	if zone := server.net.Zone(); zone != nil && zone.Number() != g.zone {
 		slack += w.m.ahead(r)
+	}
+	// One that is drawn with a delay of its own keeps that, while it eases to the one which the new zone assumes.
+	if w.screen.turnedAt > before(now, w.m.ticks(2*time.Second)) && g.stamp+aether.Tick(w.m.interval()) < g.render {
+		slack += r.fastest * float64(gap)
 	}
 	if at, ok := server.spot.SeenBy(pilot.entity, target); ok && w.m.Attached && !at.atHome() {
 		w.fail("SeenBy is not the place in the world", "%v gives %+v", &g.sprite, at)

@@ -16,6 +16,9 @@ import (
 // firstEdition is the room of editions[0].
 const firstEdition = 100
 
+// pressLasts is the ticks for which a late press still fires, less one send.
+const pressLasts = 58
+
 type travellers struct {
 	// editions has each state that any player's rules have been in. A player is in the room of one, which has no entities,
 	// and so says what a zone has brought back after a crash.
@@ -41,7 +44,7 @@ type session struct {
 	adrift bool
 	// away is what the game was last told, in any zone.
 	away bool
-	// home has had it since a tick.
+	// home has had it, or it has been moving, since a tick.
 	home  *zone
 	since aether.Tick
 }
@@ -149,7 +152,10 @@ func (run *zone) followPlayers() {
 	})
 	run.net.OnAway(func(c *aether.Client) { z.sessionOf(c).away = true })
 	run.net.OnResume(func(c *aether.Client) { z.sessionOf(c).away = false })
-	run.net.Zone().OnDepart(func(c *aether.Client) { z.sessionOf(c).moving = true })
+	run.net.Zone().OnDepart(func(c *aether.Client) {
+		s := z.sessionOf(c)
+		s.moving, s.since = true, run.app.Tick()
+	})
 	run.net.Zone().OnArrive(run.arrive)
 }
 
@@ -161,6 +167,10 @@ func (run *zone) arrive(c *aether.Client) {
 		z.fail("a player is in two zones", "player %d, in %v and %v", s.id, s.home.node, run.node)
 	case at != s.edition && !s.crashed:
 		z.fail("a player's rooms go back", "player %d, in %v", s.id, run.node)
+	}
+	// A press that waits longer for its zone no longer counts.
+	if s.moving && run.app.Tick() > s.since+pressLasts {
+		z.guest(s.id).severed = true
 	}
 	z.moves++
 	z.tell("player %d is in %v, and %v", s.id, run.node, c.State())

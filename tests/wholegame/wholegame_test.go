@@ -101,6 +101,7 @@ func (c campaign) run(t *testing.T, count int) {
 						details[f.cause] = f.detail
 					}
 					failed[f.cause] = append(failed[f.cause], seed)
+					t.Logf("seed %d: %v", seed, f.cause)
 				}
 				for rule, n := range r.checked {
 					checked[rule] += n
@@ -117,7 +118,7 @@ func (c campaign) run(t *testing.T, count int) {
 		seeds := slices.Sorted(slices.Values(failed[why]))
 		summary += fmt.Sprintf("\n%6d  %v %v", len(seeds), why, seeds[:min(len(seeds), 4)])
 		t.Fail()
-		if *shrinking && strings.Contains(why.text, *onlyCause) {
+		if (*shrinking || count == 1) && strings.Contains(why.text, *onlyCause) {
 			t.Log(c.explain(draw(seeds[0]), rules, fault{why, details[why]}))
 		}
 	}
@@ -136,7 +137,7 @@ func (c campaign) explain(s scenario, rules ruleSet, f fault) string {
 		return again != nil
 	}
 	// What the collector does is not repeated by a seed.
-	if fails(s) {
+	if fails(s) && *shrinking {
 		s = s.shrink(fails)
 	}
 	var keep []string

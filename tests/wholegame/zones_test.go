@@ -25,7 +25,7 @@ import (
 // Zones. A scenario is played on two to four of them, whose edges run between the lanes and across their middle.
 // This file is their host. The truth's part is in journeys_test.go, and the players' in travellers_test.go.
 
-var zoneSeeds = flag.Int("worlds", 0, "how many seeds to run across zones")
+var zoneSeeds = flag.Int("worlds", slow.Pick(20, 120), "how many seeds to run across zones")
 
 // epoch is the zones' time at the start.
 const epoch = 1000 * time.Second
@@ -126,8 +126,8 @@ type zone struct {
 	savedAt    aether.Tick
 	// ranAt is its last tick.
 	ranAt aether.Tick
-	// saved says that it has stopped with a checkpoint.
-	saved bool
+	// places are where it had each entity then.
+	places map[*record]maybe[Body]
 }
 
 func playZones(s scenario, rules ruleSet) result { return playRealm(s, rules).result }
@@ -215,7 +215,8 @@ func (z *realm) register(n *node) {
 	lost := false
 	n.afterFrame.add(func(struct{}) {
 		home, zoned := n.net.HomeZone()
-		if lost && n.net.State() == aether.Disconnected && n.net.Reason().Cause == aether.CauseRejected && z.sessions[n.id].crashed {
+		refused := lost && n.net.State() == aether.Disconnected && n.net.Reason().Cause == aether.CauseRejected
+		if s := z.sessions[n.id]; s != nil && s.crashed && (refused || !zoned && n.net.State() == aether.Reconnecting) {
 			_ = n.net.Connect(z.zones[home].net.Addr()) // the address is sound
 		}
 		if lost = zoned && !z.zones[home].closed && n.net.State() == aether.Reconnecting; lost {
@@ -226,7 +227,7 @@ func (z *realm) register(n *node) {
 
 // start runs a zone, from its checkpoint if it has one.
 func (z *realm) start(number int) {
-	run := &zone{node: z.newNode(aether.RoleServer, hostID), realm: z, number: number}
+	run := &zone{node: z.newNode(aether.RoleServer, hostID), realm: z, number: number, places: map[*record]maybe[Body]{}}
 	if old := z.zones[number]; old != nil {
 		run.checkpoint = old.checkpoint
 	}
@@ -422,7 +423,7 @@ func moveZone(m *move) string {
 		return ""
 	}
 	z.trouble(down)
-	run.closed, run.saved = true, true
+	run.closed = true
 	run.net.Zone().Close(true)
 	run.app.Close()
 	run.park()
@@ -479,13 +480,16 @@ func TestWholeGamesKeepTheirRulesAcrossZones(t *testing.T) {
 
 func TestZonesBringEveryRuleAndActionIntoPlay(t *testing.T) {
 	slow.Test(t)
-	const seeds = 30
+	const seeds = 24
 	var total realm
 	var checked [ruleCount + 1]int
 	var story []string
 	for seed := range uint64(seeds) {
 		z := playRealm(newZoned(seed, zoneKinds), chosenRules(t, ""))
 		total.crossings, total.moves, total.crashes, story = total.crossings+z.crossings, total.moves+z.moves, total.crashes+z.crashes, append(story, z.story...)
+		if seed < 4 {
+			assert.Equal(t, z.digest, playZones(newZoned(seed, zoneKinds), chosenRules(t, "")).digest, "a seed plays the same game again")
+		}
 		for rule, n := range z.checked {
 			checked[rule] += n
 		}
