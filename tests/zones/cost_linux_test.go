@@ -189,11 +189,20 @@ func median[T float64 | time.Duration](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
+// checkpoint ends a zone, and returns how long its last checkpoint took.
+func (c *cost) checkpoint() time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	start := threadTime()
+	c.server.Net.Zone().Close(true)
+	return threadTime() - start
+}
+
 func (c *cost) bytesPerTick() float64 {
 	return float64(c.server.Net.Zone().Stats().Sent-c.before.Sent) / float64(len(c.frames)*round)
 }
 
-// BenchmarkAnInnerZone compares the CPU time of the middle one of nine zones with that of a plain server. Give it -benchtime 9x.
+// BenchmarkAnInnerZone compares the CPU time of the middle one of nine zones with that of a plain server. Give it -benchtime 5x.
 func BenchmarkAnInnerZone(b *testing.B) {
 	for _, players := range []int{0, 100, 1000} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
@@ -209,11 +218,14 @@ func BenchmarkAnInnerZone(b *testing.B) {
 			b.ReportMetric(float64(stats.Ghosts), "ghosts")
 			b.ReportMetric(float64(stats.Players), "players")
 			b.ReportMetric(float64(stats.Visitors), "visitors")
+			if players == 0 {
+				b.ReportMetric(float64(inner.checkpoint().Microseconds()), "µs/checkpoint")
+			}
 		})
 	}
 }
 
-// BenchmarkAHundredZones compares an inner zone of 100, which have a million entities, with one of 9. Give it -benchtime 9x.
+// BenchmarkAHundredZones compares an inner zone of 100, which have a million entities, with one of 9. Give it -benchtime 5x, and 20 GB.
 func BenchmarkAHundredZones(b *testing.B) {
 	for _, players := range []int{0, 100} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
