@@ -35,7 +35,8 @@ func TestEveryPlayerShowsTheMatchsCode(t *testing.T) {
 	require.NoError(t, r.Listener.Close())
 	var reason transport.Reason
 	porch.Until("the hub knows", func() bool {
-		reason = porch.Ended(porch.Dial(via(h), transport.DialConfig{Addr: want.Code}))
+		// A call that beats the news is sent to the host, and times out.
+		reason = porch.Ended(porch.Dial(via(h), transport.DialConfig{Addr: want.Code, ConnectTimeout: 3 * time.Second}))
 		return strings.Contains(reason.Text, "has quit")
 	})
 	assert.Equal(t, transport.CauseLost, reason.Cause, "an heir may yet take the code")
@@ -43,7 +44,7 @@ func TestEveryPlayerShowsTheMatchsCode(t *testing.T) {
 	assert.Equal(t, want, heir.Status(), "before the hub's grant")
 	assert.Equal(t, invite.Address(want.Code), porch.Listener.Addr())
 
-	porch.Ended(porch.Dial(guest, transport.DialConfig{Addr: "BBBBBB"}))
+	assert.Equal(t, transport.CauseRejected, porch.Ended(porch.Dial(guest, transport.DialConfig{Addr: "BBBBBB"})).Cause)
 	assert.Zero(t, guest.Status(), "it has dialled another code, which led nowhere")
 	own := host(t, guest)
 	require.NoError(t, own.Listener.Close())
