@@ -35,6 +35,10 @@ type Mirror struct {
 	// Shows counts the times that a state was written over it.
 	Shows uint32
 	Gone  bool
+	// Copied says that its newest states come from a zone which had only a ghost of it, and confirm no prediction.
+	Copied bool
+	// Trusted is the tick before which its states are such too.
+	Trusted netid.Tick
 
 	// has is the components that the server gave it.
 	has       store.Mask

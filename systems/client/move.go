@@ -89,7 +89,7 @@ const turnTicks = 16
 const copyLag = 2
 
 func (t *turning) judges(tick netid.Tick) bool {
-	return tick >= t.from && (t.until == 0 || tick <= t.until)
+	return (tick >= t.from || !t.active) && (t.until == 0 || tick <= t.until)
 }
 
 // turnTo has the screen follow other replicas. Each entity goes on with the one that has its ID.
@@ -114,7 +114,7 @@ func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
 	if !s.turning.active || old == nil || old.Gone != 0 {
 		return
 	}
-	if r.States[0].Tick <= m.Shown {
+	if m.Trusted = s.turning.from; r.States[0].Tick <= m.Shown {
 		m.Born, r.Delay = born, old.Delay
 	}
 	// Before the turn, one zone had a copy that was behind the other's. What has been shown must not be taken back.
@@ -133,7 +133,7 @@ func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
 func (s *Screen) behind(m *apply.Mirror, r *replica.Replica) bool {
 	old, state := m.Replica, r.Newest()
 	return s.turning.active && old != nil && m.Resource == nil && r.Gone == 0 && state.Tick < s.turning.from &&
-		(m.Strategy != wire.Interpolate || state.Strategy != wire.Interpolate) && !state.Alike(old.Newest())
+		(state.Strategy == wire.Predict && s.Predictor.Predicts(m) || (m.Strategy != wire.Interpolate || state.Strategy != wire.Interpolate) && !state.Alike(old.Newest()))
 }
 
 // lags reports whether some entity on the screen may lack changes which a message must follow.
@@ -152,9 +152,11 @@ func (s *Screen) endTurn() {
 	t.active, t.told = false, false
 	for _, m := range s.Mirrors.All() {
 		switch r := s.replicas.ByID(m.ID); {
-		case m.Replica == nil || r == m.Replica || m.Gone:
+		case m.Replica == nil || r == m.Replica && (!m.Copied || t.until != 0) || m.Gone:
 		case r != nil && r.Gone == 0:
+			// It rests, so its last state stands, though it is from before the turn.
 			s.bind(m, r)
+			s.Predictor.Unconfirm(m)
 			s.follow(m)
 		default:
 			s.Predictor.Destroy(m)

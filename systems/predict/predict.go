@@ -214,6 +214,13 @@ func (pr *Predictor) Confirm(m *apply.Mirror, state *replica.State) {
 	}
 }
 
+// Unconfirm has the next state count for an entity, however old it is.
+func (pr *Predictor) Unconfirm(m *apply.Mirror) {
+	if p := pr.of[m]; p != nil {
+		p.confirmed = 0
+	}
+}
+
 // miss queues an entity for the next replay.
 func (pr *Predictor) miss(p *prediction, adopt bool) {
 	if !p.missed {

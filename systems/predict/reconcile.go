@@ -8,6 +8,7 @@ import (
 	"github.com/aethernet-go/aether/components"
 	"github.com/aethernet-go/aether/ecs"
 	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/replica"
 	"github.com/aethernet-go/aether/systems/apply"
 	"github.com/aethernet-go/aether/systems/world"
 )
@@ -47,7 +48,7 @@ func (pr *Predictor) gather() netid.Tick {
 	from, together := min(max(cmp.Or(pr.redo, now), oldest), now), never
 	clear(pr.groups)
 	for _, p := range pr.missed {
-		p.from = min(max(p.Replica.Newest().Confirms(), p.rested, oldest), now)
+		p.from = min(max(p.latest().Confirms(), p.rested, oldest), now)
 		from, p.adoptAt = min(from, p.from), p.from
 		if group := pr.groupOf(p); group != 0 {
 			together, pr.groups[group] = min(together, p.from), true
@@ -160,7 +161,9 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	}
 	state := p.Replica.Confirming(tick)
 	if adopt {
-		state = p.Replica.Newest()
+		state = p.latest()
+	} else if p.Copied && tick > p.confirmed || tick < p.Trusted {
+		state = nil
 	}
 	if state != nil && (adopt || state.Shape.Fine || p.local()) {
 		// Around a change of zone, the newest state may be one that was not taken as confirmed.
@@ -174,6 +177,14 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	if pr.record(p, tick); written {
 		pr.corrected(p, tick)
 	}
+}
+
+// latest returns the state from which to replay.
+func (p *prediction) latest() *replica.State {
+	if state := p.Replica.Confirming(p.confirmed); p.Copied && state != nil {
+		return state
+	}
+	return p.Replica.Newest()
 }
 
 // corrected tells the game that an entity's components were written over.

@@ -54,6 +54,8 @@ type travel struct {
 	visitedAt time.Duration
 	// A client that comes back ends its visits. Until staysUntil, other zones may not have noticed.
 	staysUntil time.Duration
+	// revoked says that a visitor's rules are out of date.
+	revoked bool
 	// arrival is passed once the client has every entity as of homeFrom or later.
 	arrival ledger.Barrier
 	behind  bool

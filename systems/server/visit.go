@@ -83,8 +83,17 @@ func (s *Server) Expect(from *border.Player) *Player {
 		}
 		s.roster.addVisitor(p)
 	}
+	p.revoked = false
 	p.takeRules(from)
 	return p
+}
+
+// Revoke sends a visitor nothing more until it is expected again. Its handle still passes messages on.
+func (s *Server) Revoke(id netid.ClientID) {
+	if p := s.roster.visitor(id); p != nil {
+		p.displace(transport.CauseLost)
+		p.revoked = true
+	}
 }
 
 // Dismiss ends a visit.
@@ -156,7 +165,7 @@ func (s *Server) admitTraveller(conn transport.Conn, hello *wire.Hello) (refusal
 		return transport.Reason{Cause: transport.CauseFull, Text: "another zone plays the session; try again shortly"}, true
 	case knows && p.adrift && resumes:
 		return message.Rejection(wire.Adrift), true
-	case knows && !p.adrift && (intent == wire.Visit || intent == wire.Follow):
+	case knows && !p.adrift && !p.revoked && (intent == wire.Visit || intent == wire.Follow):
 		return s.visit(p, conn, hello), true
 	case intent == wire.Visit, resumes && !knows, (!knows || p.visiting || intent == wire.Replace) && !s.zone.Admits(conn.Info().Client):
 		return message.Rejection("this zone has no such session; join again"), true

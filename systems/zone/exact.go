@@ -6,6 +6,7 @@ import (
 
 	"github.com/aethernet-go/aether/netid"
 	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/world"
 )
 
@@ -21,7 +22,7 @@ func (z *Zone) exact(e world.Entity, place unsafe.Pointer) netid.Tick {
 	if t.Fate == border.Present && !slices.ContainsFunc(t.Speed, func(speed int64) bool { return speed != 0 }) {
 		tick = max(tick, z.border.HeardUntil(m.zone)) // one at rest has no updates
 	}
-	if g.form == nil || g.form.Layout != t.Layout || now > tick+max(maxAhead, 2*netid.Tick(z.store.Interval)) {
+	if g.form == nil || g.form.Layout != t.Layout || now > tick+wire.MaxLate || !z.border.Up(m.zone) {
 		return now
 	}
 	if g.form.located >= 0 {

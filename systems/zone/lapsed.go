@@ -59,6 +59,6 @@ func (ps *players) leaveVisits(t *traveller, to int) {
 
 func (ps *players) hearRevoked(about *border.Player, sent netid.Tick) {
 	if g := ps.guests[about.ID]; g != nil && about.Epoch >= g.epoch && sent >= g.sentAt {
-		ps.dismiss(about.ID)
+		ps.server.Revoke(about.ID)
 	}
 }

@@ -3,6 +3,7 @@ package wholegame
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/mlange-42/arche/ecs"
 
@@ -42,6 +43,10 @@ func watchReplayStart(w watcher) {
 		if !w.app.Replaying() || s == nil || s.style != predicted || s.scribbled || w.net.Stats().Resyncs != resyncs {
 			return
 		}
+		// Two zones may differ on what has just changed hands, and so end a prediction and begin it in one frame.
+		if zone, _ := w.net.HomeZone(); zone != w.screen.zone && s.record != nil && s.record.restyledAt > before(w.m.tick(), w.m.ticks(time.Second)) {
+			return
+		}
 		// A state from before the history begins is put at its start.
 		if _, confirmed := w.body.Confirmed(e); confirmed+historyTicks <= present {
 			return
@@ -68,6 +73,14 @@ func watchReplayStart(w watcher) {
 			}
 			if (row == nil || got.differs(ownState(row.state)) != "") && !r.wasGhost(tick-1, got, 2*w.m.grain()) && !w.stoodStill(e, got) {
 				w.fail("a replay starts from a state that nobody had", "%v at tick %d\n\thas %+v\n\twas %+v\n\tserver %+v", s, tick, got, own, row)
+			}
+		}
+	})
+	// A state from after the guest's own tick is put at that tick.
+	w.app.AddFunc(aether.EarlyUpdate, func(*ecs.World) {
+		for _, s := range w.screen.sprites {
+			if _, confirmed := w.body.Confirmed(s.entity); confirmed > w.app.Tick() && w.has(s.entity, w.predicted) {
+				left[moment{s.entity, w.app.Tick()}] = ownState(w.read(s.entity))
 			}
 		}
 	})

@@ -116,6 +116,10 @@ func (w watcher) judgeState(e *errand) {
 	if got := valueOf(w.score.Get()).Motto.Number; got < e.motto && w.m.stayed(w.id, e.from, e.asOf) {
 		w.fail("a reply comes before a resource's change", "%+v finds motto %d, not %d", e.Errand, got, e.motto)
 	}
+	// The zone that the player has crossed to may have been out of touch with the one that replied.
+	if !w.m.stayed(w.id, e.from, e.asOf) && w.m.realm.troubled() {
+		return
+	}
 	// A message keeps the dead entity that it names.
 	named := slices.ContainsFunc(w.m.actions, func(a action) bool { return a.Kind.name == "note" || a.Kind.name == "flicker" })
 	filter := ecs.All(w.stamp.ID()).Without(w.dormant)

@@ -95,7 +95,7 @@ func (w watcher) mustSee(r *record) bool {
 		return true
 	}
 	pilot := w.m.pilotOf(w.id)
-	if pilot == nil || now.leader != 0 || pilot.last().leader != 0 || pilot.orphanedAt != 0 ||
+	if pilot == nil || !pilot.away && !w.m.homeOf(w.id).keeps(pilot) || now.leader != 0 || pilot.last().leader != 0 || pilot.orphanedAt != 0 ||
 		pilot.last().instance != w.m.truth.instanceOf(&w.m.truth.players[w.id]) {
 		return false
 	}

@@ -125,7 +125,9 @@ func (w watcher) judgeShot(client *aether.Client, pilot *record, g glimpse) {
 	}
 	// An input that crosses with its player is judged by the new zone's copies, and the screen showed the old one's.
 	if zone := server.net.Zone(); zone != nil && zone.Number() != g.zone {
-		slack += w.m.ahead(r)
+		if slack += w.m.ahead(r); w.m.realm.troubled() {
+			return
+		}
 	}
 	// One that is drawn with a delay of its own keeps that, while it eases to the one which the new zone assumes.
 	if w.screen.turnedAt > before(now, w.m.ticks(2*time.Second)) && g.stamp+aether.Tick(w.m.interval()) < g.render {

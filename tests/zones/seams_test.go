@@ -2,6 +2,7 @@ package zones
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -142,13 +143,19 @@ func TestMailFollowsAnEntityThatLeftAZoneJustBeforeThatMoved(t *testing.T) {
 func TestAZoneThatAPlayerHasLeftSendsNothingThatIsHiddenSince(t *testing.T) {
 	w := newWorld(t, aethertest.WorldOptions{})
 	client, avatar := w.player(0, Position{-3, -60})
+	w.Zones[0].Net.Client(1).JoinRoom(3)
 	w.Run(time.Second)
 	w.Zones[0].Game.position.Get(w.Zones[0].Net.Entity(avatar)).X = 30
 	w.Run(2000 * time.Millisecond)
 	require.Equal(t, 1, w.Zones[0].Net.Zone().Stats().Visitors)
-	w.Zones[1].Net.Client(1).JoinRoom(3)
+	w.Zones[1].Net.Client(1).LeaveRoom(3)
 	w.Step(4)
-	assert.Zero(t, w.Zones[0].Net.Zone().Stats().Visitors, "it would go on by the old rules")
+	west, before := w.Zones[0].Game, client.Net.Stats().BytesReceived
+	e, _ := west.creature(Position{-30, -60}, Velocity{})
+	west.label.Get(e).Name = strings.Repeat("for room 3 ", 90)
+	aether.Set(west.net, e, components.Relevance{Room: 3, Always: true})
+	w.Step(5)
+	assert.Less(t, client.Net.Stats().BytesReceived-before, uint64(900))
 	w.Run(time.Second)
 	assert.Equal(t, aether.Connected, client.Net.State())
 	assert.Empty(t, client.Game.despawns)
