@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/aethernet-go/aether/replication/store"
 	"github.com/aethernet-go/aether/replication/wire"
 	"github.com/aethernet-go/aether/systems/capture"
-	"github.com/aethernet-go/aether/systems/predict"
-	"github.com/aethernet-go/aether/systems/registry"
 	"github.com/aethernet-go/aether/systems/world"
 	"github.com/aethernet-go/aether/transport"
 )
@@ -99,110 +96,6 @@ func (s *Server) Adopt(e world.Entity, id netid.ID) bool {
 		}
 	}
 	return true
-}
-
-// editRule notes a rule of the game's, in a zone.
-func (p *Player) editRule(e world.Entity, edit func(*border.Rule)) {
-	if p.env.zone != nil {
-		p.editRuleOf(p.env.zone.ID(e), edit)
-	}
-}
-
-func (p *Player) editRuleOf(id netid.ID, edit func(*border.Rule)) {
-	rule := p.rules[id]
-	rule.ID = id
-	if edit(&rule); p.rules == nil {
-		p.rules = map[netid.ID]border.Rule{}
-	}
-	if old, had := p.rules[id]; id == 0 || had && old == rule || !had && rule == (border.Rule{ID: id}) {
-		return
-	}
-	if p.rules[id], p.Edits, p.PlanAt = rule, p.Edits+1, 0; rule == (border.Rule{ID: id}) {
-		delete(p.rules, id)
-	}
-}
-
-func (p *Player) applyRule(rule border.Rule) {
-	if !p.env.store.Alive(rule.ID) {
-		return
-	}
-	if wire.Strategy(rule.Strategy) == wire.Predict {
-		p.env.capture.Force(rule.ID)
-	}
-	p.View.SetVisibility(rule.ID, interest.Visibility(rule.Visibility))
-	p.View.SetStrategy(rule.ID, wire.Strategy(rule.Strategy))
-}
-
-// SetRoom puts the player in a room, or takes the player out.
-func (p *Player) SetRoom(room uint32, in bool) {
-	if p.View.InRoom(room) != in {
-		p.Edits, p.PlanAt = p.Edits+1, 0
-	}
-	p.View.SetRoom(room, in)
-}
-
-func (p *Player) sortedRules() []border.Rule {
-	return slices.SortedFunc(maps.Values(p.rules), func(a, b border.Rule) int { return cmp.Compare(a.ID, b.ID) })
-}
-
-// Profile returns what another zone needs in order to show the player the same.
-func (p *Player) Profile() border.Player {
-	to := border.Player{ID: p.ID, Secret: p.secret, Budget: p.link.Config().Budget, Rooms: p.View.Rooms(), Rules: p.sortedRules()}
-	for _, point := range p.points {
-		to.Points = append(to.Points, [3]float64{point.X, point.Y, point.Z})
-	}
-	for _, e := range p.followed {
-		to.Followed = append(to.Followed, p.env.zone.ID(e))
-	}
-	return to
-}
-
-func (p *Player) takeRules(from *border.Player) {
-	if from.Budget != p.link.Config().Budget {
-		p.link.SetBudget(from.Budget)
-	}
-	for _, room := range p.View.Rooms() {
-		p.View.SetRoom(room, slices.Contains(from.Rooms, room))
-	}
-	for _, room := range from.Rooms {
-		p.View.SetRoom(room, true)
-	}
-	old := p.sortedRules()
-	p.rules = map[netid.ID]border.Rule{}
-	for _, rule := range from.Rules {
-		p.rules[rule.ID] = rule
-		p.applyRule(rule)
-	}
-	for _, rule := range old {
-		if _, kept := p.rules[rule.ID]; !kept {
-			p.applyRule(border.Rule{ID: rule.ID})
-		}
-	}
-	if len(p.rules) > 0 {
-		for _, slot := range p.env.scene.Heirs() {
-			p.applyLegacy(slot)
-		}
-	}
-	p.points, p.followed = p.points[:0], nil
-	for _, point := range from.Points {
-		p.points = append(p.points, interest.Point{X: point[0], Y: point[1], Z: point[2]})
-	}
-	for _, id := range from.Followed {
-		p.followed = append(p.followed, p.env.zone.Entity(id))
-	}
-}
-
-// Viewpoint returns the first entity that the player was told to follow, or else the first fixed viewpoint, if there is one.
-func (p *Player) Viewpoint() (world.Entity, *interest.Point) {
-	for _, e := range p.followed {
-		if p.env.world.Alive(e) {
-			return e, nil
-		}
-	}
-	if len(p.points) > 0 {
-		return world.Entity{}, &p.points[0]
-	}
-	return world.Entity{}, nil
 }
 
 // Briefed reports, once, that the client has started afresh.
@@ -353,64 +246,8 @@ func (p *Player) tellHome() {
 	}
 }
 
-func writeMessage(w *bitio.Writer, m held) {
-	w.Sized(m.Code)
-	w.Bool(m.after)
-	wire.WritePayload(w, m.payload, 0)
-}
-
-// readMessage takes on a message that another zone had accepted for the player. It names no entity that is out of reach.
-func (p *Player) readMessage(in *bitio.Reader) {
-	m := held{Message: p.env.world.Types.Message(in.Sized()), after: in.Bool(), sentAt: p.env.world.App.Now()}
-	if wire.ReadPayload(in, &m.payload, 0); in.Failed() || m.Message == nil {
-		return
-	}
-	for i, id := range m.payload.Refs {
-		if p.env.store.Alive(id) {
-			p.View.Pin(id)
-		} else {
-			m.payload.Refs[i] = 0
-		}
-	}
-	p.outbox.add(m)
-}
-
-func (p *Player) relay(m *registry.Message, payload schema.Payload, after bool) error {
-	var w bitio.Writer
-	writeMessage(&w, held{Message: m, payload: payload, after: after})
-	return p.env.zone.Relay(p, w.Bytes())
-}
-
-// TakeRelayed sends the player a message that another zone has passed on.
-func (p *Player) TakeRelayed(message []byte) {
-	if p.fits(len(message)) {
-		var in bitio.Reader
-		in.Reset(message)
-		p.readMessage(&in)
-	}
-}
-
 // Release is what follows a leave, for a player who has left from another zone.
 func (s *Server) Release(id netid.ClientID) { s.release(map[netid.ClientID]bool{id: true}) }
-
-// Echo shows an effect that was played before, here or in another zone, to those players who see its source.
-func (s *Server) Echo(played *border.Effect, to func(*Player) bool) {
-	es, m := &s.effects, s.world.Types.Message(played.Code)
-	if m == nil || !m.Effect || len(es.waiting) == predict.MaxEffects {
-		return
-	}
-	e := effect{message: m, tick: played.Tick, by: played.By, payload: played.Payload}
-	for _, p := range s.roster.all {
-		switch {
-		case !to(p) || !p.streaming() || p.ending != nil:
-		case p.witnesses(e.by):
-			_ = es.send(p, &e) // a full queue loses an effect
-		default:
-			es.missed, e.missed = append(es.missed, p), e.missed+1
-		}
-	}
-	es.waiting = append(es.waiting, e)
-}
 
 // Abandon hangs up on everyone, and tells the game of no leave, since the sessions go on wherever the zone starts next.
 func (s *Server) Abandon() {
