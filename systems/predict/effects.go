@@ -81,6 +81,10 @@ func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value u
 	if !pr.Predicts(source) || pr.rehearsing || len(pr.Effects.shown) >= MaxEffects {
 		return false
 	}
+	// A ghost's state is late, and the server's copy of what it has played since may have shown before it was predicted.
+	if r := source.Replica; r != nil && !source.Owned && r.Newest().Confirms() < app.Tick() && app.Tick() <= r.Newest().Tick {
+		return false
+	}
 	played := pr.newEffect(m, source, app.Tick(), value)
 	twin := pr.twin(played, func(e *effect) bool {
 		// Another player's input comes late, and so may be acted on long after the server did.

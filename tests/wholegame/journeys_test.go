@@ -30,7 +30,7 @@ type journey struct {
 	rewoundAt aether.Tick
 	// hiddenAt is, by player, since when the rules have hidden it.
 	hiddenAt [maxPlayers + 1]aether.Tick
-	// steepest is its longest step in any zone. A ghost that was carried on too far steps back.
+	// steepest is its longest step in any zone. A ghost that was carried on too far, or has stood still, steps to where it should be.
 	steepest float64
 	// copies are its ghosts, as each zone had them at each tick.
 	copies map[aether.Tick][]ghost
@@ -230,7 +230,7 @@ func (run *zone) record() {
 		}
 		if at, was := run.body.Get(e), run.places[r]; at != nil {
 			if run.places[r] = maybeOf(at); was.Has {
-				r.steepest = max(r.steepest, min(math.Abs(at.X-was.Value.X), r.fastest+2*z.ahead(r)))
+				r.steepest = max(r.steepest, math.Abs(at.X-was.Value.X))
 			}
 		}
 	}
@@ -300,6 +300,10 @@ func (run *zone) inspectGhost(r *record, e ecs.Entity) {
 	}
 	if math.Abs(got.Body.X-want.Body.X) <= ahead+quantum {
 		want.Body.X = got.Body.X
+	}
+	// A client's write is rounded, and the ghost carries that step on too.
+	if want.Authority != 0 && math.Abs(got.Body.Y-want.Body.Y) < laneWidth/16 {
+		want.Body.Y = got.Body.Y
 	}
 	want.Target.Value, want.Parent.Value = run.kept(want.Target.Value, got.Target.Value), run.kept(want.Parent.Value, got.Parent.Value)
 	if field := got.differs(want); field != "" {

@@ -1,11 +1,13 @@
 package wholegame
 
 import (
+	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/mlange-42/arche/ecs"
+	change "github.com/mlange-42/arche/ecs/event"
+	"github.com/mlange-42/arche/listener"
 
 	"github.com/aethernet-go/aether"
 )
@@ -43,10 +45,6 @@ func watchReplayStart(w watcher) {
 		if !w.app.Replaying() || s == nil || s.style != predicted || s.scribbled || w.net.Stats().Resyncs != resyncs {
 			return
 		}
-		// Two zones may differ on what has just changed hands, and so end a prediction and begin it in one frame.
-		if zone, _ := w.net.HomeZone(); zone != w.screen.zone && s.record != nil && s.record.restyledAt > before(w.m.tick(), w.m.ticks(time.Second)) {
-			return
-		}
 		// A state from before the history begins is put at its start.
 		if _, confirmed := w.body.Confirmed(e); confirmed+historyTicks <= present {
 			return
@@ -76,6 +74,12 @@ func watchReplayStart(w watcher) {
 			}
 		}
 	})
+	forget := func(e ecs.Entity) { maps.DeleteFunc(left, func(m moment, _ state) bool { return m.entity == e }) }
+	// Two zones may differ on an entity, and so end its prediction and begin another in one frame.
+	ends := listener.NewCallback(func(_ *ecs.World, e ecs.EntityEvent) { forget(e.Entity) }, change.ComponentRemoved, w.predicted)
+	if w.m.realm != nil {
+		w.world.SetListener(&ends)
+	}
 	// A state from after the guest's own tick is put at that tick.
 	w.app.AddFunc(aether.EarlyUpdate, func(*ecs.World) {
 		for _, s := range w.screen.sprites {
@@ -89,11 +93,7 @@ func watchReplayStart(w watcher) {
 		for _, s := range w.screen.sprites {
 			if s.style != predicted && w.has(s.entity, w.odometer.ID()) {
 				w.remove(s.entity, w.odometer.ID())
-				for m := range left {
-					if m.entity == s.entity {
-						delete(left, m)
-					}
-				}
+				forget(s.entity)
 			}
 		}
 	})
