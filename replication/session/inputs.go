@@ -63,6 +63,12 @@ func (b *InputBuffer) Take(tick netid.Tick, late func(*wire.InputFrame)) *wire.I
 	if b.taken == 0 {
 		b.forgotten = tick - 1
 	}
+	// A zone that has stalled skips ticks, to keep the count that all zones share.
+	for skipped := max(b.taken+1, tick-min(tick, maxInputLag)); b.taken != 0 && skipped < tick; skipped++ {
+		if frame := b.Peek(skipped); frame != nil {
+			late(frame)
+		}
+	}
 	b.late, b.taken = b.late[:0], tick
 	return b.Peek(tick)
 }

@@ -113,3 +113,16 @@ func TestFramesFromBeforeABufferStartedAfreshCountAsTaken(t *testing.T) {
 	next.TakeOver(110, home.Taken(110), 110)
 	next.Take(111, func(*wire.InputFrame) { t.Error("a frame that an earlier buffer may have taken is taken again") })
 }
+
+func TestTheInputsOfSkippedTicksCountAsLate(t *testing.T) {
+	var b InputBuffer
+	var late []netid.Tick
+	note := func(frame *wire.InputFrame) { late = append(late, frame.Tick) }
+	for tick := netid.Tick(10); tick <= 14; tick++ {
+		b.Add(&wire.InputFrame{Tick: tick}, 9)
+	}
+	b.Take(10, note)
+	assert.EqualValues(t, 13, b.Take(13, note).Tick)
+	b.Take(14, note)
+	assert.Equal(t, []netid.Tick{11, 12}, late)
+}

@@ -39,7 +39,10 @@ func (c *Connection) FollowZone(addr string, token []byte) error {
 	return nil
 }
 
-func (c *Connection) startAfresh() { c.moving, c.Channel = returning, session.Channel{} }
+func (c *Connection) startAfresh() {
+	c.moving, c.Channel = returning, session.Channel{}
+	c.player.LoseMessages()
+}
 
 // arrive follows the welcome of a server that the client has moved to.
 func (c *Client) arrive(welcome *wire.Welcome) {

@@ -63,6 +63,9 @@ func (l *Local) SetState(state transport.State, reason transport.Reason) {
 	}
 }
 
+// LoseMessages counts as the end of a session, for the requests that await an answer.
+func (l *Local) LoseMessages() { l.ended++ }
+
 // Ended counts the player's sessions that are over.
 func (l *Local) Ended() uint64 { return l.ended }
 
