@@ -235,6 +235,8 @@ type inStream struct {
 	// list is in the order of the keys.
 	list   []entry
 	serial uint64
+	// tick is that of the last frame that was taken.
+	tick netid.Tick
 	// broken says that a frame was lost, so that only one which stands alone will do.
 	broken bool
 }
@@ -264,7 +266,7 @@ func (s *inStream) read(in *bitio.Reader, types *Types, tracks *buffer.Pool[Trac
 		s.broken = true
 		return
 	}
-	s.serial = serial
+	s.serial, s.tick = serial, news.Tick
 	s.readEnded(in, news)
 	first := len(news.Changed)
 	s.readNames(in, tracks, news)

@@ -155,8 +155,8 @@ func (z *Zone) AllHeard() netid.Tick {
 	return tick
 }
 
-// HeardUntil returns the tick of a zone's newest packet.
-func (z *Zone) HeardUntil(zone int) netid.Tick { return z.peers[zone].tick }
+// HeardUntil returns the tick of the last frame that was taken of a zone's ghosts. Packets that follow a lost one say nothing of them.
+func (z *Zone) HeardUntil(zone int) netid.Tick { return z.peers[zone].in.tick }
 
 // LoadOf returns the load that a zone last told of.
 func (z *Zone) LoadOf(zone int) int { return z.peers[zone].load }

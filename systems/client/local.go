@@ -89,6 +89,8 @@ func (s *Screen) followWishes() {
 		}
 		switch {
 		case sure == 0 || !s.predictsLocally(m):
+		case s.replicas.ByID(m.ID) != m.Replica:
+			// A new server's silence says nothing of a state that the last one gave.
 		case sure > s.local.doubted && s.stopped(m.Replica, sure), float64(sure) > float64(max(newest.Tick, s.local.outage))+s.world.Ticks(starvation):
 			s.Predictor.Rest(m, sure, complete)
 		case s.local.trusted > newest.Tick && s.stopped(m.Replica, s.local.trusted):

@@ -23,6 +23,7 @@ func (c *Client) Receive() {
 	if conn.Ended {
 		c.Clear()
 	}
+	c.Screen.Predictor.Effects.Zoned = conn.zoned
 	if conn.silent != nil {
 		if payload := conn.revive(); payload != nil {
 			c.sort(payload)

@@ -21,7 +21,11 @@ const (
 )
 
 // Effects pairs each showing of a predicted effect with its repeat in a replay, and with the server's copy.
-type Effects struct{ shown []*effect }
+type Effects struct {
+	// Zoned says that what the client does not own may be a ghost on its server.
+	Zoned bool
+	shown []*effect
+}
 
 type effect struct {
 	message *registry.Message
@@ -31,6 +35,8 @@ type effect struct {
 	exact, kind string
 	// claimed says that the present run of the simulation has played it, and confirmed that the server has.
 	claimed, confirmed bool
+	// overwritten says that a state has corrected its source since it was confirmed.
+	overwritten bool
 	// standIn is the server's value, if that was only of the same kind. It is shown after all if the exact one comes too.
 	standIn unsafe.Pointer
 }
@@ -97,6 +103,10 @@ func (pr *Predictor) PredictEffect(m *registry.Message, by world.Entity, value u
 		}
 		return false
 	}
+	// A ghost that stands still has states that lack what it did, so this may be a repeat. If not, the server's copy shows.
+	if pr.Effects.Zoned && !source.Owned && pr.twin(played, func(e *effect) bool { return e.by == source && e.overwritten }) != nil {
+		return false
+	}
 	played.claimed, pr.Effects.shown = true, append(pr.Effects.shown, played)
 	return true
 }
@@ -158,6 +168,7 @@ func (es *Effects) overwrite(p *prediction, tick netid.Tick) {
 		if e.by == p.Mirror && (!e.confirmed && e.tick > min(p.agreed, p.from) || e.tick > tick) {
 			e.claimed = false
 		}
+		e.overwritten = e.overwritten || e.by == p.Mirror && e.confirmed
 	}
 }
 

@@ -25,6 +25,8 @@ type showing struct {
 	source *sprite
 	// server played it. If that is a zone which stops, the effect may not have crossed.
 	server *node
+	// walled says that the player's zone lost touch with that one before the effect showed.
+	walled bool
 }
 
 func watchEffects(w watcher) {
@@ -48,6 +50,22 @@ func watchEffects(w watcher) {
 			s.due, s.server = s.due || w.mustShow(p), server
 		})
 	})
+	if z := w.m.realm; z != nil {
+		// One from the tick of the guest's start may still be crossing, and no zone can tell that it came first.
+		for _, p := range z.flashed {
+			if p.last+1 >= z.newest {
+				note(p.flash, p.last)
+			}
+		}
+		w.afterFrame.add(func(struct{}) {
+			home := z.truth.players[w.id].home
+			for _, s := range all {
+				if s.due && s.shown == 0 && home != nil && !home.closed && home != s.server {
+					s.walled = s.walled || !home.net.Zone().Up(s.server.net.Zone().Number())
+				}
+			}
+		})
+	}
 	if w.isGuest() {
 		w.onPlay.add(func(p played) { note(p.flash, w.app.Tick()) })
 	}
@@ -68,6 +86,10 @@ func watchEffects(w watcher) {
 	w.m.unrest = append(w.m.unrest, func() *fault {
 		for _, s := range all {
 			source := w.m.truth.of(s.flash.Source)
+			// The manual lets a wall lose an effect. It does so if the source has died by the time that it is gone.
+			if s.walled && source != nil && source.died != 0 {
+				continue
+			}
 			if s.due && s.shown == 0 && s.breaks == w.breaks && (w.m.realm == nil || !s.server.closed) && (source == nil || !source.everHidden.has(w.id)) {
 				return w.fault("an effect never shows", "%+v, played at tick %d", s.flash, s.last)
 			}

@@ -100,6 +100,8 @@ type realm struct {
 	troubledAt aether.Tick
 	calmAt     time.Duration
 	quiet      bool
+	// flashed are the effects that zones have played.
+	flashed []showing
 	travellers
 	post
 	crossings, moves, crashes int
@@ -261,6 +263,7 @@ func (z *realm) start(number int) {
 	run.followEntities()
 	run.followPlayers()
 	run.receiveMail()
+	run.onPlay.add(func(p played) { z.flashed = append(z.flashed, showing{flash: p.flash, last: run.app.Tick()}) })
 	z.onStart.call(run.node)
 	z.launch(run.node)
 	run.beforeTick.add(func(struct{}) { run.act() })
