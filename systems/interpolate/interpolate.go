@@ -114,7 +114,7 @@ func (in *Interpolator) Blend(m *apply.Mirror) bool {
 	if at < float64(m.Floor) {
 		at = max(at, float64(in.landed(m)))
 	}
-	a, b, fraction, more := in.between(m.Replica, at, in.overshoot(m.Replica, at))
+	a, b, fraction, more := in.between(m.Replica, at, in.overshoot(m, at))
 	if a == b && a.Tick >= m.Floor || !in.mirrors.Present(m) {
 		return more
 	}
@@ -159,11 +159,15 @@ func (in *Interpolator) landed(m *apply.Mirror) netid.Tick {
 }
 
 // overshoot returns how many ticks past its newest state to carry an entity.
-func (in *Interpolator) overshoot(r *replica.Replica, at float64) float64 {
+func (in *Interpolator) overshoot(m *apply.Mirror, at float64) float64 {
+	r := m.Replica
 	newest, limit := r.Newest(), in.world.Ticks(maxExtrapolation)
 	past := at - float64(newest.Tick)
 	switch {
 	case r.Gone != 0 || newest.Pace == wire.FrozenPace || newest.Guessed:
+		return 0
+	case newest.RestUntil != 0 && newest.RestUntil < m.Trusted && m.Trusted <= newest.Tick:
+		// The step from a ghost that stood still to the entity itself gives no speed.
 		return 0
 	case newest.Pace > 0 && in.Missed <= newest.Tick && in.Complete == in.Heard:
 		// A slow bucket's stop has no second state to show it, but nothing was lost.

@@ -67,6 +67,8 @@ type prediction struct {
 	tracks      []*track
 	tracked     arche.Mask
 	first, last netid.Tick
+	// landed is the tick of the last confirmed state that followed a teleport.
+	landed netid.Tick
 	// confirmed is the newest tick that the server has spoken of, and agreed the newest up to which the history is known to be right.
 	confirmed, agreed netid.Tick
 	announced         looks

@@ -28,7 +28,9 @@ func (pr *Predictor) noteLocalReplay() {
 // mayWait reports whether the replay can be put off. A teleport cannot wait, since it would then be eased.
 func (pr *Predictor) mayWait() bool {
 	return pr.world.App.Tick() < pr.gatherUntil && !pr.match.Paused && !slices.ContainsFunc(pr.missed, func(p *prediction) bool {
-		return p.last == 0 || p.Replica == nil || pr.rows.Teleports(&p.Replica.Newest().Row) != pr.rows.Teleports(&p.Replica.Shown(p.agreed).Row)
+		// After a change of server, the replica lacks the state from before the teleport.
+		return p.last == 0 || p.Replica == nil || p.landed > p.agreed ||
+			pr.rows.Teleports(&p.Replica.Newest().Row) != pr.rows.Teleports(&p.Replica.Shown(p.agreed).Row)
 	})
 }
 

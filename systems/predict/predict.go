@@ -196,6 +196,9 @@ func (pr *Predictor) Confirm(m *apply.Mirror, state *replica.State) {
 	if state.Confirms() <= p.confirmed {
 		return
 	}
+	if pr.mirrors.Jumps(m, state) {
+		p.landed = state.Confirms()
+	}
 	pr.mirrors.Show(m, state, apply.Others)
 	if !pr.live(p) {
 		return

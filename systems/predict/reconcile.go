@@ -162,7 +162,7 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	state := p.Replica.Confirming(tick)
 	if adopt {
 		state = p.latest()
-	} else if p.Copied && tick > p.confirmed || tick < p.Trusted {
+	} else if p.Copied && tick > p.confirmed || state != nil && state.Tick < p.Trusted {
 		state = nil
 	}
 	if state != nil && (adopt || state.Shape.Fine || p.local()) {

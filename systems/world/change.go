@@ -142,11 +142,12 @@ func (w *World) Teleport(e Entity, forced bool) {
 			// What it carries jumps too, and may have another parent by the next snapshot.
 			moved = slices.DeleteFunc(w.Tree(e, a.Parent), func(each Entity) bool { return each != e && w.IsGhost(each) })
 		}
+		step := 1 + 2*w.TeleportSalt // odd, so that a count comes round only after 256
 		for _, each := range moved {
 			count := (*registry.Teleported)(w.Ensure(each, w.Types.Teleported.ID))
-			count.Count++
+			count.Count += step
 			if forced && each == e {
-				count.Forced++
+				count.Forced += step
 			}
 		}
 	})

@@ -37,6 +37,8 @@ type World struct {
 	Ghosts arche.Mask
 	// OnGhostMoved is told of one whose place has been rewritten, because its parent has died.
 	OnGhostMoved func(Entity)
+	// TeleportSalt differs between a zone's starts. A crash takes a count of teleports back, and the next must not repeat one that a client has seen.
+	TeleportSalt uint8
 
 	kept     keeper
 	attached attachments

@@ -135,6 +135,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	e.store, e.scene, e.capture = s.JoinZone(naming{e.members, &z.players}, uint16(prefix), uint32(starts/prefixes%256)<<16)
 	e.subjects = &subjects{env: e, stirred: e.capture.Stirred()}
 	e.scene.UseLeashes()
+	w.TeleportSalt = uint8((starts + 5*uint64(config.Number)) % 31)
 	e.capture.OnNews, s.OnPlay = z.noticeDeath, z.effects.note
 	e.capture.Exact, z.orphans = z.exact, newOrphans(e, &z.ghosts)
 	events.Join, events.Leave = slices.Insert(events.Join, 0, z.players.join), append(events.Leave, z.players.leave)
