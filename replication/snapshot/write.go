@@ -211,9 +211,13 @@ func (w *Writer) choose(k *Worker, room int) []ledger.Update {
 	}
 	most := max(w.capacity(), w.room(w.link.Share(w.send.MaxDatagram))/2)
 	return w.priority.Choose(&k.priority, max(room, 0), func(unit []ledger.Update) int {
-		size := w.size(k, unit) + len(unit)*w.overhead
+		bare := w.size(k, unit)
+		size := bare + len(unit)*w.overhead
 		if size <= w.capacity() || size <= most && unit[0].Streamed && len(unit) > 1 {
 			return size
+		}
+		if bare <= w.capacity() {
+			return w.capacity() // the packer waits for a whole datagram, so room must build up for one
 		}
 		return 0 // it travels in pieces, which are paid for as they go
 	})

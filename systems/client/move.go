@@ -113,6 +113,9 @@ func (s *Screen) turnTo(set *replica.Set, from netid.Tick) {
 // bind has a mirror stand for a replica. One that changes servers is drawn on from the same time.
 func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
 	old, born := m.Replica, m.Born
+	if old != nil {
+		old.Watched = false // the mirror may come back to it, and be drawn no more
+	}
 	s.Mirrors.Bind(m, r)
 	if !s.turning.active || old == nil || old.Gone != 0 {
 		return

@@ -62,15 +62,16 @@ func (s *spread) offer(e world.Entity, d input.Driven) {
 	slot := s.store.Slot(d.ID)
 	traits := s.scene.Traits(s.scene.Root(slot))
 	// Projectiles are many and short-lived, and others seldom predict them.
-	if traits.OwnerOnly || s.scene.Traits(slot).ForOthers != wire.Predict && s.world.Get(e, s.world.Types.SpawnKey.ID) != nil {
+	if s.scene.Traits(slot).ForOthers != wire.Predict && s.world.Get(e, s.world.Types.SpawnKey.ID) != nil {
 		return
 	}
 	at, placed := s.scene.Position(slot)
-	if !placed || traits.Always {
+	// Show can reveal what is OwnerOnly, in the zones that have a ghost of it.
+	if (!placed || traits.Always) && !traits.OwnerOnly {
 		for zone := range s.audiences {
 			s.audiences[zone].driven = append(s.audiences[zone].driven, d)
 		}
-	} else if x, y := s.plane(at); !s.config.Map.Inner(x, y) {
+	} else if x, y := s.plane(at); placed && !s.config.Map.Inner(x, y) {
 		s.near, _ = s.config.Map.Around(s.near[:0], x, y)
 		for _, near := range s.near {
 			s.audiences[near.Zone].driven = append(s.audiences[near.Zone].driven, d)

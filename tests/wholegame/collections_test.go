@@ -116,11 +116,27 @@ func watchLoot(w watcher) {
 	w.m.unrest = append(w.m.unrest, func() (amiss *fault) {
 		for _, s := range w.screen.sprites {
 			w.hoard.Get(s.entity).eachLoot(func(loot Loot) {
-				if got := w.follow(loot.From); !s.dormant && !w.m.stopped && got != w.held(loot.Key, got) {
+				// A crash that brings an entity back does not mend the references that its death had cleared in other zones.
+				got := w.follow(loot.From)
+				if !s.dormant && !w.m.stopped && got != w.held(loot.Key, got) && (got != 0 || !w.clearedAtHome(s, loot)) {
 					amiss = w.fault("a reference in a collection differs", "%v has %d for %d", s, got, loot.Key)
 				}
 			})
 		}
 		return amiss
 	})
+}
+
+// clearedAtHome reports whether the zone that owns a hoard has lost a loot's reference to an entity that a crash took back in time.
+func (w watcher) clearedAtHome(s *sprite, loot Loot) (cleared bool) {
+	from := w.m.truth.of(loot.Key)
+	if from == nil || from.rewoundAt == 0 || s.record == nil {
+		return false
+	}
+	if keeper := w.m.keeperOf(s.record); keeper.alive(s.record.entity) {
+		keeper.hoard.Get(s.record.entity).eachLoot(func(kept Loot) {
+			cleared = cleared || kept.Worth == loot.Worth && kept.Key == loot.Key && !keeper.alive(kept.From)
+		})
+	}
+	return cleared
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/aethernet-go/aether"
+	"github.com/aethernet-go/aether/components"
 )
 
 // Rule 1: at rest, a client's world equals the server's.
@@ -49,6 +50,7 @@ func (w watcher) disagreement() *fault {
 			return w.fault("an entity has a twin", "%v", s)
 		}
 	}
+	unheeded := false
 	for _, r := range w.m.truth.living {
 		s := w.screen.withKey(r.key)
 		switch {
@@ -61,6 +63,7 @@ func (w watcher) disagreement() *fault {
 		want.Target.Value, want.Parent.Value = w.held(want.Target.Value, s.Target.Value), w.held(want.Parent.Value, s.Parent.Value)
 		// What its owner predicts gets no inputs while it rides on something in another zone.
 		if s.style == predicted && want.Owner == w.id && !home.keeps(r) && r.last().leader != 0 {
+			unheeded = true
 			continue
 		}
 		if field := s.differs(want); field != "" {
@@ -68,7 +71,8 @@ func (w watcher) disagreement() *fault {
 		}
 	}
 	want, got := home.score.Get(), valueOf(w.score.Get())
-	if got.Goals != want.Goals || got.At != want.At || got.Motto.Number != want.Motto.Number {
+	// An order to score that the server never gets is predicted again after each correction, so that write never rests.
+	if !unheeded && (got.Goals != want.Goals || got.At != want.At) || got.Motto.Number != want.Motto.Number {
 		return w.fault("a resource differs", "has %+v, want %+v", got, *want)
 	}
 	if leader := w.follow(got.Leader); leader != w.held(home.follow(want.Leader), leader) {
@@ -100,7 +104,26 @@ func (w watcher) mustSee(r *record) bool {
 		return false
 	}
 	from := pilot.last().Body
-	return math.Hypot(now.Body.X-from.X, now.Body.Y-from.Y) < w.m.sight()-1
+	return math.Hypot(now.Body.X-from.X, now.Body.Y-from.Y) < w.m.sight()-1 && w.inReach(now.Body)
+}
+
+// inReach reports whether a place is surely within the reach of the guest's home zone, beyond which a player sees nothing.
+// A pilot is not always in that zone's cells: its player moves with the oldest entity that it owns.
+func (w watcher) inReach(at Body) bool {
+	zone := w.m.homeOf(w.id).net.Zone()
+	if zone == nil {
+		return true
+	}
+	for lane := range lanes {
+		y := float64(lane) * laneWidth
+		across := max(math.Abs(at.Y-y)-laneWidth/2, 0)
+		for _, side := range []float64{-1, 1} {
+			if math.Hypot(min(at.X*side, 0), across) < w.m.sight() && zone.Holds(components.Vec3{X: side, Y: y}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // watchResources checks that a resource which the server never removes stays for the whole session.

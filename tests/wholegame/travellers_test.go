@@ -3,6 +3,7 @@ package wholegame
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -283,7 +284,7 @@ func watchRespawns(w watcher) {
 			for root.last().leader != 0 && root.orphanedAt == 0 && !(root.last().hidden | root.last().unsure).has(w.id) {
 				root = w.m.truth.of(root.last().leader)
 			}
-			if root.died != 0 || root.rewound || r.rewound || root.orphanedAt != 0 || !w.mustSee(root) || w.m.truth.players[w.id].changedAt >= w.m.realm.horizon() {
+			if root.died != 0 || root.rewound || r.rewound || root.orphanedAt != 0 || !w.mustSee(root) || w.outrunsGhost(root) || w.m.truth.players[w.id].changedAt >= w.m.realm.horizon() {
 				doubtedAt[r] = w.m.tick()
 			}
 		}
@@ -301,6 +302,17 @@ func watchRespawns(w watcher) {
 			w.fail("an entity in view is despawned", "entity %d, of %v, with the player in %v", r.key, r.home, w.m.homeOf(w.id))
 		}
 	})
+}
+
+// outrunsGhost reports whether the guest's pilot has just jumped out of sight of where an entity's ghost still is.
+// A ghost is a send old, so two that jump at once in different zones are apart for that long.
+func (w watcher) outrunsGhost(r *record) bool {
+	pilot := w.m.pilotOf(w.id)
+	if pilot == nil || pilot.home == r.home {
+		return false
+	}
+	from, rows := pilot.last().Body, r.rows[max(len(r.rows)-1-w.m.interval()-w.m.ticks(w.m.Route), 0):]
+	return slices.ContainsFunc(rows, func(was row) bool { return math.Hypot(was.Body.X-from.X, was.Body.Y-from.Y) > w.m.sight() })
 }
 
 // park follows a zone's stop. Its entities and players wait in its checkpoint.
