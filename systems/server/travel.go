@@ -40,7 +40,7 @@ type Zone interface {
 type travel struct {
 	// visiting says that another zone plays the session, and moved that one has. An adrift one is from a checkpoint, and has no client.
 	visiting, moved, adrift bool
-	// Stranded says that the player is too far outside the zone for it to have all that is in view.
+	// Stranded says that the player is too far outside the zone, or ahead of its ghosts, for it to have all that is in view.
 	Stranded bool
 	// briefed says that the client has started afresh, and has yet to be told which zone it is in.
 	briefed bool

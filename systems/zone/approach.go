@@ -147,12 +147,18 @@ func (ps *players) locate(t *traveller) {
 			t.bound = ps.config.Map.Owner(ps.config.Map.Index(x, y))
 		}
 	}
-	t.Stranded = outside > 2*ps.config.Hysteresis
+	t.Stranded = outside > 2*ps.config.Hysteresis || ps.outranGhosts(t)
 	if m := ps.members.byID[by]; ghostly(by) && m.zone != unknown {
 		if ps.near = append(ps.near, border.Near{Zone: m.zone}); t.anchor == 0 {
 			t.bound = m.zone
 		}
 	}
+}
+
+// outranGhosts reports whether a player has come ahead of its last zone's ghosts, and so may have entities that this one has yet to hear of.
+func (ps *players) outranGhosts(t *traveller) bool {
+	from := t.cameFrom
+	return ps.world.App.Tick() < t.leftAt+maxLinger && from != ps.config.Number && ps.border.Neighbour(from) && ps.border.Up(from) && ps.border.HeardUntil(from) < t.leftAt
 }
 
 // ready reports whether a player can go on in a zone with no gap.

@@ -55,6 +55,9 @@ type traveller struct {
 	edits  int
 	// heard has, by zone, the tick up to which its last zone has shown it the effects.
 	heard []netid.Tick
+	// cameFrom is that zone, which it left at the tick leftAt.
+	cameFrom int
+	leftAt   netid.Tick
 }
 
 type guest struct {
@@ -180,7 +183,7 @@ func (ps *players) arrive(from *border.Player, l *border.Letter, sender int) *tr
 	if !ps.border.Untouched(l) {
 		from.Session = nil
 	}
-	t := &traveller{Player: ps.expect(from), epoch: from.Epoch, born: from.Born, anchor: from.Anchor, heard: l.Heard}
+	t := &traveller{Player: ps.expect(from), epoch: from.Epoch, born: from.Born, anchor: from.Anchor, heard: l.Heard, cameFrom: sender, leftAt: l.Tick}
 	delete(ps.guests, t.ID)
 	delete(ps.searches, t.ID)
 	ps.here[t.ID] = t
