@@ -18,7 +18,7 @@ func TestASetupThatSpawnsTheWorldTwiceIsWarnedOf(t *testing.T) {
 		options := aethertest.WorldOptions{Map: fourZones(), Config: aether.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}}
 		w := aethertest.NewWorld(t, options, func(app *aether.App, net *aether.Plugin, restored bool) *game {
 			g := new(journal).setup(app, net, restored)
-			if !(restored && c.checksRestored) && (!c.checksHolds || net.Zone().Holds(components.Vec3{X: 50, Y: 50})) {
+			if (!restored || !c.checksRestored) && (!c.checksHolds || net.Zone().Holds(components.Vec3{X: 50, Y: 50})) {
 				*g.position.Get(net.Spawn(g.position.ID())) = Position{50, 50}
 			}
 			return g
