@@ -147,7 +147,7 @@ func (s *Screen) follow(m *apply.Mirror) {
 func (s *Screen) show(m *apply.Mirror, state *replica.State, changed bool) {
 	switch m.Strategy {
 	case wire.Predict:
-		if m.Copied = state.Strategy == wire.Predict && !s.turning.judges(state.Tick) && s.Predictor.Predicts(m); m.Copied {
+		if m.Copied = (state.Strategy == wire.Predict || m.Owned) && !s.turning.judges(state.Tick) && s.Predictor.Predicts(m); m.Copied {
 			return
 		}
 		if state.Shape.HasRefs {
