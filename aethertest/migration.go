@@ -32,10 +32,14 @@ func (m *Match[G]) followHeir() {
 		}
 	}
 	for _, server := range slices.Backward(m.servers) {
-		if server.serving() {
-			m.Server = server
-			return
+		if !server.serving() {
+			continue
 		}
+		// With no migration it is never written, so a test's goroutines may read it.
+		if m.Server != server {
+			m.Server = server
+		}
+		return
 	}
 }
 

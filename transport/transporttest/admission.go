@@ -3,8 +3,10 @@ package transporttest
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/aethernet-go/aether/transport"
 	"github.com/aethernet-go/aether/transport/internal/rig"
@@ -54,7 +56,15 @@ func slowAuthenticator(f *fixture) {
 func stalledHandshake(f *fixture) {
 	door := newDoorman()
 	f.listen(transport.ListenConfig{Authenticate: door.authenticate, HandshakeTimeout: shortTimeout})
-	reason := f.Ended(f.Dial(f.client, transport.DialConfig{Client: 2, Token: []byte("slow")}))
+	// On a busy machine the server may give up before it has a way to say so. The client then times out by itself, which proves nothing.
+	const ownTimeout = 15 * time.Second
+	var reason transport.Reason
+	for try, told := 0, false; !told; try++ {
+		require.Less(f.t, try, 5, "the server never ended the handshake")
+		start := f.Now
+		reason = f.Ended(f.Dial(f.client, transport.DialConfig{Client: 2, Token: []byte("slow"), ConnectTimeout: ownTimeout}))
+		told = f.Now-start < ownTimeout-time.Second
+	}
 	assert.True(f.t, reason.Cause.Retryable(), "the reason is %v", reason)
 	f.Until("the authenticator's context ends", func() bool { return door.waiting.Load() == 0 })
 	assert.Empty(f.t, f.Accepted)
