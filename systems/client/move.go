@@ -120,6 +120,10 @@ func (s *Screen) bind(m *apply.Mirror, r *replica.Replica) {
 	if !s.turning.active || old == nil || old.Gone != 0 {
 		return
 	}
+	if s.predictsLocally(m) {
+		// The old zone's ghost may have confirmed a later tick than this state's, and one that rests is not sent again.
+		s.Predictor.Unconfirm(m)
+	}
 	if m.Trusted = s.turning.from; r.States[0].Tick <= m.Shown {
 		m.Born, r.Delay = born, old.Delay
 	}
