@@ -89,8 +89,8 @@ func (s *Screen) followWishes() {
 		}
 		switch {
 		case sure == 0 || !s.predictsLocally(m):
-		case s.replicas.ByID(m.ID) != m.Replica:
-			// A new server's silence says nothing of a state that the last one gave.
+		case s.replicas.ByID(m.ID) != m.Replica || m.Copied:
+			// Silence says nothing of a state that the last server gave, or of a ghost's.
 		case sure > s.local.doubted && s.stopped(m.Replica, sure), float64(sure) > float64(max(newest.Tick, s.local.outage))+s.world.Ticks(starvation):
 			s.Predictor.Rest(m, sure, complete)
 		case s.local.trusted > newest.Tick && s.stopped(m.Replica, s.local.trusted):

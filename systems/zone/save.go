@@ -1,6 +1,12 @@
 package zone
 
-import "github.com/aethernet-go/aether/replication/border"
+import (
+	"slices"
+
+	"github.com/aethernet-go/aether/netid"
+	"github.com/aethernet-go/aether/replication/border"
+	"github.com/aethernet-go/aether/systems/world"
+)
 
 // Save gives the host a checkpoint.
 func (z *Zone) Save() {
@@ -66,5 +72,29 @@ func (z *Zone) restore() {
 	if l := z.restored; l != nil {
 		z.restored = nil
 		z.takeOver(l, z.config.Number)
+		z.listParents()
+	}
+}
+
+func (z *Zone) listParents() {
+	if attachment := z.world.Types.Attachment; attachment != nil {
+		for _, e := range z.world.With(nil, attachment.Parent.ID) {
+			if parent := z.world.Parent(e); !parent.IsZero() {
+				z.unplaced = append(z.unplaced, parent)
+			}
+		}
+	}
+	z.placeBy = z.world.App.Tick() + linger/2
+}
+
+// awaitParents holds a restored zone back for a moment, since what is attached has no place until its parent's ghost has come.
+func (z *Zone) awaitParents(tick netid.Tick) {
+	z.unplaced = slices.DeleteFunc(z.unplaced, func(parent world.Entity) bool {
+		m := z.members.of(parent)
+		return m == nil || m.state != stub || tick > z.placeBy
+	})
+	if len(z.unplaced) > 0 {
+		z.read(tick)
+		z.border.Flush(z.config.Host.Send)
 	}
 }

@@ -94,6 +94,9 @@ type Zone struct {
 
 	inbox      [][]byte
 	inboxBytes int
+	// unplaced are parents in other zones, whose ghosts the first tick waits for until placeBy.
+	unplaced []world.Entity
+	placeBy  netid.Tick
 	// restored waits for the zone to settle.
 	restored           *border.Letter
 	savedAt, balanceAt netid.Tick
@@ -189,7 +192,7 @@ func (z *Zone) Receive(packet []byte) {
 }
 
 // Running reports whether the zone ticks. It does not until its first checkpoint is stored, and it has settled with the others.
-func (z *Zone) Running() bool { return z.border.Running() && z.restored == nil }
+func (z *Zone) Running() bool { return z.border.Running() && z.restored == nil && len(z.unplaced) == 0 }
 
 // Update runs the zone up to a time on the clock that all zones share.
 func (z *Zone) Update(now time.Duration) error {
@@ -234,6 +237,7 @@ func (z *Zone) wait(tick netid.Tick) {
 	z.border.Advance(tick)
 	if z.border.Running() {
 		z.restore()
+		z.awaitParents(tick)
 		return
 	}
 	z.read(tick)

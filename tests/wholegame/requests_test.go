@@ -127,6 +127,8 @@ func (w watcher) judgeState(e *errand) {
 		stamp := w.stamp.Get(query.Entity())
 		switch r := w.m.truth.of(stamp.Key); {
 		case r == nil || r.died != 0 && named || !r.wasIn(e.from, e.asOf):
+		// So it does one that has gone out of the reach of a zone through which the player has crossed since.
+		case named && !w.m.stayed(w.id, e.from, e.asOf) && slices.ContainsFunc(w.m.realm.zones, func(z *zone) bool { return !z.closed && z.find(r).IsZero() }):
 		case r.died != 0 && r.died <= e.asOf:
 			w.fail("a reply comes before a despawn", "%+v of tick %d finds entity %d", e.Errand, e.asOf, r.key)
 		case r.at(e.asOf) != nil && aether.Tick(stamp.Tick) < r.at(e.asOf).stamp:
