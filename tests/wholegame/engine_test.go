@@ -45,6 +45,9 @@ func watchTracking(w watcher) {
 		delete(held, e)
 	})
 	w.afterFrame.add(func(struct{}) {
+		if zone := w.net.Zone(); zone != nil && !zone.Up(zone.Number()) {
+			return // it has loaded its checkpoint, and has yet to run a frame
+		}
 		w.count()
 		query := w.world.Query(ecs.All(w.shield.ID()))
 		if count := query.Count(); count != len(held) && !w.closed && !w.m.stopped {
