@@ -67,11 +67,20 @@ type Status struct {
 
 // Run is Start and then Node.Run: all that a server's main function needs.
 func Run(ctx context.Context, config Config) error {
+	// A node may be given rooms before Start returns.
+	signals := catchSignals()
+	defer signal.Stop(signals)
 	n, err := Start(config)
 	if err != nil {
 		return err
 	}
-	return n.Run(ctx)
+	return n.run(ctx, signals)
+}
+
+func catchSignals() chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	return signals
 }
 
 // Start opens the ports and joins the cluster. The node then works in the background until it is closed.
@@ -180,9 +189,12 @@ func (n *Node) store() error {
 // Run waits until ctx ends or the process is interrupted, and then closes the node.
 // After SIGTERM or Drain it first waits for the rooms to end, for up to Config.DrainTimeout or until another signal.
 func (n *Node) Run(ctx context.Context) error {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signals := catchSignals()
 	defer signal.Stop(signals)
+	return n.run(ctx, signals)
+}
+
+func (n *Node) run(ctx context.Context, signals <-chan os.Signal) error {
 	select {
 	case <-ctx.Done():
 		return n.Close()

@@ -4,8 +4,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -46,6 +48,9 @@ func hubCommand() *cobra.Command {
 			if !rooms && !invites {
 				return errors.New("--rooms=false with --invites=false leaves nothing to serve; drop one")
 			}
+			// Whoever reads the URLs may stop the hub at once. It has no rooms to drain.
+			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
 			if invites {
 				server, err := startInvites(codes, config, rooms)
 				if err != nil {
@@ -53,7 +58,7 @@ func hubCommand() *cobra.Command {
 				}
 				defer func() { _ = server.Close() }()
 				if !rooms {
-					return serveInvitesAlone(command, server)
+					return serveInvitesAlone(ctx, command.OutOrStdout(), server)
 				}
 				config.HubRoutes = server
 			}
@@ -69,7 +74,7 @@ func hubCommand() *cobra.Command {
 			if err := printTable(command.OutOrStdout(), rows); err != nil {
 				return errors.Join(err, node.Close())
 			}
-			return node.Run(command.Context())
+			return node.Run(ctx)
 		},
 	}
 	flags := command.Flags()
@@ -103,10 +108,8 @@ func startInvites(codes hub.Config, shared cluster.Config, mounted bool) (*hub.H
 	return hub.Start(codes)
 }
 
-func serveInvitesAlone(command *cobra.Command, server *hub.Hub) error {
-	ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if err := printTable(command.OutOrStdout(), [][2]string{{"AETHER_HUB_URL, for players", server.URL()}}); err != nil {
+func serveInvitesAlone(ctx context.Context, out io.Writer, server *hub.Hub) error {
+	if err := printTable(out, [][2]string{{"AETHER_HUB_URL, for players", server.URL()}}); err != nil {
 		return err
 	}
 	<-ctx.Done()

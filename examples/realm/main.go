@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"time"
@@ -35,6 +36,9 @@ func main() {
 }
 
 func run(nats, web string, creatures int) error {
+	// Ctrl-C while the page is being built still removes the folder.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
 	// Each run is a new world. A game would keep its folder.
 	dir, err := os.MkdirTemp("", "realm")
 	if err != nil {
@@ -57,7 +61,7 @@ func run(nats, web string, creatures int) error {
 		go func() { _ = (&http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}).Serve(listener) }()
 		fmt.Printf("Open http://%s\nAdd a node with: go run ./examples/realm -cluster %s\n", listener.Addr(), node.Status().NATSURL)
 	}
-	return node.Run(context.Background())
+	return node.Run(ctx)
 }
 
 // site serves the page, this program as built for the browser, and the hub.
