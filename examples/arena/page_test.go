@@ -93,8 +93,12 @@ func centreOf(page *browsertest.Page, selector string) (x, y float64) {
 	return box.X + box.Width/2, box.Y + box.Height/2
 }
 
-// click uses the mouse, which moves the focus and misses what is covered.
+// click uses the mouse, which moves the focus and misses what is covered. It aims at a page that has settled.
 func click(page *browsertest.Page, selector string) {
+	page.Wait(fmt.Sprintf(`(target => {
+		const box = target.getBoundingClientRect();
+		return target.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})(document.querySelector(%q))`, selector))
 	page.Do(chromedp.MouseClickXY(centreOf(page, selector)))
 }
 

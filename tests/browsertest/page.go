@@ -82,10 +82,12 @@ func (p *Page) Press(keys string) {
 	p.step("press keys", func(ctx context.Context) error { return p.window.press(ctx, keys) })
 }
 
-// Resize sets the size of the viewport.
+// Resize sets the size of the viewport, and waits until the page has been told.
 func (p *Page) Resize(width, height int) {
 	p.t.Helper()
 	p.step("resize", func(ctx context.Context) error { return p.window.resize(ctx, width, height) })
+	// Resize and media query events come with the next frame.
+	p.Run("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 }
 
 // Run runs a script, and waits for it if it gives a promise.
