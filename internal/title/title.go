@@ -18,6 +18,9 @@ type Title struct {
 // ErrSuperseded says that the hub has granted the code to another host, for the same epoch or a later one.
 var ErrSuperseded = errors.New("aether: another host has taken over the invite code; join it as a guest")
 
+// ErrVacant says that the epoch has gone to another host, who has since left the hub. The next one can be had.
+var ErrVacant = errors.New("aether: another host took over the invite code, and has gone")
+
 // Holder is a listener whose address a hub grants to one host at a time. The methods that take a context wait for the hub.
 type Holder interface {
 	Title() Title

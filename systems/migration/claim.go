@@ -31,7 +31,7 @@ func ask(question func(context.Context) error) *errand {
 type claim struct {
 	hub   title.Holder
 	title title.Title
-	// granted and refused are final.
+	// granted is final. refused says that another host had the code when the hub last answered.
 	granted, refused bool
 
 	errand *errand
@@ -44,7 +44,7 @@ type claim struct {
 // waited out this side's own outage would unseat a sound host, so after one the client has a time of patience in which to find that host again.
 func (c *claim) pursue(now time.Duration, sure bool, patience time.Duration) {
 	switch hub, from := c.hub, c.title; {
-	case c.granted || c.refused || now < c.notBefore:
+	case c.granted || now < c.notBefore:
 	case c.errand != nil:
 		c.collect(now, sure, patience)
 	case !sure && !c.reached:
@@ -61,10 +61,12 @@ func (c *claim) collect(now time.Duration, sure bool, patience time.Duration) {
 	default:
 		return
 	}
-	c.errand = nil
+	c.errand, c.refused = nil, errors.Is(err, title.ErrSuperseded)
 	switch {
-	case errors.Is(err, title.ErrSuperseded):
-		c.refused = true
+	case c.refused: // That host may yet die before this side has heard from it.
+		c.notBefore = now + reclaim
+	case errors.Is(err, title.ErrVacant):
+		c.title.Epoch++
 	case err != nil:
 		c.reached, c.doubted, c.notBefore = false, !sure, now+reclaim
 	case c.reached:

@@ -18,9 +18,6 @@ const (
 	lately = 1500 * time.Millisecond
 )
 
-// abdicated is the last word of an heir who began to take over and cannot go on. The hub may have granted it an epoch.
-const abdicated = "the new host has stopped before it had an heir"
-
 // Config holds the settings, with defaults filled in.
 type Config struct {
 	Heirs int

@@ -107,11 +107,6 @@ func (g *Guest) consider(now time.Duration) {
 	if hub := holderOf(g.porch.listeners); g.claim == nil && g.copy.Title != "" && hub != nil {
 		// Hosts may have come and gone since the copy was made.
 		epoch := g.copy.TitleEpoch + max(g.term, g.copy.Term).Epoch() - g.copy.Term.Epoch()
-		for _, w := range g.watches {
-			if w.abdicated {
-				epoch++
-			}
-		}
 		g.claim = &claim{hub: hub, title: title.Title{Secret: g.copy.Title, Epoch: epoch}}
 	}
 	if g.claim != nil && !sure {
@@ -157,7 +152,6 @@ func (g *Guest) voteOf(seat handover.Seat, now time.Duration) *handover.Note {
 
 func (g *Guest) takeOver(term handover.Term) error {
 	from := g.copy
-	g.porch.fledgling = true
 	g.porch.showCode(g.claim)
 	host, rebuild, err := g.start(from.Server, term, from.TickRate, g.porch.transports())
 	if err != nil {
@@ -224,7 +218,6 @@ func (g *Guest) serve() {
 		return
 	}
 	g.porch.summon(g.hello)
-	g.porch.fledgling = g.porch.fledgling && len(g.host.will) == 0
 	if server.Now() == 0 {
 		delta = max(delta, server.Step()+time.Microsecond) // the first snapshot follows a tick, as all others do
 	}

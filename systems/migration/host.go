@@ -280,7 +280,7 @@ func (h *Host) Close() {
 		// An elder's copy ages, so after a while the match had better end.
 		stays := func(elder handover.Heir) bool { p := h.server.Player(elder.ID); return p != nil && p.Stays() }
 		if h.world.App.Now() < maxStall && slices.ContainsFunc(h.elders, stays) {
-			h.server.Desert(abdicated)
+			h.server.Desert("the new host has stopped before it had an heir")
 		}
 		return
 	}

@@ -25,8 +25,6 @@ type porch struct {
 	callers   []*caller
 	answer    handover.Note
 	now       time.Duration
-	// fledgling lasts from the start of a takeover until the new host has an heir.
-	fledgling bool
 }
 
 // caller is a connection that has no session yet, and then the same one as the server has it.
@@ -168,12 +166,8 @@ func (p *porch) enter() (transport.Conn, error) {
 }
 
 func (p *porch) close() (err error) {
-	text := "the heir has left"
-	if p.fledgling {
-		text = abdicated
-	}
 	for _, c := range p.callers {
-		c.Close(transport.Reason{Cause: transport.CauseLost, Text: text})
+		c.Close(transport.Reason{Cause: transport.CauseLost, Text: "the heir has left"})
 	}
 	for _, listener := range p.listeners {
 		err = errors.Join(err, listener.Close())

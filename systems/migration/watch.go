@@ -27,8 +27,6 @@ type watch struct {
 	// early is the state that has overtaken a summons, and refusal why an heir who hosts will not have this player.
 	early   [][]byte
 	refusal transport.Reason
-	// abdicated says that the heir has said so.
-	abdicated bool
 }
 
 // watches are in the order of the heirs.
@@ -99,8 +97,6 @@ func (w *watch) poll(now time.Duration, config *Config, vote handover.Note) {
 	case state == transport.Disconnected:
 		if reason := w.conn.Reason(); reason.Cause == transport.CauseRejected && w.hosts(vote) {
 			w.refusal = reason
-		} else if reason.Text == abdicated {
-			w.abdicated = true
 		}
 		w.take(now)
 	case state == transport.Connected && (now-w.votedAt >= beat || vote.Lost && now-w.votedAt >= hurried || vote.Serial != w.level):

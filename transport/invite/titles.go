@@ -171,8 +171,10 @@ func (t *titles) judge(v protocol.Verdict) error {
 	}
 	switch {
 	case !concerns(h):
-	case v.Outcome == protocol.Granted || v.Outcome == protocol.Superseded:
-		h.outcome, t.err = v.Outcome, nil
+	case v.Outcome == protocol.Granted:
+		h.outcome, t.err = protocol.Granted, nil
+	case v.Outcome == protocol.Superseded || v.Outcome == protocol.Vacant:
+		h.outcome, t.err = protocol.Superseded, nil
 	case v.Outcome == protocol.Void:
 		*h = *freshHolding()
 		t.claim(h)
@@ -188,6 +190,8 @@ func refusalOf(outcome protocol.Outcome) error {
 		return nil
 	case protocol.Superseded:
 		return title.ErrSuperseded
+	case protocol.Vacant:
+		return title.ErrVacant
 	case protocol.Void:
 		return errVoid
 	}

@@ -70,7 +70,9 @@ func (c *codes) claim(now time.Time, h *host, claim protocol.Claim, from netip.A
 	case e != nil && (stranger || e.void):
 		v.Outcome = protocol.Void
 	case e != nil && (claim.Epoch < e.epoch || claim.Epoch == e.epoch && e.holder != h.id):
-		v.Outcome = protocol.Superseded
+		if v.Outcome = protocol.Superseded; e.host == nil {
+			v.Outcome = protocol.Vacant
+		}
 	default:
 		if e == nil {
 			e = &entry{code: v.Code, secret: secret, made: now}

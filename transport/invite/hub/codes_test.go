@@ -50,6 +50,15 @@ func TestOldHostThatComesBackLearnsOfItsHeir(t *testing.T) {
 	assert.Equal(t, listing{2, again}, d.find(protocol.CodeOf("secret")), "the end of its first line leaves the second alone")
 }
 
+func TestSecondHeirIsToldWhetherTheFirstIsStillThere(t *testing.T) {
+	d, first, second := newDesk(), newHost("first"), newHost("second")
+	require.Equal(t, protocol.Granted, d.ask(first, "secret", 2))
+	assert.Equal(t, protocol.Superseded, d.ask(second, "secret", 2))
+	d.leave(d.now, first)
+	assert.Equal(t, protocol.Vacant, d.ask(second, "secret", 2), "an epoch is granted once")
+	assert.Equal(t, protocol.Granted, d.ask(second, "secret", 3))
+}
+
 func TestAnotherSecretForTheSameCodeTakesNothing(t *testing.T) {
 	secrets := map[string]string{}
 	first, second := "", ""

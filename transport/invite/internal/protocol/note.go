@@ -92,7 +92,8 @@ type Outcome string
 const (
 	Granted    Outcome = "granted"
 	Superseded Outcome = "superseded"
-	Void       Outcome = "void" // the code has expired, or another secret holds it
+	Vacant     Outcome = "vacant" // superseded, by a host whose line has ended
+	Void       Outcome = "void"   // the code has expired, or another secret holds it
 	Busy       Outcome = "busy"
 )
 
