@@ -94,6 +94,31 @@ func TestACharacterLoadsIntoARunningMatchWithItsChildrenAndSecrets(t *testing.T)
 	}
 }
 
+func TestARiderIsSavedAtItsPlaceInTheWorld(t *testing.T) {
+	type place struct{ X int32 }
+	var places *aether.Component[place]
+	g := side(t, aether.RoleServer, func(app *aether.App, net *aether.Plugin) *game {
+		g := setup(app, net)
+		places = aether.Replicate[place](net)
+		aether.Attach(places, g.child, func(parent, p place) place { return place{p.X + parent.X} }, func(parent, p place) place { return place{p.X - parent.X} })
+		return g
+	})
+	ship := g.spawn(places.ID())
+	cart := g.childOf(ship, places.ID())
+	rider := g.childOf(cart, places.ID())
+	sword := g.childOf(rider, places.ID())
+	for e, x := range map[ecs.Entity]int32{ship: 1000, cart: 200, rider: 30, sword: 4} {
+		places.Get(e).X = x
+	}
+	data, err := record.SaveEntity(g.net, rider)
+	require.NoError(t, err)
+	_, err = record.LoadEntity(g.net, data, 0)
+	require.NoError(t, err)
+	var all []int32
+	places.Each(func(_ ecs.Entity, p *place) { all = append(all, p.X) })
+	assert.ElementsMatch(t, []int32{1000, 200, 30, 4, 1230, 4}, all)
+}
+
 func TestACharacterLoadsAfterAPatch(t *testing.T) {
 	type Unit struct {
 		Mana   int32

@@ -3,6 +3,7 @@ package state
 import (
 	"errors"
 	"slices"
+	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
 
@@ -31,6 +32,15 @@ func ExportEntity(s *server.Server, w *world.World, root world.Entity) (*replica
 		}
 		return 0
 	})
+	reader.value = func(e world.Entity, c *registry.Component) unsafe.Pointer {
+		if !w.Types.Attached(c) || inside[w.Parent(e)] {
+			return w.Value(e, c)
+		}
+		// What it rides on stays behind.
+		place := c.New()
+		w.Places().Place(place, e)
+		return place
+	}
 	frame := &replication.StateFrame{Whole: true, Tick: 1, TickRate: w.App.TickRate(), Types: reader.types}
 	for _, e := range members {
 		reader.read(frame, new(sample), s.ID(e), e)

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	arche "github.com/mlange-42/arche/ecs"
 
@@ -25,6 +26,8 @@ type sampler struct {
 	exporter   *replication.Exporter
 	layouts    map[layoutKey]*layout
 	before     []int64
+	// value finds a component of an entity.
+	value func(world.Entity, *registry.Component) unsafe.Pointer
 }
 
 // layoutKey holds an entity's components, or else the resources that exist.
@@ -57,7 +60,7 @@ func knownIDs(w *world.World) *schema.Env {
 }
 
 func newSampler(w *world.World, components []*registry.Component, shift uint, env *schema.Env) *sampler {
-	s := &sampler{world: w, components: components, shift: shift, env: env, exporter: replication.NewExporter(env), layouts: map[layoutKey]*layout{}}
+	s := &sampler{world: w, components: components, shift: shift, env: env, exporter: replication.NewExporter(env), layouts: map[layoutKey]*layout{}, value: w.Value}
 	for _, component := range components {
 		s.types = append(s.types, replication.Describe(component.Type, component.Resource, shift))
 	}
@@ -155,7 +158,7 @@ func (s *sampler) update(held *sample, e world.Entity) bool {
 			rest.Lanes[component.Lanes-1] = int64(s.env.ID(s.world.Relations().GetUnchecked(e, component.ID)))
 		}
 		var blobChanged bool
-		rest, blobChanged = s.exporter.Update(rest, held.digests[max(0, len(held.digests)-len(rest.Blobs)):], component.Type, s.world.Value(e, component), s.shift)
+		rest, blobChanged = s.exporter.Update(rest, held.digests[max(0, len(held.digests)-len(rest.Blobs)):], component.Type, s.value(e, component), s.shift)
 		changed = changed || blobChanged
 	}
 	return changed || !slices.Equal(s.before, held.Lanes)
