@@ -1,6 +1,7 @@
 package zones
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -47,4 +48,37 @@ func TestAWalkingPlayerGetsEachLineOfAWorldsChatOnce(t *testing.T) {
 			assert.Equal(t, upTo(frames), heard[zone])
 		}
 	}
+}
+
+func TestAZoneKeepsAMiBOfBroadcastsFor10SecondsForThoseWhoArrive(t *testing.T) {
+	type Page struct {
+		N    int32
+		Text string `net:"maxlen=16384"`
+	}
+	const pages, west, east, far = 100, 0, 1, 3
+	heardAfter := func(wait time.Duration) (heard []int32) {
+		j, boxes := &journal{}, []*aether.Mailbox[Page]{}
+		w := &world{aethertest.NewWorld(t, aethertest.WorldOptions{Map: fourZones(), Config: quiet()}, func(app *aether.App, net *aether.Plugin, _ bool) *game {
+			box, out := aether.Mail[Page](net), aether.Message[Page](net, aether.ReliableOrdered)
+			box.OnReceive(func(_ ecs.Entity, page Page) { assert.NoError(t, out.Broadcast(page)) })
+			out.OnClient(func(page Page) { heard = append(heard, page.N) })
+			boxes = append(boxes, box)
+			return j.setup(app, net, false)
+		}), j, t}
+		w.Step(10)
+		client, _ := w.player(west, Position{-6, -80})
+		w.Route = func(from, to int) time.Duration { return map[[2]int]time.Duration{{far, west}: -1}[[2]int{from, to}] }
+		for n := range int32(pages) {
+			require.NoError(t, boxes[far].SendAll(Page{n, strings.Repeat("x", 16<<10)}))
+			w.Step(1)
+		}
+		w.Run(wait)
+		client.Game.steer.Set(Steer{X: 1})
+		w.Run(4 * time.Second)
+		require.NotNil(t, w.Zones[east].Net.Client(client.Net.ClientID()))
+		return heard
+	}
+	// Each counts for a little more than its text.
+	assert.Equal(t, upTo(pages)[pages-63:], heardAfter(0))
+	assert.Empty(t, heardAfter(10*time.Second))
 }
