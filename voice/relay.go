@@ -81,9 +81,13 @@ func (r *relay) start(c *Chat) {
 	// A new host hears of no join.
 	c.net.OnResume(func(client *aether.Client) { r.member(client) })
 	c.net.OnLeave(r.leave)
-	if zone := c.net.Zone(); zone != nil {
-		r.joinZone(zone)
-	}
+	// A host may make the server a zone at any time before it starts.
+	c.net.App().OnStart(func() error {
+		if zone := c.net.Zone(); zone != nil {
+			r.joinZone(zone)
+		}
+		return nil
+	})
 	c.frames.OnServer(r.admit)
 	c.preferences.OnServer(func(from *aether.Client, p voicePreferences) {
 		m := r.member(from)
