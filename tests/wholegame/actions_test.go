@@ -180,6 +180,9 @@ func spawn(m *move) string {
 	if len(m.truth.living) >= maxProps {
 		return ""
 	}
+	if m.How >= 48 && m.server.keeps(m.what) {
+		return reload(m)
+	}
 	e := m.spawnProp(m.How)
 	switch m.How / 20 {
 	case 0:

@@ -38,6 +38,7 @@ var checks = []struct {
 	{8, watchInstances},
 	{8, watchWire},
 	{8, watchHiddenEffects},
+	{8, watchVoices},
 	{9, watchTexts},
 }
 

@@ -110,28 +110,29 @@ type game struct {
 	net   *aether.Plugin
 	texts *texts
 
-	stamp    *aether.Component[Stamp]
-	body     *aether.Component[Body]
-	drift    *aether.Component[Drift]
-	pilot    *aether.Component[Pilot]
-	fuse     *aether.Component[Fuse]
-	shield   *aether.Component[Shield]
-	wear     *aether.Component[Wear]
-	bag      *aether.Component[Bag]
-	hoard    *aether.Component[Hoard]
-	label    *aether.Component[Label]
-	secret   *aether.Component[Secret]
-	cloak    *aether.Component[Cloak]
-	badge    *aether.Component[Badge]
-	ballast  *aether.Component[Ballast]
-	target   *aether.Component[Target]
-	childOf  *aether.Component[ChildOf]
-	odometer *aether.Component[Odometer]
-	score    *aether.Resource[Score]
-	pads     *aether.Inputs[Pad]
-	flashes  *aether.Effects[Flash]
-	notes    *aether.Messages[Note]
-	errands  *aether.Requests[Errand, Receipt]
+	stamp     *aether.Component[Stamp]
+	body      *aether.Component[Body]
+	drift     *aether.Component[Drift]
+	pilot     *aether.Component[Pilot]
+	fuse      *aether.Component[Fuse]
+	shield    *aether.Component[Shield]
+	wear      *aether.Component[Wear]
+	bag       *aether.Component[Bag]
+	hoard     *aether.Component[Hoard]
+	label     *aether.Component[Label]
+	secret    *aether.Component[Secret]
+	cloak     *aether.Component[Cloak]
+	badge     *aether.Component[Badge]
+	ballast   *aether.Component[Ballast]
+	target    *aether.Component[Target]
+	childOf   *aether.Component[ChildOf]
+	odometer  *aether.Component[Odometer]
+	score     *aether.Resource[Score]
+	pads      *aether.Inputs[Pad]
+	flashes   *aether.Effects[Flash]
+	notes     *aether.Messages[Note]
+	errands   *aether.Requests[Errand, Receipt]
+	standings *aether.PlayerValues[Standing]
 	ringer
 	attachments
 	patch
@@ -211,6 +212,7 @@ func newGame(app *aether.App, net *aether.Plugin, s settings, texts *texts) *gam
 	g.registerAttachments(s)
 	g.notes = aether.Message[Note](net, aether.ReliableOrdered)
 	g.errands = aether.Request[Errand, Receipt](net, g.before(newest, "Wait", "bits=4"))
+	g.standings = aether.PerPlayer[Standing](net)
 	g.registerInputs(s)
 	g.registerMail(s)
 

@@ -51,6 +51,9 @@ type node struct {
 	kicked bool
 	// parted says that it has ended one itself, or lost its connection before it had one.
 	parted bool
+	// echoed says that its link has at some time doubled packets.
+	echoed bool
+	talker
 
 	// Checks listen to these. The server's beforeTick comes before the actions, and its afterTick after the truth is recorded.
 	beforeTick, afterTick, afterFrame, atEnd, onInherit hook[struct{}]
@@ -216,6 +219,7 @@ func (m *match) equip(n *node, app *aether.App, net *aether.Plugin) {
 	if n.link != nil {
 		m.setLink(n, links[m.Links[n.id]])
 	}
+	m.addVoice(n)
 	if m.extend != nil {
 		m.extend(n)
 	}
@@ -364,7 +368,7 @@ func (m *match) setLink(n *node, link sim.Link) {
 	n.link.SetLink(link)
 	n.path = link
 	n.upsetAt, n.uneven = m.now, link.Loss > 0 || link.Jitter > 0
-	n.severed = n.severed || link.Loss == 1
+	n.severed, n.echoed = n.severed || link.Loss == 1, n.echoed || link.Duplicate > 0
 }
 
 // advance runs the frames that fall in the next tick's time, in their order.

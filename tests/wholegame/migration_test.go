@@ -168,6 +168,9 @@ func (s *succession) register(n *node) {
 	n.beforeTick.add(func(struct{}) {
 		s.played = append(s.played, n.app.Tick())
 		clock.Set(Clock{uint32(n.app.Tick())})
+		for client := range n.net.Clients() {
+			_ = n.standings.Set(client, Standing{uint32(n.app.Tick())}) // inherit finds one that fails
+		}
 		if !s.quiet {
 			s.said[0]++
 			_, _ = lines.Broadcast(Line{s.said[0]}), shouts.Broadcast(Shout{s.said[0]}) // unheard finds one that fails
@@ -252,6 +255,9 @@ func (s *succession) inherit(n *node, copied aether.Tick) {
 		p := &t.players[client.ID()]
 		if p.client, p.shown = client, maps.Clone(p.shown); p.shown == nil {
 			s.fail("the heir has a player who had left", "%d", client.ID())
+		}
+		if got := n.standings.Of(client); aether.Tick(got.Edition) != copied {
+			s.fail("the heir's value for a player differs", "player %d has %+v, in a copy of tick %d", client.ID(), got, copied)
 		}
 	}
 	n.onInherit.call(struct{}{})

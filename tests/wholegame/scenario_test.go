@@ -22,7 +22,7 @@ const (
 // settings are what a seed draws once.
 type settings struct {
 	Host, Interest, KeepDormant, AdaptiveDelay, ManualReady, Ballast, Far bool
-	Instances, KeepViewpoint, Patched, Attached                           bool
+	Instances, KeepViewpoint, Patched, Attached, Voice, Strict            bool
 	TickRate, SendRate, Budget                                            int
 	// Shared shares the inputs, and Delay picks the one that each player starts with.
 	Shared bool
@@ -96,6 +96,7 @@ func newScenario(seed uint64, allowed []*kind) scenario {
 	s.Patched = oneIn(3)
 	s.Shared, s.Delay = oneIn(2), random.IntN(len(delays))
 	s.Attached = oneIn(2)
+	s.Voice, s.Strict = oneIn(3), oneIn(2)
 	slices.SortStableFunc(s.actions, func(a, b action) int { return a.At - b.At })
 	for i := range s.actions {
 		s.actions[i].Index = i

@@ -30,6 +30,9 @@ type travellers struct {
 	toGuest, toServer [maxPlayers + 1]speech
 }
 
+// Standing is a PerPlayer value, which names the edition too.
+type Standing struct{ Edition uint32 }
+
 type edition struct {
 	*session
 	player
@@ -91,6 +94,9 @@ func (z *realm) publish(s *session) {
 	p.client.LeaveRoom(uint32(firstEdition + s.edition))
 	s.edition, p.shown = len(z.editions), maps.Clone(p.shown)
 	p.client.JoinRoom(uint32(firstEdition + s.edition))
+	if err := p.home.standings.Set(p.client, Standing{uint32(s.edition)}); err != nil {
+		panic(err)
+	}
 	z.editions = append(z.editions, edition{s, p})
 	z.unhideAll(s.id)
 }
@@ -168,6 +174,8 @@ func (run *zone) arrive(c *aether.Client) {
 		z.fail("a player is in two zones", "player %d, in %v and %v", s.id, s.home.node, run.node)
 	case at != s.edition && !s.crashed:
 		z.fail("a player's rooms go back", "player %d, in %v", s.id, run.node)
+	case int(run.standings.Of(c).Edition) != at:
+		z.fail("a player's value is not as old as the rooms", "player %d, in %v: %+v, and edition %d", s.id, run.node, run.standings.Of(c), at)
 	}
 	// A press that waits longer for its zone no longer counts.
 	if s.moving && run.app.Tick() > s.since+pressLasts {
