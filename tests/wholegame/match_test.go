@@ -97,6 +97,8 @@ type match struct {
 	extend func(*node)
 	// unrest holds functions that say what keeps the match from being at rest, if anything does.
 	unrest []func() *fault
+	// aroundFrame is called before and after each frame of any side.
+	aroundFrame hook[struct{}]
 	result
 }
 
@@ -380,7 +382,9 @@ func (m *match) advance() {
 			break
 		}
 		m.now = n.nextFrame
+		m.aroundFrame.call(struct{}{})
 		m.frame(n)
+		m.aroundFrame.call(struct{}{})
 	}
 	m.now = end
 }

@@ -103,8 +103,7 @@ func watchVoices(w watcher) {
 			}
 		}
 	}
-	w.afterFrame.add(note)
-	w.m.eachServer(func(s *node) { s.beforeTick.add(note); s.afterTick.add(note) })
+	w.m.aroundFrame.add(note)
 	w.onHear.add(func(u utterance) {
 		note(struct{}{})
 		places, together := &inInstance, false
