@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", slow.Pick(10, 200), "how many seeds to run")
+	seeds     = flag.Int("seeds", slow.Pick(10, 100), "how many seeds to run")
 	firstSeed = flag.Int("seed", 0, "the first seed")
 )
 

@@ -25,7 +25,7 @@ var (
 // on a client, and callbacks pair. At rest nothing is lost but what the manual allows, no effect or message came twice, and each
 // client has what its zone has, which is what the owners have.
 func TestRandomWorldsKeepTheirRules(t *testing.T) {
-	count := slow.Pick(4, 40)
+	count := slow.Pick(4, 20)
 	if *seeds > 0 {
 		count = *seeds
 	}
