@@ -21,6 +21,11 @@ func (s *Server) Settle(changed []store.Slot) {
 		}
 	}
 	s.forgotten = s.forgotten[:0]
+	for _, p := range s.roster.viewers() {
+		if len(p.lapsed) > 0 {
+			p.liftRules()
+		}
+	}
 }
 
 // ApplyLegacy has each player's view take in an entity's legacy, or the end of it.

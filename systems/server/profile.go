@@ -86,9 +86,10 @@ func (p *Player) takeRules(from *border.Player) {
 	}
 	for _, rule := range old {
 		if _, kept := p.rules[rule.ID]; !kept {
-			p.applyRule(border.Rule{ID: rule.ID})
+			p.lapsed = append(p.lapsed, lapsedRule{rule, p.env.world.App.Tick()})
 		}
 	}
+	p.liftRules()
 	if len(p.rules) > 0 {
 		for _, slot := range p.env.scene.Heirs() {
 			p.applyLegacy(slot)
@@ -101,6 +102,26 @@ func (p *Player) takeRules(from *border.Player) {
 	for _, id := range from.Followed {
 		p.followed = append(p.followed, p.env.zone.Entity(id))
 	}
+}
+
+// lapsedRule is one that another zone no longer has, as of a tick.
+type lapsedRule struct {
+	border.Rule
+	at netid.Tick
+}
+
+// liftRules ends the lapsed rules. One may have gone with its entity's death, so a ghost stays hidden until its zone has been heard from.
+func (p *Player) liftRules() {
+	p.lapsed = slices.DeleteFunc(p.lapsed, func(d lapsedRule) bool {
+		if _, renewed := p.rules[d.ID]; renewed {
+			return true
+		}
+		if interest.Visibility(d.Visibility) == interest.Hidden && p.env.zone.Behind(d.ID, d.at) {
+			return false
+		}
+		p.applyRule(border.Rule{ID: d.ID})
+		return true
+	})
 }
 
 // Viewpoint returns the first entity that the player was told to follow, or else the first fixed viewpoint, if there is one.

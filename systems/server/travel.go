@@ -32,6 +32,8 @@ type Zone interface {
 	Seeks(netid.ClientID, wire.Secret) bool
 	// Evicts has another zone end a player's session, and reports whether to wait for that.
 	Evicts(netid.ClientID) bool
+	// Behind reports whether an entity is a ghost that may have died by a tick, unknown to this zone.
+	Behind(netid.ID, netid.Tick) bool
 	// Relay passes on a message for a player who has moved to another zone.
 	Relay(to *Player, message []byte) error
 }
@@ -60,6 +62,7 @@ type travel struct {
 	homeFrom netid.Tick
 	// rules outlast an entity's stay within reach. Edits counts the changes to them, and to the rooms and viewpoints.
 	rules   map[netid.ID]border.Rule
+	lapsed  []lapsedRule
 	Edits   int
 	wrapped []byte
 	// had are the bulletins that the player got in other zones.

@@ -176,6 +176,12 @@ func (gs *ghosts) end(g *copied, tick netid.Tick) bool {
 	return true
 }
 
+// Behind reports whether an entity is a ghost that may have died by a tick, unknown to this zone.
+func (gs *ghosts) Behind(id netid.ID, tick netid.Tick) bool {
+	m := gs.members.byID[id]
+	return m != nil && m.holder != 0 && (gs.all[m.holder].track.Fate != border.Present || gs.border.HeardUntil(m.zone) < tick)
+}
+
 // stranded reports whether a ghost has gone to a zone that is down, which will show it again once it is up.
 func (gs *ghosts) stranded(g *copied) bool {
 	at, placed := gs.scene.Position(g.slot)

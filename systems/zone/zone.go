@@ -135,7 +135,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 	// Each start has a prefix of its own. When the prefixes run out they are used again, with later generations.
 	starts, prefixes := e.border.Incarnation(config.Number)-1, uint64((1<<16-1)/config.Map.Zones)
 	prefix := 1 + starts%prefixes*uint64(config.Map.Zones) + uint64(config.Number)
-	e.store, e.scene, e.capture = s.JoinZone(naming{e.members, &z.players}, uint16(prefix), uint32(starts/prefixes%256)<<16)
+	e.store, e.scene, e.capture = s.JoinZone(naming{e.members, &z.players, &z.ghosts}, uint16(prefix), uint32(starts/prefixes%256)<<16)
 	e.subjects = &subjects{env: e, stirred: e.capture.Stirred()}
 	e.scene.UseLeashes()
 	w.TeleportSalt = uint8((starts + 5*uint64(config.Number)) % 31)
@@ -150,6 +150,7 @@ func New(config *Config, registered *Registered, s *server.Server, w *world.Worl
 type naming struct {
 	*members
 	*players
+	*ghosts
 }
 
 // fit gives the distances their defaults, and sets the reach: what a player who is just about to be handed over can see.

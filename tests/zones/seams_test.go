@@ -187,3 +187,38 @@ func TestWhatAPlayerComesToOwnAcrossTheEdgeIsFetchedAndGetsInputs(t *testing.T) 
 	w.Run(time.Second)
 	assert.Positive(t, w.Zones[0].Game.tally.Get(w.Zones[0].Net.Entity(pet)).Moves)
 }
+
+func TestAHiddenGhostStaysHiddenFromAVisitorUntilItsZoneSaysThatItLives(t *testing.T) {
+	for _, dies := range []bool{true, false} {
+		w := newWorld(t, aethertest.WorldOptions{})
+		client, _ := w.player(0, Position{-1, -20})
+		// It lives in a third zone, which the visited one stops hearing.
+		e, id := w.Zones[2].Game.creature(Position{-5, 5}, Velocity{})
+		aether.Set(w.Zones[2].Net, e, components.Relevance{Room: 3})
+		w.Run(time.Second)
+		home, player := w.Zones[0].Net, w.Zones[0].Net.Client(1)
+		player.Hide(home.Entity(id))
+		player.JoinRoom(3)
+		w.Run(time.Second)
+		require.Equal(t, 1, w.Zones[1].Net.Zone().Stats().Visitors)
+
+		w.Route = func(from, to int) time.Duration { return map[[2]int]time.Duration{{2, 1}: -1}[[2]int{from, to}] }
+		if dies {
+			w.Zones[2].Net.Despawn(e)
+		} else {
+			player.ResetVisibility(home.Entity(id))
+		}
+		client.Game.steer.Set(Steer{X: 1})
+		w.until(func() bool { return w.Zones[1].Net.Client(1) != nil })
+		client.Game.steer.Set(Steer{})
+		east := w.Zones[1].Net
+		for range 20 {
+			w.Step(1)
+			require.False(t, east.Entity(id).IsZero())
+			require.False(t, east.Client(1).Sees(east.Entity(id)))
+		}
+		w.Route = nil
+		w.Run(2 * time.Second)
+		assert.Equal(t, dies, client.Net.Entity(id).IsZero())
+	}
+}
