@@ -62,6 +62,10 @@ func watchEffects(w watcher) {
 			for _, s := range all {
 				if s.due && s.shown == 0 && home != nil && !home.closed && home != s.server {
 					s.walled = s.walled || !home.net.Zone().Up(s.server.net.Zone().Number())
+					// It is for those who see its source when it has crossed.
+					if client, source := z.truth.players[w.id].client, z.truth.of(s.flash.Source); z.troubled() && client != nil && source != nil && source.died == 0 {
+						s.due = client.Sees(home.find(source))
+					}
 				}
 			}
 		})

@@ -50,6 +50,10 @@ func reload(m *move) string {
 			s.net.Despawn(e)
 		}
 	}
+	// Or it would carry out its player's last order again, before it has a key to tell its effects by.
+	if pilot := s.pilot.Get(root); pilot != nil {
+		pilot.Done = m.serial
+	}
 	// What its loot came from has stayed behind, or has just gone.
 	if h := s.hoard.Get(root); h != nil {
 		for i := range h.Trail {
