@@ -49,6 +49,9 @@ func (pr *Predictor) gather() netid.Tick {
 	clear(pr.groups)
 	for _, p := range pr.missed {
 		p.from = min(max(p.latest().Confirms(), p.rested, oldest), now)
+		if !p.adopt {
+			p.from = max(p.from, p.floor())
+		}
 		from, p.adoptAt = min(from, p.from), p.from
 		if group := pr.groupOf(p); group != 0 {
 			together, pr.groups[group] = min(together, p.from), true
@@ -64,7 +67,7 @@ func (pr *Predictor) gather() netid.Tick {
 		if !pr.live(p) || !all && !pr.groups[pr.groupOf(p)] {
 			continue
 		}
-		if start := max(together, p.first); p.covers(start) && (!p.missed || start < p.from) {
+		if start := max(together, p.first, p.floor()); p.covers(start) && (!p.missed || start < p.from) {
 			// The replay lays each confirmed state over the entity as it passes.
 			pr.miss(p, false)
 			p.from = start
@@ -177,6 +180,14 @@ func (pr *Predictor) advance(p *prediction, tick netid.Tick) {
 	if pr.record(p, tick); written {
 		pr.corrected(p, tick)
 	}
+}
+
+// floor returns the earliest tick that history may be replayed from. After a change of zone the replica lacks the last zone's states, whose corrections would be lost.
+func (p *prediction) floor() netid.Tick {
+	if p.covers(p.confirmed) && p.Replica != nil && p.Replica.Newest().Confirms() < p.confirmed {
+		return p.confirmed
+	}
+	return 0
 }
 
 // latest returns the state from which to replay.
