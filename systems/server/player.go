@@ -95,8 +95,8 @@ func (p *Player) State() transport.State {
 // IsHost reports whether the player is at the server's own keyboard.
 func (p *Player) IsHost() bool { return p.local != nil }
 
-// Ready reports whether the client has loaded the level.
-func (p *Player) Ready() bool { return p.ready }
+// Ready reports whether the client is known to have loaded the level.
+func (p *Player) Ready() bool { return p.ready && !p.withheld }
 
 // World returns the world that the player is in.
 func (p *Player) World() *world.World { return p.env.world }

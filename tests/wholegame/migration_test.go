@@ -456,8 +456,9 @@ func TestPlayGoesOnWhenTheHostQuitsOrIsKilled(t *testing.T) {
 
 func TestRareChangesOfHost(t *testing.T) {
 	for what, seed := range map[string]uint64{
-		"the second heir never hears that the first took over": 540,
-		"a replay starts before an effect that came late":      983,
+		"the second heir never hears that the first took over":      540,
+		"a replay starts before an effect that came late":           983,
+		"a guest drops before it has told an heir that it is ready": 878,
 	} {
 		sc, endings := newMigration(seed)
 		assert.Empty(t, playMigration(sc, endings, chosenRules(t, *ruleList)).faults, what)

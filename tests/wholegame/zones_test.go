@@ -505,3 +505,12 @@ func TestZonesBringEveryRuleAndActionIntoPlay(t *testing.T) {
 		assert.True(t, strings.Contains(strings.Join(story, "\n"), " "+k.name+": "), k.name)
 	}
 }
+
+func TestRareCrossings(t *testing.T) {
+	for what, seed := range map[string]uint64{
+		"a late input replays a ghost from before the last zone's teleport": 1726,
+		"a hidden entity dies, and a zone hears of its rule's end first":    3034,
+	} {
+		assert.Empty(t, playZones(newZoned(seed, zoneKinds), chosenRules(t, *ruleList)).faults, what)
+	}
+}
