@@ -202,7 +202,7 @@ func (c *cost) bytesPerTick() float64 {
 	return float64(c.server.Net.Zone().Stats().Sent-c.before.Sent) / float64(len(c.frames)*round)
 }
 
-// BenchmarkAnInnerZone compares the CPU time of the middle one of nine zones with that of a plain server. Give it -benchtime 5x.
+// BenchmarkAnInnerZone compares the CPU time of the middle one of nine zones with that of a plain server. Give it -benchtime 9x.
 func BenchmarkAnInnerZone(b *testing.B) {
 	for _, players := range []int{0, 100, 1000} {
 		b.Run(fmt.Sprint("players=", players), func(b *testing.B) {
