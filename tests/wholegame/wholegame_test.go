@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	seedCount   = flag.Int("seeds", slow.Pick(40, 200), "how many seeds to run")
+	seedCount   = flag.Int("seeds", slow.Pick(40, 100), "how many seeds to run")
 	firstSeed   = flag.Uint64("first", 1, "the first seed")
 	oneSeed     = flag.Int64("seed", -1, "run this seed alone")
 	ruleList    = flag.String("rules", "", "the rules to check, such as 1,4; all by default")

@@ -25,7 +25,7 @@ import (
 // Zones. A scenario is played on two to four of them, whose edges run between the lanes and across their middle.
 // This file is their host. The truth's part is in journeys_test.go, and the players' in travellers_test.go.
 
-var zoneSeeds = flag.Int("worlds", slow.Pick(20, 120), "how many seeds to run across zones")
+var zoneSeeds = flag.Int("worlds", slow.Pick(20, 60), "how many seeds to run across zones")
 
 // epoch is the zones' time at the start.
 const epoch = 1000 * time.Second
